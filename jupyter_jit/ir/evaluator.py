@@ -1,0 +1,197 @@
+"""The reference evaluator: what the IR means, as plainly as it can be said.
+
+Scalars are Python numbers, arrays are NumPy's, and objects are themselves.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from jupyter_jit.ir import arithmetic, kinds
+from jupyter_jit.ir.nodes import Block, Const, Function, Op, Value
+from jupyter_jit.ir.types import Scalar
+
+
+class Host(Protocol):
+    """The Python side of a run."""
+
+    def call(self, site: int, *arguments: Any) -> Any:
+        """Runs the opaque call with this number."""
+
+    def changed(self) -> bool:
+        """Whether something that was assumed on entry no longer holds."""
+
+    def interrupts(self, op: Op) -> bool:
+        """Whether to exit at this operation, which has a frame state, before it does anything."""
+
+
+@dataclass
+class Outcome(Exception):  # noqa: N818 (it is how every run ends, and no error)
+    """The exit that ended a run."""
+
+    point: int
+    cause: int
+    values: list[Any]
+    error: BaseException | None = None
+    warnings: dict[int, int] = field(default_factory=dict)
+
+
+def evaluate(function: Function, inputs: Sequence[Any], host: Host) -> Outcome:
+    """Runs a function to its exit."""
+    try:
+        _Evaluator(host).run(function.body, inputs)
+    except Outcome as outcome:
+        return outcome.with_traceback(None)
+    raise AssertionError("a function ends in an exit")
+
+
+Jump = tuple[Op, list[Any]]
+
+
+class _Evaluator:
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.values: dict[Value, Any] = {}
+        self.warnings: dict[int, int] = {}
+        self.geometry: list[tuple[Any, tuple[Any, ...]]] = []
+
+    def get(self, value: Value) -> Any:
+        if isinstance(value, Const):
+            return value.value if isinstance(value.type, Scalar) else None
+        return self.values[value]
+
+    def run(self, block: Block, arguments: Sequence[Any] = ()) -> Jump:
+        """Runs a block, and returns the `yield` that left it as its target and operands."""
+        self.values.update(zip(block.params, arguments, strict=True))
+        for op in block.ops:
+            operands = [self.get(value) for value in op.operands]
+            if op.name in CONTROL:
+                target, results = CONTROL[op.name](self, op, *operands)
+                if target is not op:
+                    return target, results
+            elif op.name in arithmetic.COMPUTABLE:
+                source, types = op.operands[0].scalar, [result.type for result in op.results]
+                results = arithmetic.compute(op.name, op.attrs, source, operands, types)
+            else:
+                # A call's frame state is the one after it, so it cannot exit beforehand.
+                if op.state and op.name != "call" and self.host.interrupts(op):
+                    self.exit(op)
+                results = RULES[op.name](self, op, *operands) or []
+            self.values.update(zip(op.results, results, strict=True))
+        raise AssertionError("a block ends in a terminator")
+
+    def exit(self, op: Op, error: BaseException | None = None) -> None:
+        assert op.state
+        values = [self.get(value) for value in op.state.values]
+        raise Outcome(op.state.point, op.attrs["cause"], values, error, self.warnings)
+
+    def while_(self, op: Op, *carried: Any) -> Jump:
+        target, values = op, list(carried)
+        while target is op:
+            target, values = self.run(op.body, values)
+        return target, values
+
+    def for_(self, op: Op, lo: int, hi: int, work: int, *carried: Any) -> Jump:
+        target, values = op, list(carried)
+        for index in range(lo, hi):
+            target, values = self.run(op.body, [index, *values])
+            if target is not op:
+                break
+        return target, values
+
+    def yield_(self, op: Op, *values: Any) -> Jump:
+        assert op.target
+        return op.target, list(values)
+
+    def alloc(self, op: Op, *shape: int) -> list[Any]:
+        array = op.result.array
+        make = np.zeros if op.attrs["zeroed"] else np.empty
+        try:
+            return [make(shape, array.element.dtype, "F" if array.layout == "F" else "C")]
+        except (ValueError, MemoryError):
+            self.exit(op)
+            raise
+
+    def call(self, op: Op, *arguments: Any) -> list[Any]:
+        arrays = [value for value in self.values.values() if type(value) is np.ndarray]
+        self.geometry = [(array, _geometry(array)) for array in arrays]
+        try:
+            return [self.host.call(op.attrs["site"], *arguments)]
+        except BaseException as error:
+            self.exit(op, error)
+            raise
+
+    def recheck(self, op: Op) -> None:
+        if self.host.changed() or any(_geometry(array) != was for array, was in self.geometry):
+            self.exit(op)
+
+    def warn(self, op: Op, flags: int) -> None:
+        if flags:
+            site = op.attrs["site"]
+            self.warnings[site] = self.warnings.get(site, 0) | flags
+
+
+def _geometry(array: Any) -> tuple[Any, ...]:
+    return array.shape, array.strides, array.dtype, array.flags.writeable
+
+
+def _part(op: Op, array: Any) -> Any:
+    return (array.real, array.imag)[op.attrs["part"]] if "part" in op.attrs else array
+
+
+def _element(array: Any, index: tuple[int, ...]) -> tuple[int, ...]:
+    assert all(0 <= i < n for i, n in zip(index, array.shape, strict=True)), "a check is missing"
+    return index
+
+
+def _view(op: Op, array: Any, *operands: int) -> Any:
+    starts, extents = operands[: array.ndim], operands[array.ndim :]
+    key: list[Any] = list(starts)
+    for axis, length, step in zip(op.attrs["axes"], extents[::2], extents[1::2], strict=True):
+        if axis is not None:
+            stop = starts[axis] + length * step
+            key[axis] = slice(starts[axis], stop if stop >= 0 else None, step or 1)
+            if length <= 0:
+                key[axis] = slice(0, 0)
+    kept = [axis for axis in op.attrs["axes"] if axis is not None]
+    try:
+        view = array[(*key, ...)].transpose([sorted(kept).index(axis) for axis in kept])
+    except (IndexError, AttributeError):
+        return array  # computed ahead of its checks, so nothing will look at it
+    return view[tuple(None if axis is None else slice(None) for axis in op.attrs["axes"])]
+
+
+CONTROL: dict[str, Callable[..., Jump]] = {
+    "scope": lambda self, op: self.run(op.body),
+    "if": lambda self, op, condition: self.run(op.blocks[not condition]),
+    "while": _Evaluator.while_,
+    "for": _Evaluator.for_,
+    "yield": _Evaluator.yield_,
+}
+
+RULES: dict[str, Callable[..., Any]] = {
+    "dim": lambda self, op, a: [0 if a is None else a.shape[op.attrs["axis"]]],
+    "load": lambda self, op, a, *index: [_part(op, a).item(_element(a, index))],
+    "store": lambda self, op, a, x, *index: _part(op, a).__setitem__(_element(a, index), x),
+    "view": lambda self, op, a, *operands: [None if a is None else _view(op, a, *operands)],
+    "relax": lambda self, op, a: [a],
+    "overlap": lambda self, op, a, b: [bool(np.may_share_memory(a, b))],
+    "alloc": _Evaluator.alloc,
+    "copy": lambda self, op, target, source: np.copyto(target, source),
+    "is_a": lambda self, op, value: [kinds.is_a(value, op.attrs["kind"])],
+    "unbox": lambda self, op, value: kinds.unbox(value),
+    "is": lambda self, op, a, b: [a is b],
+    "length": lambda self, op, items: [len(items)],
+    "item": lambda self, op, items, index: [items[index]],
+    "set_item": lambda self, op, items, value, index: items.__setitem__(index, value),
+    "append": lambda self, op, items, value: items.append(value),
+    "call": _Evaluator.call,
+    "recheck": _Evaluator.recheck,
+    "warn": _Evaluator.warn,
+    "warn_float": lambda self, op, x, *inputs: self.warn(op, arithmetic.float_flags(x, inputs)),
+    "check": lambda self, op, holds: None if holds else self.exit(op),
+    "exit": _Evaluator.exit,
+    "poll": lambda self, op: None,
+}

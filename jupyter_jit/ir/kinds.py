@@ -1,0 +1,71 @@
+"""The kinds of Python object that `is_a` tells apart, and that `unbox` opens.
+
+A kind is a class's name from `CLASSES`, or an array type in text form, followed by "w" if the
+array must be writable.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from jupyter_jit.ir.types import (
+    BOOL,
+    C128,
+    F64,
+    I64,
+    SCALARS,
+    Array,
+    Scalar,
+    has_layout,
+    parse_type,
+    scalar_of,
+)
+
+# How each class of number is held natively. An int is an `int` only while it fits.
+NUMBERS: dict[type, Scalar] = {
+    bool: BOOL,
+    int: I64,
+    float: F64,
+    complex: C128,
+    **{scalar.dtype.type: scalar for scalar in SCALARS.values()},
+}
+
+
+def kind_of_class(cls: type) -> str:
+    return f"np.{cls.__name__}" if issubclass(cls, np.generic) else cls.__name__
+
+
+CLASSES: dict[str, type] = {
+    kind_of_class(cls): cls for cls in (*NUMBERS, list, tuple, dict, set, str, type(None))
+}
+
+
+def kind_of_array(type: Array, writable: bool) -> str:
+    return f"{type}w" if writable else str(type)
+
+
+def array_of_kind(kind: str) -> tuple[Array, bool]:
+    """The inverse of `kind_of_array`."""
+    type = parse_type(kind.removesuffix("w"))
+    assert isinstance(type, Array)
+    return type, kind.endswith("w")
+
+
+def is_a(value: Any, kind: str) -> bool:
+    if kind in CLASSES:
+        return type(value) is CLASSES[kind] and (kind != "int" or -(2**63) <= value < 2**63)
+    array, writable = array_of_kind(kind)
+    return (
+        type(value) is np.ndarray
+        and (scalar_of(value.dtype), value.ndim) == (array.element, array.rank)
+        and value.flags.aligned
+        and has_layout(value, array.layout)
+        and (value.flags.writeable or not writable)
+    )
+
+
+def unbox(value: Any) -> tuple[Any, ...]:
+    """Returns the native values of a number or array."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    return (value.real, value.imag) if isinstance(value, complex) else (value,)

@@ -1,0 +1,130 @@
+"""Every operation, declared once: its signature, its effects and what it means.
+
+The evaluator and the back ends are tables over these names. Scalar operations are total and
+machine-like: integers wrap, and nothing traps. Python's and NumPy's rules are built from them, with
+`check` for what must not happen.
+"""
+
+import enum
+from dataclasses import dataclass
+
+
+class Effect(enum.IntFlag):
+    NONE = 0
+    READS_ARRAYS = enum.auto()
+    WRITES_ARRAYS = enum.auto()
+    READS_OBJECTS = enum.auto()
+    WRITES_OBJECTS = enum.auto()
+    ALLOCATES = enum.auto()  # the result is a new thing each time
+    WARNS = enum.auto()  # may set a flag; setting it twice is setting it once
+    EXITS = enum.auto()  # may leave for Python, so it has a frame state
+    PYTHON = READS_ARRAYS | WRITES_ARRAYS | READS_OBJECTS | WRITES_OBJECTS | ALLOCATES | EXITS
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    """`signature` is what the verifier holds an operation to.
+
+    In it, `T` is any type, `N` a number, `I` an integer, `F` a float and `B` an integer or bool,
+    each the same throughout; `array` and `any` match freely, and `...` repeats the word before it.
+    An operation is `speculative` if it is also harmless where it would not have run.
+    """
+
+    signature: str
+    effects: Effect = Effect.NONE
+    speculative: bool = False
+    terminates: bool = False
+
+
+def _scalar(signature: str, *names: str) -> dict[str, Operation]:
+    return dict.fromkeys(names, Operation(signature, speculative=True))
+
+
+OPERATIONS: dict[str, Operation] = {
+    # Arithmetic. Float operations are IEEE 754's.
+    **_scalar("N N -> N", "add", "sub", "mul"),
+    **_scalar("N -> N", "neg", "abs"),
+    **_scalar("F F -> F", "div", "copysign"),
+    **_scalar("F -> F", "sqrt", "floor", "ceil", "trunc", "rint"),
+    # Rounding towards minus infinity, as in Python. A zero divisor gives zero.
+    **_scalar("I I -> I", "floordiv", "mod"),
+    # A shift by a negative count, or by the width or more, shifts every bit out.
+    **_scalar("I I -> I", "min", "max", "shl", "shr"),
+    # The exponent is read as unsigned.
+    **_scalar("I I -> I", "pow"),
+    **_scalar("I I -> bool", "add_overflows", "sub_overflows", "mul_overflows", "pow_overflows"),
+    **_scalar("B B -> B", "and", "or", "xor"),
+    **_scalar("B -> B", "not"),
+    # Only `ne` holds for a NaN. Bools compare as 0 and 1.
+    **_scalar("T T -> bool", "eq", "ne", "lt", "le"),
+    **_scalar("F -> bool", "finite"),
+    **_scalar("bool T T -> T", "select"),
+    # Integers wrap. Floats round to nearest, or truncate and saturate into an integer (NaN gives
+    # zero). To bool is `!= 0`.
+    **_scalar("any -> any", "cast"),
+    # wrap(i, n) is i + n if i < 0, else i. below(i, n) is 0 <= i < n, where n is never negative.
+    **_scalar("i64 i64 -> i64", "wrap"),
+    **_scalar("i64 i64 -> bool", "below"),
+    # within(i, lo, hi) is lo <= i < hi. See `if`.
+    **_scalar("i64 i64 i64 -> bool", "within"),
+    # The C library's function attrs["name"], for f32 or f64.
+    "libm": Operation("F ... -> F", speculative=True),
+    # NumPy's own inner loop attrs["loop"], such as "dd->d", of the ufunc attrs["name"], on one
+    # element. A complex number is two operands or results.
+    "ufunc": Operation("any ... -> any ...", speculative=True),
+    # Arrays. Indices are in bounds, for checks come first. attrs["part"] picks a complex half.
+    "dim": Operation("array -> i64", speculative=True),
+    "load": Operation("array i64 ... -> any", Effect.READS_ARRAYS),
+    "store": Operation("array any i64 ... ->", Effect.WRITES_ARRAYS),
+    # view(a, one start per axis of a, then a length and a step per axis of the view).
+    # attrs["axes"] names the axis of `a` that each axis of the view runs along, or None if new.
+    "view": Operation("array i64 ... -> array", speculative=True),
+    # The same array under a type with a less precise layout.
+    "relax": Operation("array -> array", speculative=True),
+    # False only if the two share no memory.
+    "overlap": Operation("array array -> bool", speculative=True),
+    # attrs["zeroed"]. With attrs["shared"], Python will see it, so NumPy allocates it. It exits if
+    # an extent is negative or the memory cannot be had.
+    "alloc": Operation("i64 ... -> array", Effect.ALLOCATES | Effect.EXITS),
+    # copy(target, source), which are contiguous alike, of one shape, and apart.
+    "copy": Operation("array array ->", Effect.READS_ARRAYS | Effect.WRITES_ARRAYS),
+    # Objects. is_a tests for exactly attrs["kind"] (see kinds.py); only then may it be unboxed.
+    "is_a": Operation("object -> bool", Effect.READS_OBJECTS),
+    "unbox": Operation("object -> any ...", Effect.READS_OBJECTS),
+    "is": Operation("object object -> bool", speculative=True),
+    # On an exact list, or a tuple if attrs["tuple"]. A scalar goes in as a Python bool, int or float.
+    "length": Operation("object -> i64", Effect.READS_OBJECTS),
+    "item": Operation("object i64 -> object", Effect.READS_OBJECTS),
+    "set_item": Operation("object any i64 ->", Effect.WRITES_OBJECTS | Effect.EXITS),
+    "append": Operation("object any ->", Effect.WRITES_OBJECTS | Effect.EXITS),
+    # Calls the run's Python function number attrs["site"]. If that raises, exits with the error.
+    # With attrs["harmless"] it changes nothing but the contents of arrays and lists.
+    "call": Operation("any ... -> object", Effect.PYTHON),
+    # Exits if Python code has changed something that was assumed on entry.
+    "recheck": Operation("->", Effect.READS_OBJECTS | Effect.EXITS),
+    # Sets flag 1 of the run's warning number attrs["site"] if the operand is true.
+    "warn": Operation("bool ->", Effect.WARNS),
+    # warn_float(result, inputs...) sets flag 1 for a NaN from numbers, and for an infinity from
+    # finite inputs flag 2 if one of them is zero, else flag 4.
+    "warn_float": Operation("F ... ->", Effect.WARNS),
+    # Side exits. attrs["cause"] numbers the reason, for the report.
+    "check": Operation("bool ->", Effect.EXITS),
+    "exit": Operation("->", Effect.EXITS, terminates=True),
+    # Lets signals and other threads in now and then, and exits if they ask for it. It is the first
+    # operation of a loop's body, and may be dropped where the work is bounded and small.
+    "poll": Operation("->", Effect.EXITS),
+    # Control. A scope's results, or a loop's next carried values, are the operands of a `yield`
+    # that targets it from any depth.
+    "scope": Operation("-> any ..."),
+    "yield": Operation("any ... ->", terminates=True),
+    # Runs its first block or its second, and neither comes back. With attrs["split"], it is all
+    # that follows the poll in a counted loop: the condition is `within(index, lo, hi)` with
+    # invariant bounds, and the first block is a cheaper form of the second, valid in that range.
+    "if": Operation("bool ->", terminates=True),
+    # while(initial...) repeats until something yields to an enclosing construct.
+    "while": Operation("any ... ->", terminates=True),
+    # for(lo, hi, work, initial...) counts from lo up to hi, and gives the last carried values.
+    # `work` is zero, or says that iterations may run in parallel and what one costs.
+    # analysis/plan.py describes attrs["plan"].
+    "for": Operation("i64 i64 i64 any ... -> any ..."),
+}
