@@ -1,0 +1,39 @@
+"""The only package that knows opcodes and Python versions.
+
+Reading: `instructions` parses a code object, `layout` follows its real operand stack, `translate`
+turns it into version-independent `steps`, and `program` adds the `graph` and `liveness`.
+
+Writing: `entries` says where a region may start and stop, `stubs` generates the probes and the
+code that resumes after them, `assembler` encodes it, and `patching` and `resuming` put it to use.
+"""
+
+from .entries import Entry, Point
+from .graph import Block, Loop
+from .iterators import iterator_state
+from .patching import patch
+from .program import Program, decode, nested
+from .resuming import raising, resume_function, resumption, returning
+from .steps import FINISHABLE, UNBOUND, UNTOUCHED, Step, stack_effect
+from .versions import SUPPORTED
+
+__all__ = [
+    "FINISHABLE",
+    "SUPPORTED",
+    "UNBOUND",
+    "UNTOUCHED",
+    "Block",
+    "Entry",
+    "Loop",
+    "Point",
+    "Program",
+    "Step",
+    "decode",
+    "iterator_state",
+    "nested",
+    "patch",
+    "raising",
+    "resume_function",
+    "resumption",
+    "returning",
+    "stack_effect",
+]

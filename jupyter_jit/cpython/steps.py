@@ -1,0 +1,105 @@
+"""The version-independent instruction set.
+
+Steps work on a logical stack, which lacks the NULL and `self` slots of the real one.
+
+| Kind | Argument | Stack, top last |
+|---|---|---|
+| `const` | the value | -> value |
+| `code` | index for `nested` | -> code |
+| `load_local`, `load_global`, `load_cell` | name | -> value |
+| `store_local`, `store_global`, `store_cell` | name | value -> (a local's UNBOUND unbinds it) |
+| `delete_local` | name | |
+| `take_local` | name | -> value or UNBOUND, and unbinds |
+| `cell` | name | -> the cell object |
+| `pop`, `copy`, `swap` | depth, where 1 is the top | |
+| `unary`, `binary` | symbol | operands -> result |
+| `truth`, `not` | | value -> bool; `not` needs an exact bool |
+| `is` | negated | left, right -> bool |
+| `get_attr`, `set_attr` | name | object -> value; value, object -> |
+| `get_item`, `set_item` | | object, key -> value; value, object, key -> |
+| `slice`, `tuple`, `list` | count | items -> result |
+| `unpack` | count | iterable -> items, the first on top |
+| `to_tuple` | | list -> tuple |
+| `add_to` | method, depth, count | values -> (into the collection then at that depth) |
+| `call` | count with keywords, their names | function, arguments -> result |
+| `call_unpacked` | has keywords | function, iterable[, dict] -> result |
+| `function` | names of the extras | extras, code -> function |
+| `get_iter` | | iterable -> iterator |
+| `for_next` | target | iterator -> iterator, item; or pops the iterator and jumps |
+| `jump` | target | |
+| `branch` | target, when | exact bool -> |
+| `return` | | value -> |
+| `python` | template, pops, pushes, result type | operands -> [result] |
+| `unsupported` | description | unknown |
+"""
+
+from collections.abc import Callable
+from enum import Enum
+from typing import Any, Final, NamedTuple
+
+
+class Sentinel(Enum):
+    UNBOUND = "unbound"
+    UNTOUCHED = "untouched"
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+UNBOUND: Final = Sentinel.UNBOUND
+UNTOUCHED: Final = Sentinel.UNTOUCHED
+
+
+class Step(NamedTuple):
+    kind: str
+    arg: Any
+    line: int
+
+
+# The kinds that can run arbitrary code, so that a region may have to stop halfway through one.
+FINISHABLE = frozenset(
+    {"unary", "truth", "binary", "get_attr", "set_attr", "get_item", "set_item", "unpack"}
+    | {"list", "to_tuple", "add_to", "call", "call_unpacked", "get_iter", "for_next", "python"}
+)
+
+_FIXED_EFFECTS = {
+    kind: effect
+    for effect, kinds in {
+        (0, 0): "delete_local swap jump",
+        (0, 1): "const code load_local take_local load_global load_cell cell copy for_next",
+        (1, 0): "store_local store_global store_cell pop branch return",
+        (1, 1): "unary truth not get_attr to_tuple get_iter",
+        (2, 0): "set_attr",
+        (2, 1): "binary is get_item",
+        (3, 0): "set_item",
+    }.items()
+    for kind in kinds.split()
+}
+_VARIABLE_EFFECTS: dict[str, Callable[[Any], tuple[int, int]]] = {
+    "slice": lambda count: (count, 1),
+    "tuple": lambda count: (count, 1),
+    "list": lambda count: (count, 1),
+    "unpack": lambda count: (1, count),
+    "add_to": lambda arg: (arg[2], 0),
+    "call": lambda arg: (1 + arg[0], 1),
+    "call_unpacked": lambda has_keywords: (2 + has_keywords, 1),
+    "function": lambda extras: (1 + len(extras), 1),
+    "python": lambda arg: (arg[1], arg[2]),
+}
+_DEPTH_LEFT_IN_PLACE: dict[str, Callable[[Any], int]] = {
+    "copy": lambda depth: depth,
+    "swap": lambda depth: depth,
+    "add_to": lambda arg: arg[1],
+    "for_next": lambda _: 1,
+}
+
+
+def stack_effect(step: Step) -> tuple[int, int]:
+    """How many values a supported step pops and pushes when it does not jump."""
+    return _FIXED_EFFECTS.get(step.kind) or _VARIABLE_EFFECTS[step.kind](step.arg)
+
+
+def stack_reach(step: Step) -> int:
+    """How deep into the stack a supported step looks."""
+    in_place = _DEPTH_LEFT_IN_PLACE.get(step.kind)
+    return stack_effect(step)[0] + (in_place(step.arg) if in_place else 0)
