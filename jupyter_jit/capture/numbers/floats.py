@@ -1,0 +1,111 @@
+"""The float algorithms that CPython and NumPy share, and Python's operators on floats."""
+
+import math
+from collections.abc import Callable
+
+from jupyter_jit.capture.numbers import reasons
+from jupyter_jit.capture.numbers.conditions import known, require, require_no_new_infinity
+from jupyter_jit.capture.numbers.model import Emitter
+from jupyter_jit.ir import F32, Value, const
+
+Rule = Callable[[Emitter, Value, Value], Value]
+
+# Each multiply adds half an ulp of error, so --fast leaves larger powers to the C library.
+_LARGEST_SMALL_POWER = 16
+
+
+def libm(emit: Emitter, name: str, *operands: Value) -> Value:
+    return emit.emit("libm", operands, [operands[0].type], name=name)[0]
+
+
+def widen(emit: Emitter, x: Value) -> Value:
+    """NumPy computes with a float16 as a float32."""
+    return emit.cast(x, F32) if x.scalar.is_float and x.scalar.bits == 16 else x
+
+
+def fmod(emit: Emitter, a: Value, b: Value) -> Value:
+    divisor = known(b)
+    if divisor is None or divisor < 1 or math.frexp(divisor)[0] != 0.5:
+        return libm(emit, "fmod", a, b)
+    # With a power of two every step is exact, and far quicker than the C library's loop.
+    whole = emit.op("mul", emit.op("trunc", emit.op("mul", a, 1 / divisor)), b)
+    return emit.op("copysign", emit.op("sub", a, whole), a)
+
+
+def _opposes(emit: Emitter, rest: Value, b: Value) -> Value:
+    """Whether fmod's result is on the other side of zero from the divisor."""
+    if (known(b) or 0) <= 0:
+        rest = emit.op("mul", rest, emit.op("copysign", 1.0, b))
+    return emit.op("lt", rest, 0.0)
+
+
+def modulo(emit: Emitter, a: Value, b: Value) -> Value:
+    rest = fmod(emit, a, b)
+    wrapped = emit.op("select", _opposes(emit, rest, b), emit.op("add", rest, b), rest)
+    return emit.op("copysign", wrapped, b)
+
+
+def floor_divide(emit: Emitter, a: Value, b: Value) -> Value:
+    """`a // b` for a divisor that is not zero."""
+    rest = fmod(emit, a, b)
+    near = emit.op("div", emit.op("sub", a, rest), b)
+    near = emit.op("sub", near, emit.cast(_opposes(emit, rest, b), a.scalar))
+    # The division may have landed just under the whole number that it stands for.
+    whole = emit.op("floor", near)
+    short = emit.op("lt", 0.5, emit.op("sub", near, whole))
+    whole = emit.op("add", whole, emit.cast(short, a.scalar))
+    return emit.op("copysign", whole, emit.op("mul", a, b))
+
+
+def is_small_power(emit: Emitter, exponent: Value) -> bool:
+    """Whether `power` will do without the C library."""
+    n = known(exponent)
+    return emit.fast and n is not None and abs(n) <= _LARGEST_SMALL_POWER and 2 * n % 1 == 0
+
+
+def power(emit: Emitter, a: Value, b: Value) -> Value:
+    """C's `pow`. Even its squares differ from `a * a` now and then, so only --fast multiplies."""
+    exponent = known(b)
+    if exponent is None or not is_small_power(emit, b):
+        return libm(emit, "pow", a, b)
+    whole, half = divmod(abs(exponent), 1)
+    factors = []
+    if half:
+        # Unlike a root, a fractional power of -0.0 or of minus infinity is positive.
+        root = emit.op("abs", emit.op("sqrt", a))
+        factors.append(emit.op("select", emit.op("eq", a, -math.inf), math.inf, root))
+        a = emit.op("abs", a) if whole else a
+    for bit in range(int(whole).bit_length()):
+        a = emit.op("mul", a, a) if bit else a
+        if int(whole) >> bit & 1:
+            factors.append(a)
+    result = factors.pop() if factors else const(1.0, a.type)
+    for factor in factors:
+        result = emit.op("mul", result, factor)
+    return emit.op("div", 1.0, result) if exponent < 0 else result
+
+
+def _python_power(emit: Emitter, a: Value, b: Value) -> Value:
+    # Python raises, or turns complex, exactly where C makes an infinity or NaN of finite numbers.
+    result = power(emit, a, b)
+    require_no_new_infinity(emit, result, a, b, reason=reasons.POWER)
+    return result
+
+
+def _dividing(rule: Rule) -> Rule:
+    def checked(emit: Emitter, a: Value, b: Value) -> Value:
+        require(emit, emit.op("ne", b, 0.0), reasons.ZERO_DIVISION)
+        return rule(emit, a, b)
+
+    return checked
+
+
+OPERATORS: dict[str, Rule] = {
+    "+": lambda emit, a, b: emit.op("add", a, b),
+    "-": lambda emit, a, b: emit.op("sub", a, b),
+    "*": lambda emit, a, b: emit.op("mul", a, b),
+    "/": _dividing(lambda emit, a, b: emit.op("div", a, b)),
+    "//": _dividing(floor_divide),
+    "%": _dividing(modulo),
+    "**": _python_power,
+}
