@@ -180,6 +180,7 @@ RULES: dict[str, Callable[..., Any]] = {
     "overlap": lambda self, op, a, b: [bool(np.may_share_memory(a, b))],
     "alloc": _Evaluator.alloc,
     "copy": lambda self, op, target, source: np.copyto(target, source),
+    "fill": lambda self, op, a, *parts: a.fill(complex(*parts) if parts[1:] else parts[0]),
     "is_a": lambda self, op, value: [kinds.is_a(value, op.attrs["kind"])],
     "unbox": lambda self, op, value: kinds.unbox(value),
     "is": lambda self, op, a, b: [a is b],

@@ -88,6 +88,8 @@ OPERATIONS: dict[str, Operation] = {
     "alloc": Operation("i64 ... -> array", Effect.ALLOCATES | Effect.EXITS),
     # copy(target, source), which are contiguous alike, of one shape, and apart.
     "copy": Operation("array array ->", Effect.READS_ARRAYS | Effect.WRITES_ARRAYS),
+    # Sets every element of a contiguous array. A complex value is two operands.
+    "fill": Operation("array any ... ->", Effect.WRITES_ARRAYS),
     # Objects. is_a tests for exactly attrs["kind"] (see kinds.py); only then may it be unboxed.
     "is_a": Operation("object -> bool", Effect.READS_OBJECTS),
     "unbox": Operation("object -> any ...", Effect.READS_OBJECTS),
