@@ -1,0 +1,51 @@
+"""A just-in-time compiler for notebook cells: the same answer as Python, at native speed.
+
+In IPython, run `%load_ext jupyter_jit` and put `%%jit` on a cell's first line. Elsewhere, decorate
+a function with `jit`.
+
+The names in `__all__` are the whole public interface. All submodules are private.
+"""
+
+import typing as _typing
+
+if _typing.TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+    from jupyter_jit.runtime import StrictError, explain, jit, stats
+
+__all__ = [
+    "StrictError",
+    "explain",
+    "jit",
+    "load_ipython_extension",
+    "stats",
+    "unload_ipython_extension",
+]
+
+
+def load_ipython_extension(shell: "InteractiveShell") -> None:
+    """Adds `%%jit` and `%jit_explain` to the shell. `%load_ext jupyter_jit` calls this."""
+    from jupyter_jit import notebook
+
+    notebook.load(shell)
+
+
+def unload_ipython_extension(shell: "InteractiveShell") -> None:
+    """Removes the magics. Functions that were defined under `%%jit` keep working."""
+    from jupyter_jit import notebook
+
+    notebook.unload(shell)
+
+
+def __getattr__(name: str) -> object:
+    # Lazy, so that importing one submodule does not import the whole compiler.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from jupyter_jit import runtime
+
+    value = globals()[name] = getattr(runtime, name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,1 @@
+"""Draws reports for people. A view knows nothing but the report."""
