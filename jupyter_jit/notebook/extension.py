@@ -58,4 +58,4 @@ def _unregister(shell: InteractiveShell, magics: JitMagics) -> None:
             if manager.magics[kind].get(name) == function:
                 del manager.magics[kind][name]
     manager.registry.pop(type(magics).__name__, None)
-    shell.configurables.remove(magics)
+    shell.configurables.remove(magics)  # type: ignore[arg-type]
