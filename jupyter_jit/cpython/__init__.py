@@ -3,8 +3,8 @@
 Reading: `instructions` parses a code object, `layout` follows its real operand stack, `translate`
 turns it into version-independent `steps`, and `program` adds the `graph` and `liveness`.
 
-Writing: `entries` says where a region may start and stop, `stubs` generates the probes and the
-code that resumes after them, `assembler` encodes it, and `patching` and `resuming` put it to use.
+Writing: `entries` says where a region may start and stop, `stubs` generates the calls to probes,
+`ladder` the way back, `assembler` encodes both, and `patching` and `resuming` put them to use.
 """
 
 from .entries import Entry, Point

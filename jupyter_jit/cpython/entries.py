@@ -73,7 +73,7 @@ def _can_gate(program: Program, loop: Loop) -> bool:
     translation = program.translation
     if translation.sources[loop.header].name in _SUSPENDING_HEADERS:
         return False
-    gate = translation.site(loop.header).index
+    gate = translation.site(loop.header).instruction
     for latch, _ in loop.back_edges:
         last = program.blocks[latch].stop - 1
         if translation.targets[last] != loop.header or last < loop.header:

@@ -6,6 +6,7 @@ A block is named by the index of its first step.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from .translate import Translation
 
@@ -34,6 +35,8 @@ class Block:
 
 @dataclass(slots=True, eq=False)
 class Loop:
+    """The blocks that `header` dominates and that can get back to it. Inner loops count too."""
+
     header: int
     members: frozenset[int]
     back_edges: tuple[Edge, ...]
@@ -86,7 +89,7 @@ def _split(translation: Translation) -> dict[int, Block]:
             leaders.add(k)
     starts = sorted(leaders)
     blocks = {}
-    for start, stop in zip(starts, starts[1:], strict=False):
+    for start, stop in pairwise(starts):
         ways = (stop if translation.falls_through[stop - 1] else None, targets[stop - 1])
         successors = tuple(way for way in dict.fromkeys(ways) if way is not None)
         blocks[start] = Block(start, stop, successors, handlers[start])
@@ -160,7 +163,7 @@ def _lines_of_constant_test(
     for latch in latches:
         jump = blocks[latch].stop - 1
         if site := translation.sites[jump]:
-            indices.append(site.index)
+            indices.append(site.instruction)
         if translation.targets[jump] is not None:
             indices.append(translation.sources[jump].target)
     found = (translation.instructions[index] for index in indices)

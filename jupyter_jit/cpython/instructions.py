@@ -16,12 +16,16 @@ Label = Hashable
 
 
 class Handler(NamedTuple):
+    """Where an exception goes, and how many stack slots survive it."""
+
     target: Any
     depth: int
     pushes_offset: bool
 
 
 class Instruction(NamedTuple):
+    """A jump has a label as its `target`, and gets its argument from the assembler."""
+
     name: str
     arg: int = 0
     target: Any = None

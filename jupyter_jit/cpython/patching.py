@@ -6,6 +6,7 @@ from typing import Any
 
 from . import stubs, versions
 from .cache import BoundedCache
+from .emitter import CONSTANTS
 from .entries import Entry, entries
 from .program import Program, decode
 
@@ -52,5 +53,5 @@ def rebuild(
     template = _templates.get(key)
     if template is None:
         template = _templates.remember(key, stubs.generate(program, list(probes), resumed))
-    constants = (*constants, *stubs.CONSTANTS, *probes.values(), program)
+    constants = (*constants, *CONSTANTS, *probes.values(), program)
     return program.code.replace(co_consts=constants, **template)

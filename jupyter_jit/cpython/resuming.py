@@ -7,7 +7,7 @@ from operator import itemgetter
 from types import CellType, CodeType, FunctionType
 from typing import Any, NoReturn, TypeVar, cast
 
-from . import stubs
+from . import ladder, stubs
 from .cache import BoundedCache
 from .entries import Entry, Point, entries, whole_code
 from .layout import CALLABLE, HIDDEN, logical_size
@@ -31,9 +31,9 @@ def resumption(entry: Entry, point: Point) -> Resumption:
     """
     if point not in entry.points:
         raise ValueError(f"{entry} cannot resume at {point}")
-    layout = stubs.layout_at(entry.program, point)[entry.base :]
+    layout = ladder.layout_at(entry.program, point)[entry.base :]
     size = logical_size(layout)
-    path = stubs.path_to(entry.program, point)
+    path = ladder.path_to(entry.program, point)
 
     # Indices into (*stack, finish, UNBOUND, path), in which `finish` is just one more value.
     values = count()
@@ -69,7 +69,7 @@ class _Resumable:
         self.own_cell_count = len(own_cells)
         self.slots = [
             (name, own_cells.index(name) if name in own_cells else None)
-            for name in stubs.restored_slots(program)
+            for name in stubs.restored_slots(original)
         ]
         # The signature stays, for `super()` and for debuggers, so every parameter needs a default.
         positional, keyword = original.co_argcount, original.co_kwonlyargcount

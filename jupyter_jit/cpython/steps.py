@@ -39,6 +39,8 @@ from typing import Any, Final, NamedTuple
 
 
 class Sentinel(Enum):
+    """Stands in for a local that has no value, or whose value a region left alone."""
+
     UNBOUND = "unbound"
     UNTOUCHED = "untouched"
 
@@ -51,6 +53,8 @@ UNTOUCHED: Final = Sentinel.UNTOUCHED
 
 
 class Step(NamedTuple):
+    """One row of the table above."""
+
     kind: str
     arg: Any
     line: int

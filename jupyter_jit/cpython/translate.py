@@ -14,10 +14,10 @@ from .steps import Step
 class Site(NamedTuple):
     """How to run a step and all that follows it: build this stack and jump to this instruction.
 
-    Instructions that give no step belong to the next one, so `index` may precede the step's own.
+    Instructions that give no step belong to the next step, so the site may be one of those.
     """
 
-    index: int
+    instruction: int
     layout: str
     # The step is the second half of a comparison, and has to be done before the jump.
     needs_bool: bool = False

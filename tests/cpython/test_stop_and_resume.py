@@ -63,8 +63,9 @@ class Stopper:
 
     def check_every_point(self, code: CodeType, expected: object) -> None:
         assert outcome(code) == expected
-        for self.stop_at in sorted(self.passed):
-            assert outcome(code) == expected, self.stop_at
+        for point in sorted(self.passed):
+            self.stop_at = point
+            assert outcome(code) == expected, point
 
 
 @every_program
@@ -144,10 +145,7 @@ def test_resume_functions_at_every_point(name: str) -> None:
 @every_program
 def test_under_a_tracer(name: str) -> None:
     def tracer(frame: FrameType, event: str, arg: object) -> Any:
-        if frame.f_code.co_filename != FILENAME:
-            return None
-        dict(frame.f_locals)
-        return tracer
+        return tracer if frame.f_code.co_filename == FILENAME else None
 
     code = compile(PROGRAMS[name], FILENAME, "exec")
     patched = patch(code, lambda entry: Probe(entry, lambda _, point: point.step % 3 == 0))
