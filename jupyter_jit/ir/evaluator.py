@@ -146,6 +146,18 @@ def _element(array: Any, index: tuple[int, ...]) -> tuple[int, ...]:
     return index
 
 
+def _overlap(op: Op, a: Any, b: Any) -> bool:
+    if op.operands[0] is not op.operands[1] or a is None:
+        return bool(np.may_share_memory(a, b))
+    # Each axis must step over all that the axes with smaller strides span.
+    span = a.itemsize
+    for stride, extent in sorted(zip(map(abs, a.strides), a.shape, strict=True)):
+        if extent > 1 and stride < span:
+            return True
+        span += stride * max(extent - 1, 0)
+    return False
+
+
 def _view(op: Op, array: Any, *operands: int) -> Any:
     starts, extents = operands[: array.ndim], operands[array.ndim :]
     key: list[Any] = list(starts)
@@ -177,7 +189,7 @@ RULES: dict[str, Callable[..., Any]] = {
     "store": lambda self, op, a, x, *index: _part(op, a).__setitem__(_element(a, index), x),
     "view": lambda self, op, a, *operands: [None if a is None else _view(op, a, *operands)],
     "relax": lambda self, op, a: [a],
-    "overlap": lambda self, op, a, b: [bool(np.may_share_memory(a, b))],
+    "overlap": lambda self, op, a, b: [_overlap(op, a, b)],
     "alloc": _Evaluator.alloc,
     "copy": lambda self, op, target, source: np.copyto(target, source),
     "fill": lambda self, op, a, *parts: a.fill(complex(*parts) if parts[1:] else parts[0]),

@@ -81,7 +81,7 @@ OPERATIONS: dict[str, Operation] = {
     "view": Operation("array i64 ... -> array", speculative=True),
     # The same array under a type with a less precise layout.
     "relax": Operation("array -> array", speculative=True),
-    # False only if the two share no memory.
+    # False only if the two share no memory. Of one value twice, only if no two of its elements do.
     "overlap": Operation("array array -> bool", speculative=True),
     # attrs["zeroed"]. With attrs["shared"], Python will see it, so NumPy allocates it. It exits if
     # an extent is negative or the memory cannot be had.
