@@ -46,6 +46,11 @@ class Rewriter:
         """Returns the operation that directly encloses this one."""
         return self._owners.get(self._blocks[op])
 
+    def enclosing(self, op: Op) -> Iterator[Op]:
+        """Yields the operations that enclose this one, innermost first."""
+        while parent := self.parent(op):
+            yield (op := parent)
+
     def yields(self, target: Op) -> list[Op]:
         """Like `Op.yields`, without a walk and in no particular order."""
         return list(self._yields.get(target, ()))
@@ -76,21 +81,21 @@ class Rewriter:
         """Takes operations out. Their results must be unused, or replaced, by the next commit."""
         for op in ops:
             self._blocks[op].ops.remove(op)
-            self._forget(op)
+            self._forget(self._blocks[op], [op])
         self.edits += len(ops)
 
     def move(self, op: Op, anchor: Op) -> None:
         """Moves an operation to just before the anchor."""
-        self.erase(op)
+        self._blocks[op].ops.remove(op)
         self.insert_before(anchor, [op])
 
     def replace_op(self, op: Op, ops: Iterable[Op] = (), values: Sequence[Value] = ()) -> None:
-        """Puts `ops`, which may come from its own blocks, in its place; `values` for its results."""
+        """Puts `ops`, new or out of its own blocks, in its place, and `values` for its results."""
         block, ops = self._blocks[op], list(ops)
         position = block.ops.index(op)
-        self._forget(op)
         block.ops[position : position + 1] = ops
         self._adopt(block, ops)
+        self._forget(block, [op])
         self.replace_all(op.results, values)
         self.edits += 1
 
@@ -179,20 +184,25 @@ class Rewriter:
 
     def _adopt(self, block: Block, ops: list[Op]) -> None:
         for op in ops:
+            has_only_moved = op in self._blocks
             self._blocks[op] = block
+            if has_only_moved:
+                continue
             if op.target:
                 self._yields.setdefault(op.target, {})[op] = None
             for inner in op.blocks:
                 self._owners[inner] = op
                 self._adopt(inner, inner.ops)
 
-    def _forget(self, op: Op) -> None:
-        del self._blocks[op]
-        if op.target:
-            del self._yields[op.target][op]
-        for block in op.blocks:
-            for inner in block.ops:
-                self._forget(inner)
+    def _forget(self, block: Block, ops: list[Op]) -> None:
+        for op in ops:
+            if self._blocks[op] is not block:
+                continue  # it has moved out
+            del self._blocks[op]
+            if op.target:
+                del self._yields[op.target][op]
+            for inner in op.blocks:
+                self._forget(inner, inner.ops)
 
 
 def _remove(values: list[Value], positions: Collection[int], offset: int = 0) -> None:

@@ -8,7 +8,7 @@ from jupyter_jit.ir.operations import OPERATIONS, Effect
 from jupyter_jit.ir.types import Array, Scalar, Type, common_layout
 
 
-class InvalidIR(Exception):  # noqa: N818 (it reads as what was found)
+class InvalidIR(Exception):
     """A function breaks a rule of the IR. That is a bug in whatever made it."""
 
 

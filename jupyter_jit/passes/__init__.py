@@ -1,0 +1,35 @@
+"""The optimiser: one module per pass, and the order in which they run."""
+
+from collections.abc import Callable
+
+from jupyter_jit.ir import Function
+from jupyter_jit.passes import checks, cse, dce, forward, licm, peel, simplify, unroll
+
+PIPELINE: list[tuple[str, Callable[[Function], None]]] = [
+    # Find the constants and shed weight, so that loops are judged by what they really hold.
+    ("simplify", simplify.run),
+    ("cse", cse.run),
+    ("checks", checks.run),
+    ("simplify", simplify.run),
+    ("dce", dce.run),
+    # Copy iterations where that makes more constants.
+    ("unroll", unroll.run),
+    ("peel", peel.run),
+    ("simplify", simplify.run),
+    # Do nothing twice.
+    ("cse", cse.run),
+    ("forward", forward.run),
+    ("checks", checks.run),
+    ("simplify", simplify.run),
+    ("licm", licm.run),
+    ("cse", cse.run),
+    ("dce", dce.run),
+]
+
+
+def optimise(function: Function, observe: Callable[[str, Function], None] | None = None) -> None:
+    """Runs the pipeline in place, and calls `observe(name, function)` after each pass."""
+    for name, run in PIPELINE:
+        run(function)
+        if observe:
+            observe(name, function)

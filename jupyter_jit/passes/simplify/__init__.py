@@ -1,0 +1,20 @@
+"""Local rewrites, applied until none is left. None of them adds work to any path but `select`."""
+
+from jupyter_jit.ir import OPERATIONS, Function, Rule, apply_rules
+from jupyter_jit.passes.simplify import arrays, branches, merges, scalars
+
+_RULES: dict[str, list[Rule]] = {
+    name: rules
+    for name in OPERATIONS
+    if (
+        rules := [
+            rule
+            for module in (scalars, arrays, branches, merges)
+            for rule in module.RULES.get(name, ())
+        ]
+    )
+}
+
+
+def run(function: Function) -> None:
+    apply_rules(function, _RULES)
