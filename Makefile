@@ -5,7 +5,8 @@ BIN := .venv/bin
 .PHONY: lab test lint bench
 
 lab: .venv/installed
-	$(BIN)/jupyter lab $(if $(filter 0,$(shell id -u)),--allow-root) notebooks/tour.ipynb --notebook-dir=. $(ARGS)
+	$(BIN)/jupyter lab $(if $(filter 0,$(shell id -u)),--allow-root) \
+		--LabApp.default_url=/lab/tree/notebooks/tour.ipynb $(ARGS)
 
 test: .venv/installed
 	$(BIN)/python -m pytest $(ARGS)
