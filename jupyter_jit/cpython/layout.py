@@ -13,7 +13,7 @@ from .instructions import Instruction, body_start
 VALUE = "v"
 HIDDEN = "_"  # NULL or `self`: absent from the logical stack.
 SAVED = "s"  # A variable that a comprehension put aside, NULL if it was unbound.
-SAVED_CELL = "c"  # Likewise, while the comprehension keeps a plain value in a cell's slot.
+SAVED_CELL = "c"  # Likewise, while the comprehension leaves a cell's slot without a cell.
 
 CALLABLE = VALUE + HIDDEN if versions.NULL_ABOVE_CALLABLE else HIDDEN + VALUE
 
@@ -52,8 +52,8 @@ def layouts(instructions: list[Instruction], cells: tuple[int, ...]) -> dict[int
                 break
             index += 1
             if instruction.name == "LOAD_FAST_AND_CLEAR":
-                displaces = instruction.arg in cells and instructions[index].name != "MAKE_CELL"
-                layout += SAVED_CELL if displaces else SAVED
+                refilled = instructions[index][:2] == ("MAKE_CELL", instruction.arg)
+                layout += SAVED_CELL if instruction.arg in cells and not refilled else SAVED
             else:
                 layout = _after(layout, instruction)
     return found

@@ -307,6 +307,7 @@ _DESCRIPTIONS: dict[str, str] = _by_name(
         "RAISE_VARARGS RERAISE LOAD_ASSERTION_ERROR": "`raise`",
         "PUSH_EXC_INFO POP_EXCEPT CHECK_EXC_MATCH": "handling an exception",
         "CHECK_EG_MATCH PREP_RERAISE_STAR": "`except*`",
+        "CALL_INTRINSIC_2": "`except*` or a type parameter",
         "IMPORT_NAME IMPORT_FROM IMPORT_STAR": "`import`",
         "LOAD_BUILD_CLASS LOAD_LOCALS LOAD_CLASSDEREF": _CLASS,
         "LOAD_FROM_DICT_OR_DEREF LOAD_FROM_DICT_OR_GLOBALS": _CLASS,

@@ -149,6 +149,15 @@ def f():
     for _ in range(2): j += 1
     return plain, [g() for g in captured], peek(), sums, inner()
 
+# comprehension that shadows a free variable
+def f():
+    x = 5
+    def inner():
+        for _ in range(2): log.append(x)
+        made = [lambda: x for x in range(2)]
+        for _ in range(2): log.append(len(made))
+    return inner()
+
 # closures
 def g(start, *rest, step=2, **more):
     def bump(by: int = 1, *, times=step) -> int:

@@ -91,7 +91,7 @@ class Frame:
     code: CodeType
     globals: dict[str, Any]
     locals: dict[str, Any]
-    cells: dict[str, CellType]
+    cells: tuple[CellType, ...]
     stack: list[Any]
     written: set[str] = field(default_factory=set)
 
@@ -99,10 +99,10 @@ class Frame:
     def enter(cls, entry: Entry, code: CodeType, values: tuple[Any, ...]) -> Frame:
         rest = iter(values[1:])
         variables = {name: next(rest) for name in entry.locals}
-        cells = {name: next(rest) for name in entry.program.cells}
+        cells = tuple(next(rest) for _ in entry.program.cells)
         stack = list(rest)
         assert len(stack) == entry.taken
-        assert all(type(cell) is CellType for cell in cells.values())
+        assert all(type(cell) is CellType for cell in cells)
         return cls(entry, code, values[0], variables, cells, stack)
 
     def run(self, should_stop: Callable[[Point], bool]) -> tuple[Point, Any]:
@@ -158,11 +158,11 @@ class Frame:
             case "store_global":
                 self.globals[arg] = operands[0]
             case "load_cell":
-                return self.cells[arg].cell_contents
+                return self._cell(arg).cell_contents
             case "store_cell":
-                self.cells[arg].cell_contents = operands[0]
+                self._cell(arg).cell_contents = operands[0]
             case "cell":
-                return self.cells[arg]
+                return self._cell(arg)
             case "copy":
                 return self.stack[-arg]
             case "swap":
@@ -176,6 +176,9 @@ class Frame:
             case _:
                 assert kind in ("jump", "branch")
         return None
+
+    def _cell(self, name: str) -> CellType:
+        return self.cells[self.entry.program.cells.index(name)]
 
     def _function(self, code: CodeType, extras: dict[str, Any]) -> FunctionType:
         function = FunctionType(code, self.globals, closure=extras.get("closure"))
@@ -198,7 +201,7 @@ class Frame:
 
     def resumed(self, point: Point, finish: Any, make_probe: Any) -> Callable[[], object]:
         live = {name: self.locals[name] for name in self.live(point) if name in self.locals}
-        stack, cells = tuple(self.stack), tuple(self.cells.values())
+        stack, cells = tuple(self.stack), self.cells
         return resume_function(
             self.code, self.globals, point, stack, live, cells, finish, make_probe
         )

@@ -1,13 +1,14 @@
 """What probes are told, and what must stay as it was."""
 
 import _thread
+import ast
 import dis
 import inspect
 import operator
 import signal
 import sys
 import traceback
-from types import CellType, FunctionType
+from types import CellType, FunctionType, coroutine
 
 import pytest
 
@@ -100,6 +101,14 @@ def test_suspending_machinery_and_class_bodies_have_no_entries():
     entries = []
     patch(compile(source, "<cell>", "exec"), entries.append)
     assert [(entry.program.code.co_name, entry.loop) for entry in entries] == [("<module>", None)]
+
+
+def test_module_code_that_awaits():
+    source = "for i in range(2): await pause()\ndone = i"
+    code = compile(source, "<cell>", "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    scope = {"pause": coroutine(lambda: (yield))}
+    assert len(list(eval(patch(code, Recorder), scope).__await__())) == 2
+    assert scope["done"] == 1
 
 
 def test_code_without_probes_is_returned_as_it_is():

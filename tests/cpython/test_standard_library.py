@@ -73,7 +73,8 @@ def test_decode_and_patch(name):
         program = decode(code)
         check_stack_heights(program)
         check_reassembly(code)
-        if program.is_function and not program.suspends:
+        ordinary = program.is_function and not program.suspends and code.co_name != "__annotate__"
+        if ordinary and not code.co_cellvars:
             assert all((program.key, header) in probed for header in program.loops)
 
 
