@@ -70,7 +70,8 @@ OPERATIONS: dict[str, Operation] = {
     # The C library's function attrs["name"], for f32 or f64.
     "libm": Operation("F ... -> F", speculative=True),
     # NumPy's own inner loop attrs["loop"], such as "dd->d", of the ufunc attrs["name"], on one
-    # element. A complex number is two operands or results.
+    # element. A complex number is two operands or results. Loops pick their algorithm by stride,
+    # so pass what NumPy does for scalars: zero for an input, and the item size for an output.
     "ufunc": Operation("any ... -> any ...", speculative=True),
     # Arrays. Indices are in bounds, for checks come first. attrs["part"] picks a complex half.
     "dim": Operation("array -> i64", speculative=True),
