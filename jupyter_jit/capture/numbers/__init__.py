@@ -1,7 +1,7 @@
 """Turns operations on numbers into IR that gives CPython's and NumPy's very results.
 
 Whatever would raise, or outgrow 64 bits, fails a check, after which Python redoes the statement.
-A rule returns None, having emitted nothing, if it has no native form or the operation always raises.
+A rule returns None, having emitted nothing, if it has no native form or would always raise.
 """
 
 from jupyter_jit.capture.numbers.calls import call, has_rule

@@ -60,8 +60,10 @@ def _round_to_digits(emit: Emitter, x: Value, scale: Value) -> Value:
     scaled = emit.op("mul", x, scale)
     require(emit, emit.op("lt", emit.op("abs", scaled), 2.0**51), reasons.DELICATE)
     # The product's own rounding matters only if it landed on a half. Its error tells from where.
-    below, error = emit.op("floor", scaled), floats.libm(emit, "fma", x, scale, emit.op("neg", scaled))
-    false_tie = emit.all(emit.op("eq", emit.op("add", below, 0.5), scaled), emit.op("ne", error, 0.0))
+    error = floats.libm(emit, "fma", x, scale, emit.op("neg", scaled))
+    below = emit.op("floor", scaled)
+    on_half = emit.op("eq", emit.op("add", below, 0.5), scaled)
+    false_tie = emit.all(on_half, emit.op("ne", error, 0.0))
     nearer = emit.op("select", emit.op("lt", error, 0.0), below, emit.op("ceil", scaled))
     return emit.op("div", emit.op("select", false_tie, nearer, emit.op("rint", scaled)), scale)
 

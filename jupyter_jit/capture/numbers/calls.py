@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jupyter_jit.capture.numbers import builtin_rules, math_rules, numpy_rules, ufuncs
+from jupyter_jit.capture.numbers import builtin_rules, cmath_rules, math_rules, numpy_rules, ufuncs
 from jupyter_jit.capture.numbers.model import Emitter, Num
-from jupyter_jit.capture.numbers.rules import Result
+from jupyter_jit.capture.numbers.rules import Result, Rule
 
 # By identity, so that looking up a user's object runs none of its code.
-_RULES = {
+_RULES: dict[int, Rule] = {
     id(function): rule
-    for library in (builtin_rules, math_rules, numpy_rules)
+    for library in (builtin_rules, cmath_rules, math_rules, numpy_rules)
     for function, rule in library.RULES.items()
 }
 

@@ -27,7 +27,7 @@ def is_index(a: Num) -> bool:
 
 
 def convert(emit: Emitter, a: Num, cls: type) -> Num | None:
-    """The implicit conversion of an operand, which never goes down from float to int or the like."""
+    """An operand's implicit conversion, which never goes down a kind, as from float to int."""
     if _RANK[a.type.kind] > _RANK[kinds.NUMBERS[cls].kind]:
         return None
     return cast(emit, a, cls)

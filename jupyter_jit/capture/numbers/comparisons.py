@@ -12,7 +12,8 @@ from jupyter_jit.capture.numbers.conditions import (
     require_finite,
 )
 from jupyter_jit.capture.numbers.model import Emitter, Num
-from jupyter_jit.ir import F64, FALSE, I64, TRUE, Const, Scalar, Value, const
+from jupyter_jit.capture.numbers.products import Parts
+from jupyter_jit.ir import F64, FALSE, I64, TRUE, Const, Scalar, Value
 from jupyter_jit.ir.types import U64
 
 # The operation for each symbol, and whether it takes the operands the other way round.
@@ -80,7 +81,7 @@ def _integers(emit: Emitter, name: str, a: Value, b: Value) -> Value:
     return emit.op("select", emit.op("lt", signed, 0), TRUE if if_negative else FALSE, unsigned)
 
 
-def _inexact(emit: Emitter, name: str, a: complexes.Parts, b: complexes.Parts) -> Value:
+def _inexact(emit: Emitter, name: str, a: Parts, b: Parts) -> Value:
     if len(a) == 1:
         if emit.fast and name in ("lt", "le"):
             return emit.op(name, *_squared(emit, a[0], b[0]))
@@ -94,7 +95,7 @@ def _inexact(emit: Emitter, name: str, a: complexes.Parts, b: complexes.Parts) -
     return emit.op("select", tied, emit.op(name, a[1], b[1]), emit.op("lt", a[0], b[0]))
 
 
-def _hypot_operands(x: Value) -> complexes.Parts:
+def _hypot_operands(x: Value) -> Parts:
     op = x.made_by("libm")
     return tuple(op.operands) if op and op.attrs["name"] == "hypot" else ()
 
@@ -116,5 +117,5 @@ def _squared(emit: Emitter, a: Value, b: Value) -> tuple[Value, Value]:
     a, b = square(a), square(b)
     if radius is None:
         total = emit.op("add", emit.op("abs", a), emit.op("abs", b))
-        forbid(emit, emit.op("lt", total, const(tiny, a.type)), reasons.DELICATE)
+        forbid(emit, emit.op("lt", total, tiny), reasons.DELICATE)
     return a, b

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from jupyter_jit.capture.numbers import reasons
 from jupyter_jit.capture.numbers.conditions import known, require, require_no_new_infinity
 from jupyter_jit.capture.numbers.model import Emitter
-from jupyter_jit.ir import F32, Value, const
+from jupyter_jit.ir import F32, Builder, Value, const
 
 Rule = Callable[[Emitter, Value, Value], Value]
 
@@ -14,7 +14,7 @@ Rule = Callable[[Emitter, Value, Value], Value]
 _LARGEST_SMALL_POWER = 16
 
 
-def libm(emit: Emitter, name: str, *operands: Value) -> Value:
+def libm(emit: Builder, name: str, *operands: Value) -> Value:
     return emit.emit("libm", operands, [operands[0].type], name=name)[0]
 
 
@@ -32,11 +32,13 @@ def fmod(emit: Emitter, a: Value, b: Value) -> Value:
     return emit.op("copysign", emit.op("sub", a, whole), a)
 
 
+def _times_sign(emit: Emitter, a: Value, b: Value) -> Value:
+    return a if (known(b) or 0) > 0 else emit.op("mul", a, emit.op("copysign", 1.0, b))
+
+
 def _opposes(emit: Emitter, rest: Value, b: Value) -> Value:
     """Whether fmod's result is on the other side of zero from the divisor."""
-    if (known(b) or 0) <= 0:
-        rest = emit.op("mul", rest, emit.op("copysign", 1.0, b))
-    return emit.op("lt", rest, 0.0)
+    return emit.op("lt", _times_sign(emit, rest, b), 0.0)
 
 
 def modulo(emit: Emitter, a: Value, b: Value) -> Value:
@@ -54,7 +56,7 @@ def floor_divide(emit: Emitter, a: Value, b: Value) -> Value:
     whole = emit.op("floor", near)
     short = emit.op("lt", 0.5, emit.op("sub", near, whole))
     whole = emit.op("add", whole, emit.cast(short, a.scalar))
-    return emit.op("copysign", whole, emit.op("mul", a, b))
+    return emit.op("copysign", whole, _times_sign(emit, a, b))
 
 
 def is_small_power(emit: Emitter, exponent: Value) -> bool:

@@ -4,15 +4,15 @@ A scalar operator and the ufunc of the same name mostly agree. They differ in th
 warnings give, in whether integers warn when they wrap, and in how they compute a power.
 """
 
+import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from jupyter_jit.capture.numbers import complexes, floats, reasons
-from jupyter_jit.capture.numbers.complexes import Parts
+from jupyter_jit.capture.numbers import complexes, floats, products, reasons
 from jupyter_jit.capture.numbers.conditions import (
     division_overflows,
     is_infinite,
@@ -23,6 +23,7 @@ from jupyter_jit.capture.numbers.conditions import (
     warn,
 )
 from jupyter_jit.capture.numbers.model import Emitter, Num
+from jupyter_jit.capture.numbers.products import UNFUSED, Fusion, Parts
 from jupyter_jit.ir import BOOL, FALSE, TRUE, Scalar, Value, const
 
 
@@ -125,18 +126,27 @@ def _warning(name: str, pole: bool | None = False) -> Rule:
     return lambda loop, *inputs: _warned(loop, loop.emit.op(name, *inputs), *inputs, pole=pole)
 
 
+def _require_half_quotient(loop: Loop, a: Value, b: Value) -> None:
+    """For float16, `//` and `%` each compute both, and warn of what goes wrong in the other."""
+    if loop.type.bits == 16:
+        quotient = loop.emit.op("abs", loop.emit.op("div", a, b))
+        require(loop.emit, loop.emit.op("lt", quotient, 65000.0), reasons.NOT_FINITE)
+
+
 def _float_floor_divide(loop: Loop, a: Value, b: Value) -> Value:
     emit = loop.emit
+    _require_half_quotient(loop, a, b)
     whole = floats.floor_divide(emit, a, b)
     # NumPy's steps go on to subtract an overflowed quotient from itself.
-    by_zero = emit.op("eq", b, 0.0)
     warn(emit, is_infinite(emit, whole), "invalid value", loop.label)
+    by_zero = emit.op("eq", b, 0.0)
     if by_zero != FALSE:
         whole = emit.op("select", by_zero, emit.op("div", a, b), whole)
     return _warned(loop, whole, a, b, pole=None)
 
 
 def _float_remainder(loop: Loop, a: Value, b: Value) -> Value:
+    _require_half_quotient(loop, a, b)
     return _warned(loop, floats.modulo(loop.emit, a, b), a, b)
 
 
@@ -175,13 +185,25 @@ def _finite(loop: Loop, parts: Parts) -> Parts:
     return parts
 
 
+def _fusion(loop: Loop) -> Fusion | None:
+    multiply = operator.mul if loop.scalar else np.multiply
+    cls: type = loop.type.dtype.type
+    return UNFUSED if loop.emit.fast else products.fusion_of(multiply, cls)
+
+
 def _unfused(loop: Loop) -> bool:
-    """Whether each product is rounded. The ufuncs fuse them where the CPU can."""
-    return loop.emit.fast or (loop.scalar and complexes.rounds_products(loop.type.dtype.type))
+    """Whether NumPy's plain C code rounds each product. Only `multiply` has vector code too."""
+    return _fusion(replace(loop, scalar=True)) == UNFUSED
 
 
 def _complex_multiply(loop: Loop, a: Parts, b: Parts) -> Parts | None:
-    return _finite(loop, complexes.multiply(loop.emit, a, b)) if _unfused(loop) else None
+    fusion = _fusion(loop)
+    if fusion is None:
+        return None
+    if not loop.scalar:
+        # The vector code's spare lanes can overflow, and warn, where the product does not.
+        complexes.require_moderate(loop.emit, *a, *b)
+    return _finite(loop, products.multiply(loop.emit, a, b, fusion))
 
 
 def _complex_divide(loop: Loop, a: Parts, b: Parts) -> Parts | None:
@@ -196,12 +218,11 @@ def _complex_divide(loop: Loop, a: Parts, b: Parts) -> Parts | None:
 
 
 def _complex_power(loop: Loop, a: Parts, b: Parts) -> Parts | None:
-    if complexes.whole_exponent(b) != 2 or not _unfused(loop):
+    if [known(part) for part in b] != [2, 0] or not _unfused(loop):
         return None
     emit = loop.emit
-    real, imag = _finite(loop, complexes.multiply(emit, a, a))
-    zero = emit.all(*(emit.op("eq", part, 0.0) for part in a))
-    return real, emit.op("select", zero, 0.0, imag)
+    real, imag = _finite(loop, products.multiply(emit, a, a))
+    return real, emit.op("select", complexes.is_zero(emit, a), 0.0, imag)
 
 
 def _complex_absolute(loop: Loop, a: Parts) -> Parts | None:
@@ -274,6 +295,7 @@ _COMPLEXES: dict[str, Rule] = {
     "multiply": _complex_multiply,
     "divide": _complex_divide,
     "power": _complex_power,
+    "square": lambda loop, a: _complex_multiply(loop, a, a),
     "absolute": _complex_absolute,
     "positive": _same,
     "negative": lambda loop, a: complexes.negate(loop.emit, a),

@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from jupyter_jit.capture.numbers import casts, comparisons, complexes, floats, integers, ufuncs
+from jupyter_jit.capture.numbers import (
+    casts,
+    comparisons,
+    complexes,
+    floats,
+    integers,
+    python_complex,
+    ufuncs,
+)
 from jupyter_jit.capture.numbers.model import Emitter, Num
 from jupyter_jit.capture.numbers.rules import python_number
 from jupyter_jit.ir import I64, kinds
@@ -41,7 +49,9 @@ def binary(emit: Emitter, symbol: str, a: Num, b: Num) -> Num | None:
         return comparisons.in_python(emit, symbol, a, b)
     cls = _python_class(a.cls, b.cls)
     if cls is complex:
-        return _python_complex(emit, symbol, a, b)
+        build = python_complex.OPERATORS.get(symbol)
+        parts = build(emit, a, b) if build else None
+        return python_number(*parts) if parts else None
     rule = (floats.OPERATORS if cls is float else integers.OPERATORS).get(symbol)
     if rule is None:
         return None
@@ -71,12 +81,12 @@ def numpy_operator(emit: Emitter, ufunc: np.ufunc, *operands: Num) -> ufuncs.Res
 
 
 def common_class(symbol: str, a: type, b: type) -> type | None:
-    """Returns a class to which converting both operands first changes nothing, not even a warning."""
+    """Returns a class to which both operands can go first, and not even a warning changes."""
     if symbol not in ("+", "-", "*", "/"):
         return None
     if _is_pythons(symbol, a, b):
         cls = _python_class(a, b)
-        mixed = cls is complex and a is not b and complexes.KEEPS_REALS
+        mixed = cls is complex and a is not b and python_complex.KEEPS_REALS
         return None if mixed else cls
     if scalar := _scalar_class(a, b):
         # Integers are divided as floats, so a Python int need not fit the other's type.
@@ -94,7 +104,7 @@ def common_class(symbol: str, a: type, b: type) -> type | None:
 def _is_pythons(symbol: str, a: type, b: type) -> bool:
     if a is complex and b is np.float64:
         # It is a float, so `complex` takes it before NumPy is asked.
-        return symbol in complexes.OPERATORS or symbol in ("==", "!=")
+        return symbol in python_complex.OPERATORS or symbol in ("==", "!=")
     return not issubclass(a, np.generic) and not issubclass(b, np.generic)
 
 
@@ -108,13 +118,3 @@ def _scalar_class(*classes: type) -> type | None:
     if classes[0] is np.bool_ or resolved is None or resolved[0] is np.bool_:
         return None
     return resolved[0] if resolved[0] in classes else None
-
-
-def _python_complex(emit: Emitter, symbol: str, a: Num, b: Num) -> Num | None:
-    rule = complexes.OPERATORS.get(symbol)
-    if rule is None:
-        return None
-    real = float if complexes.KEEPS_REALS else complex
-    x, y = (casts.cast(emit, n, complex if n.cls is complex else real).parts for n in (a, b))
-    parts = rule(emit, x, y)
-    return None if parts is None else Num(complex, parts)

@@ -3,12 +3,20 @@
 import sys
 from collections.abc import Sequence
 from functools import cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from jupyter_jit.capture.numbers import casts, comparisons, floats, loops, reasons
-from jupyter_jit.capture.numbers.conditions import require, require_finite
+from jupyter_jit.capture.numbers import casts, comparisons, complexes, floats, loops, reasons
+from jupyter_jit.capture.numbers.conditions import (
+    forbid,
+    is_infinite,
+    is_nan,
+    require,
+    require_finite,
+    require_no_new_infinity,
+)
 from jupyter_jit.capture.numbers.model import Emitter, Num
 from jupyter_jit.ir import kinds
 
@@ -23,11 +31,12 @@ _COMPARISONS = {
     "greater_equal": ">=",
 }
 _LOGIC = {"logical_and": "and", "logical_or": "or", "logical_xor": "xor", "logical_not": "not"}
+_POWERS = ("power", "float_power")
 
 # What a new infinity means, as `warn_float` takes it, for the float loops that warn by that rule.
 _POLES: dict[str, bool | None] = {
     **dict.fromkeys(("log", "log2", "log10", "log1p", "arctanh"), True),
-    **dict.fromkeys(("power", "float_power"), None),
+    **dict.fromkeys(_POWERS, None),
     **dict.fromkeys(("exp", "exp2", "expm1", "sinh", "cosh", "hypot", "ldexp", "fmod"), False),
     **dict.fromkeys(("sin", "cos", "tan", "arcsin", "arccos", "arccosh"), False),
     **dict.fromkeys(("degrees", "rad2deg"), False),
@@ -49,11 +58,11 @@ _SPECIAL = {
 
 def library_of(function: object) -> str | None:
     """Returns the module in which a ufunc that we can call is found under its own name."""
-    if not isinstance(function, np.ufunc) or function.signature:
+    if type(function) is not np.ufunc or function.signature:
         return None
     name = function.__name__
     for module in ("numpy", "scipy.special") if name in _SPECIAL else ("numpy",):
-        if vars(sys.modules.get(module, object)).get(name) is function:
+        if getattr(sys.modules.get(module), name, None) is function:
             return module
     return None
 
@@ -79,12 +88,17 @@ def apply(
     if len(args) != ufunc.nin:
         return None
     if name in _COMPARISONS:
-        cls = resolve(np.add, *(arg.cls for arg in args))
-        return cls and (comparisons.in_numpy(emit, _COMPARISONS[name], args[0], args[1], cls[0]),)
+        a, b = args
+        common = resolve(np.add, a.cls, b.cls)
+        assert common
+        return (comparisons.in_numpy(emit, _COMPARISONS[name], a, b, common[0]),)
     if name in _LOGIC:
         return (Num(np.bool_, (emit.op(_LOGIC[name], *(casts.truth(emit, a) for a in args)),)),)
     classes = resolve(ufunc, *(arg.cls for arg in args))
     if classes is None or _signature(ufunc, classes) not in ufunc.types:
+        return None
+    if ufunc is np.square and args[0].type.kind == "c" and not emit.fast:
+        # Whether its loop fuses the products depends on where in memory the operand lies.
         return None
     operands = [casts.cast(emit, arg, cls) for arg, cls in zip(args, classes, strict=False)]
     if library == "numpy" and (results := loops.apply(emit, name, operands, scalar=scalar)):
@@ -103,20 +117,20 @@ def inner_loop(emit: Emitter, ufunc: np.ufunc, operands: Sequence[Num]) -> Resul
     """Calls the ufunc's own code, unchecked, on operands that already have its loop's classes."""
     classes = resolve(ufunc, *(operand.cls for operand in operands))
     assert classes
-    outputs = {position: kinds.NUMBERS[cls] for position, cls in enumerate(classes[ufunc.nin :])}
-    widths = [2 if type.kind == "c" else 1 for type in outputs.values()]
+    outputs = classes[ufunc.nin :]
+    shapes = [Num.of(cls(0)).parts for cls in outputs]
     values = iter(
         emit.emit(
             "ufunc",
             [part for operand in operands for part in operand.parts],
-            [type.part for position, type in outputs.items() for _ in range(widths[position])],
+            [part.type for shape in shapes for part in shape],
             name=f"{library_of(ufunc)}.{ufunc.__name__}",
             loop=_signature(ufunc, classes),
         )
     )
     return tuple(
-        Num(cls, tuple(next(values) for _ in range(width)))
-        for cls, width in zip(classes[ufunc.nin :], widths, strict=True)
+        Num(cls, tuple(islice(values, len(shape))))
+        for cls, shape in zip(outputs, shapes, strict=True)
     )
 
 
@@ -130,10 +144,23 @@ def _heed_warnings(emit: Emitter, name: str, operands: Sequence[Num], results: R
     if kind == "f" and name in _NEVER_WARN:
         return
     inputs, outputs = (
-        [floats.widen(emit, part) for n in nums for part in n.parts if part.scalar.is_float]
+        tuple(floats.widen(emit, part) for n in nums for part in n.parts if part.scalar.is_float)
         for nums in (operands, results)
     )
     if kind == "f" and name in _POLES:
+        if name in _POWERS:
+            # Some CPUs' loops warn of an infinite exponent's infinite result, and others do not.
+            forbid(emit, is_infinite(emit, inputs[1]), reasons.NOT_FINITE)
         emit.warn_float(outputs[0], inputs, name, pole=_POLES[name])
+    elif name in ("logaddexp", "logaddexp2"):
+        # Minus infinity is an everyday log-probability, so it must not count as trouble.
+        require_no_new_infinity(emit, emit.op("sub", *inputs), *inputs, reason=reasons.NOT_FINITE)
+        forbid(emit, is_nan(emit, outputs[0]), reasons.NOT_FINITE)
     else:
         require_finite(emit, *inputs, *outputs)
+    if kind == "c":
+        # A step inside can overflow, and warn, on the way to a finite result such as a zero.
+        complexes.require_moderate(emit, *inputs)
+        if name in _POWERS:
+            vanished = emit.all(casts.truth(emit, operands[0]), complexes.is_zero(emit, outputs))
+            forbid(emit, vanished, reasons.DELICATE)
