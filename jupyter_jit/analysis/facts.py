@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 
 from jupyter_jit.analysis.intervals import (
@@ -41,14 +42,17 @@ class Facts:
     intervals: dict[Value, Interval] = field(default_factory=dict)
     # a <= b + k for each (b, k) in bounds[a].
     bounds: dict[Value, tuple[tuple[Value, int], ...]] = field(default_factory=dict)
-    # value = x + c, wrapped, for (x, c) = offsets[value]. What is learned of one holds of the other.
+    # Floats that are no NaN, and the most that their whole part can be, up or down.
+    magnitudes: dict[Value, int] = field(default_factory=dict)
+    # value = x + c, wrapped, for (x, c) = offsets[value]. Facts about either narrow the other.
     offsets: dict[Value, tuple[Value, int]] = field(default_factory=dict)
     # Results by operation name and operands, so that an overflow check finds the sum it guards.
     results: dict[tuple[object, ...], Value] = field(default_factory=dict)
 
     def copy(self) -> Facts:
         """Definitions hold on every path, so those are shared."""
-        return Facts(self.intervals.copy(), self.bounds.copy(), self.offsets, self.results)
+        learned = self.intervals.copy(), self.bounds.copy(), self.magnitudes.copy()
+        return Facts(*learned, self.offsets, self.results)
 
     # Questions.
 
@@ -116,6 +120,9 @@ class Facts:
         if op.name in ("dim", "length"):
             self.declare(op.result, EXTENT)
             self.results[op.name, op.operands[0], op.attrs.get("axis")] = op.result
+        elif op.name == "cast" and op.result.scalar.is_integer and op.operands[0].scalar.is_float:
+            magnitude = self.magnitudes.get(op.operands[0], FAR)
+            self.declare(op.result, (-magnitude, magnitude))
         elif len(op.results) != 1 or not all(map(is_integral, [*op.results, *op.operands])):
             for result in filter(is_integral, op.results):
                 self.declare(result)
@@ -130,8 +137,12 @@ class Facts:
         if op.name in BOOL_RULES:
             return BOOL_RULES[op.name](*map(self.interval, op.operands))
         if op.name in _OVERFLOWS:
-            exact = self._unwrapped(_OVERFLOWS[op.name], op.operands)
+            exact = self._unbounded(_OVERFLOWS[op.name], op.operands)
             return _decided(holds=False, fails=fits(exact, op.operands[0].scalar.limits))
+        if op.name == "within":
+            index, lo, hi = op.operands
+            inside = self.excess(lo, index) <= 0 and self.excess(index, hi) < 0
+            return _decided(holds=inside, fails=False)
         if op.name not in ("lt", "le", "eq", "ne", "below"):
             return _UNDECIDED
         a, b = op.operands
@@ -147,7 +158,7 @@ class Facts:
             return _decided(holds=same, fails=apart)
         return _decided(holds=apart, fails=same)
 
-    def _unwrapped(self, name: str, operands: list[Value]) -> Interval:
+    def _unbounded(self, name: str, operands: list[Value]) -> Interval:
         a, b = operands[0], operands[-1]
         if name == "sub":
             return -self.excess(b, a), self.excess(a, b)
@@ -157,16 +168,22 @@ class Facts:
 
     def _define_integer(self, op: Op) -> None:
         result = op.result
-        exact = self._unwrapped(op.name, op.operands)
+        exact = self._unbounded(op.name, op.operands)
         self.declare(result, exact)
         if op.name in ("add", "sub", "mul"):
             self.results[op.name, *op.operands] = result
-        root, offset = split_offset(result)
+        root, offset = self._wrap_as_offset(op) if op.name == "wrap" else split_offset(result)
         if root is not result and not isinstance(root, Const):
             root, earlier = self.offsets.get(root, (root, 0))
             self.offsets[result] = root, earlier + offset
         elif fits(exact, result.scalar.limits):
             self._relate(op.name, result, op.operands[0], op.operands[-1])
+
+    def _wrap_as_offset(self, wrap: Op) -> tuple[Value, int]:
+        """Returns the result of a `wrap` as an offset, which it is if the index's sign is known."""
+        index, extent = wrap.operands
+        lo, hi = self.interval(index)
+        return (index, 0) if lo >= 0 else (extent, lo) if lo == hi else (wrap.result, 0)
 
     def _relate(self, name: str, result: Value, a: Value, b: Value) -> None:
         """Records how a result that has not wrapped compares with its operands."""
@@ -182,7 +199,7 @@ class Facts:
         elif name == "max":
             self._bound(a, result, 0)
             self._bound(b, result, 0)
-        elif name == "mod" and b_lo > 0:
+        elif (name == "mod" and b_lo > 0) or (name == "wrap" and self.excess(a, b) < 0):
             self._bound(result, b, -1)
         elif name == "and" and b_lo >= 0:
             self._bound(result, b, 0)
@@ -194,7 +211,11 @@ class Facts:
     def assume(self, condition: Value, truth: bool) -> None:
         self.narrow(condition, (int(truth), int(truth)))
         op = condition.op
-        if op is None or op.blocks or not all(map(is_integral, op.operands)):
+        if op is None or op.blocks:
+            return
+        if not all(map(is_integral, op.operands)):
+            if op.name == "lt" and truth:
+                self._assume_small(*op.operands)
             return
         match op.name, truth, op.operands:
             case "not", _, [a]:
@@ -221,6 +242,11 @@ class Facts:
             case "add_overflows" | "sub_overflows" | "mul_overflows", False, [a, b]:
                 self._assume_fits(_OVERFLOWS[op.name], a, b)
 
+    def _assume_small(self, size: Value, limit: Value) -> None:
+        """Learns from `abs(x) < limit`, which guards a float's conversion to an integer."""
+        if (op := size.made_by("abs")) and isinstance(limit, Const) and 0 < limit.value < math.inf:
+            self.magnitudes[op.operands[0]] = int(math.nextafter(limit.value, 0))
+
     def _assume_below(self, index: Value, extent: Value) -> None:
         self.narrow(index, (0, FAR))
         self.order(index, extent, -1)
@@ -235,7 +261,7 @@ class Facts:
             self.narrow(x, (least - hi, most - lo) if name == "add" else (least + lo, most + hi))
         if (result := self.results.get((name, a, b))) in self.intervals:
             assert result
-            self.narrow(result, self._unwrapped(name, [a, b]))
+            self.narrow(result, self._unbounded(name, [a, b]))
             if result not in self.offsets:
                 self._relate(name, result, a, b)
 

@@ -19,6 +19,8 @@ Question = Callable[[Op, Facts], T | None]
 
 
 class Ranges:
+    """An interval for every integer and bool in a function."""
+
     def __init__(self, function: Function) -> None:
         self._intervals = _Walk(function, lambda op, facts: None).run().defined
 

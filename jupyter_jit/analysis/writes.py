@@ -7,6 +7,8 @@ from jupyter_jit.analysis.intervals import split_offset
 from jupyter_jit.ir import OPERATIONS, Block, Const, Effect, Function, Op, Value
 
 WRITERS = {name for name, entry in OPERATIONS.items() if entry.effects & Effect.WRITES_ARRAYS}
+# These write their first operand and nothing else.
+DIRECT_WRITERS = {"store", "copy", "fill"}
 
 
 class Element(NamedTuple):
@@ -49,11 +51,11 @@ def base_of(array: Value) -> Value:
 
 
 def may_change(write: Op, element: Element) -> bool:
-    if write.name not in ("store", "copy"):
+    if write.name not in DIRECT_WRITERS:
         return True
     if write.operands[0] is not element.array:
         return not _are_apart(base_of(write.operands[0]), base_of(element.array))
-    return write.name == "copy" or not _are_distinct(element_of(write), element)
+    return write.name != "store" or not _are_distinct(element_of(write), element)
 
 
 def _are_apart(a: Value, b: Value) -> bool:

@@ -11,8 +11,8 @@
       exit[cause=1] state 2(%2)  @ 4
     }
 
-A bare literal is an i64, f64 or bool; others are written `1:u8` or `none:object`. A span holds until
-the next one. When writing by hand, `%total` and `^outer` serve as labels, and `#` starts a comment.
+A bare literal is an i64, f64 or bool; others are written `1:u8` or `none:object`. A span holds
+until the next one. By hand, `%total` and `^outer` serve as labels too, and `#` starts a comment.
 """
 
 import ast

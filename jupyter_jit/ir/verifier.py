@@ -151,6 +151,12 @@ def _access(op: Op, element: Value, indices: Sequence[Value]) -> None:
     _require(op, op.attrs.get("part") in parts, "exactly complex elements have a part")
 
 
+def _fill(op: Op) -> None:
+    element = op.operands[0].array.element
+    parts = [element.part] * (2 if element.kind == "c" else 1)
+    _require(op, _types(op.operands[1:]) == parts, "the array holds another type")
+
+
 def _view(op: Op) -> None:
     base, view, axes = op.operands[0].array, op.result.array, op.attrs["axes"]
     kept = [axis for axis in axes if axis is not None]
@@ -208,6 +214,7 @@ _RULES: dict[str, Callable[[Op], None]] = {
     "relax": _relax,
     "alloc": _alloc,
     "copy": lambda op: _alike(op, op.operands[0].array, op.operands[1].array),
+    "fill": _fill,
     "while": _while,
     "for": _for,
 }

@@ -9,8 +9,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from jupyter_jit.analysis.facts import Facts
+from jupyter_jit.analysis.intervals import FAR
 from jupyter_jit.analysis.ranges import survey
-from jupyter_jit.ir import Const, Function, Op, Operand, Rewriter, Value, const
+from jupyter_jit.ir import I64, Const, Function, Op, Operand, Rewriter, Value, const
 
 
 class _Cheaper(NamedTuple):
@@ -40,6 +41,10 @@ def run(function: Function) -> None:
 
 def _replacement(op: Op, facts: Facts) -> Replacement | None:
     """Returns what an operation's result is, or what a test's condition is."""
+    if op.name == "within" or op.attrs.get("split"):
+        return None  # a split loop keeps its shape
+    if op.name == "cast" and op.result.scalar.is_float:
+        return _round_trip(op, facts)
     if op.name in ("check", "if", "warn"):
         return _constant(op.operands[0], facts)
     if not op.operation.speculative or len(op.results) != 1 or op.result not in facts.intervals:
@@ -51,6 +56,17 @@ def _replacement(op: Op, facts: Facts) -> Replacement | None:
 def _constant(value: Value, facts: Facts) -> Value | None:
     lo, hi = facts.interval(value)
     return const(lo, value.type) if lo == hi else None
+
+
+def _round_trip(op: Op, facts: Facts) -> Replacement | None:
+    """A whole float that fits an integer comes back from it unchanged, but for a zero's sign."""
+    there = op.operands[0].made_by("cast")
+    if there is None or there.result.type != I64:
+        return None
+    (x,) = there.operands
+    is_whole = x.op is not None and x.op.name in ("floor", "ceil", "trunc", "rint")
+    fits = facts.magnitudes.get(x, FAR) <= I64.limits[1]
+    return _Cheaper("add", (x, 0.0)) if is_whole and fits and x.type == op.result.type else None
 
 
 def _log2(value: Value) -> int | None:

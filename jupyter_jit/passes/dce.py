@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from jupyter_jit.analysis.merges import incoming, merged, position_of
-from jupyter_jit.analysis.writes import base_of
+from jupyter_jit.analysis.writes import DIRECT_WRITERS, base_of
 from jupyter_jit.ir import OPERATIONS, Block, Const, Effect, Function, Op, Rewriter, Value
 
 _SEEN = Effect.WRITES_ARRAYS | Effect.WRITES_OBJECTS | Effect.WARNS | Effect.EXITS
@@ -37,7 +37,7 @@ class _Liveness:
         self.writes: defaultdict[Value, list[Op]] = defaultdict(list)
         pending: list[Op | Value] = []
         for op in function.walk():
-            if op.name in ("store", "copy") and (base := base_of(op.operands[0])).made_by("alloc"):
+            if op.name in DIRECT_WRITERS and (base := base_of(op.operands[0])).made_by("alloc"):
                 self.writes[base].append(op)
             elif op.name in _ROOTS and (op.name != "alloc" or _doubtful_extents(op)):
                 pending.append(op)

@@ -1,7 +1,7 @@
 """Runs a loop's first iteration apart, when a test in it only ever differs that once.
 
-`z = 0` that turns complex is such a case: its type tag is one constant on entry and another on every
-back edge. After peeling, `simplify` removes the tag and its tests from the loop.
+`z = 0` that turns complex is such a case: its type tag is one constant on entry and another on
+every back edge. After peeling, `simplify` removes the tag and its tests from the loop.
 """
 
 from jupyter_jit.analysis.merges import sole_source

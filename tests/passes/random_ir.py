@@ -27,7 +27,7 @@ INPUTS = [I64, I64, I64, F64, BOOL, U8, VECTOR, VECTOR, STRIDED, MATRIX, OBJECT]
 INTEGERS = [I64] * 8 + [U8, I8, I32, U64]
 SMALL = [0, 0, 1, 1, 1, 2, 2, 3, 4, -1, -2]
 EXTREME = [2**63 - 1, 2**63 - 2, -(2**63), -(2**63) + 1, 2**32, 255, 127, 64, 63]
-FLOATS = [0.0, -0.0, 1.0, 2.5, -3.5, 0.1, 1e308, 300.0, math.inf, math.nan]
+FLOATS = [0.0, -0.0, 1.0, 2.5, -3.5, 0.1, 1e308, 1e19, 300.0, math.inf, math.nan]
 
 
 def random_function(seed):
@@ -116,14 +116,15 @@ class _Generator:
     def statement(self):
         self.budget -= 1
         simple = [self.integer] * 4 + [self.checked, self.access] * 3 + [self.condition] * 2
-        rare = [self.real, self.cast, self.cast, self.choice, self.guard, self.array, self.object]
+        rare = [self.real, self.cast, self.to_integer, self.choice, self.choice, self.guard]
+        rare += [self.array, self.array, self.object]
         nested = [self.merge, self.merge, self.counted, self.counted, self.repeat]
         self.rng.choice(simple + rare + nested * (len(self.targets) < 5))()
 
     def integer(self):
         type = self.rng.choice(INTEGERS)
         name = self.rng.choice(
-            "add add sub sub mul floordiv mod mod min max shl shr pow and or xor neg abs not".split()
+            "add sub sub mul floordiv mod mod min max shl shr pow and or xor neg abs not".split()
         )
         operands = [self.pick(type), self.either(type)][: 1 if name in ("neg", "abs", "not") else 2]
         self.keep(self.b.op(name, *operands))
@@ -149,6 +150,12 @@ class _Generator:
         for _ in range(self.rng.randint(1, 3)):
             value = self.b.cast(value, self.rng.choice(types))
         self.keep(value)
+
+    def to_integer(self):
+        x = self.b.op(self.rng.choice(["floor", "rint", "neg"]), self.pick(F64))
+        limit = self.rng.choice([2.0**63, 2.0**64, 4.0])
+        self.exiting("check", [self.b.op("lt", self.b.op("abs", x), limit)])
+        self.keep(whole := self.b.cast(x, I64), self.b.cast(whole, F64))
 
     def condition(self):
         name = self.rng.choice("lt lt le eq ne below not and or old old".split())
@@ -196,10 +203,15 @@ class _Generator:
                 self.new_state()
 
     def array(self):
-        kind, source = self.rng.choice(["alloc", "alloc", "view", "relax"]), self.pick(VECTOR)
+        kind, source = (
+            self.rng.choice(["alloc", "alloc", "view", "relax", "fill"]),
+            self.pick(VECTOR),
+        )
         if kind == "alloc":
             extent = self.b.op("min", self.either(I64), 6) if self.rng.random() < 0.4 else const(4)
             self.keep(*self.exiting("alloc", [extent], [VECTOR], zeroed=True))
+        elif kind == "fill":
+            self.b.emit("fill", [source, self.either(F64)])
         elif kind == "relax":
             self.keep(*self.b.emit("relax", [source], [STRIDED]))
         else:

@@ -1,4 +1,4 @@
-"""Local rewrites, applied until none is left. None of them adds work to any path but `select`."""
+"""Local rewrites, applied until none is left. Each module lists its rules by operation."""
 
 from jupyter_jit.ir import OPERATIONS, Function, Rule, apply_rules
 from jupyter_jit.passes.simplify import arrays, branches, merges, scalars

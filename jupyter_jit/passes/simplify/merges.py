@@ -16,7 +16,7 @@ def _never_left(op: Op, rewriter: Rewriter) -> None:
 
 
 def _left_one_way(op: Op, rewriter: Rewriter) -> None:
-    """What follows a scope with one yield takes that yield's place, and so learns what led there."""
+    """What follows a scope with one yield takes that yield's place, where more is known."""
     jump, *others = rewriter.yields(op)
     if others:
         return
