@@ -140,8 +140,8 @@ class Facts:
             exact = self._unbounded(_OVERFLOWS[op.name], op.operands)
             return _decided(holds=False, fails=fits(exact, op.operands[0].scalar.limits))
         if op.name == "within":
-            index, lo, hi = op.operands
-            inside = self.excess(lo, index) <= 0 and self.excess(index, hi) < 0
+            index, start, stop = op.operands
+            inside = self.excess(start, index) <= 0 and self.excess(index, stop) < 0
             return _decided(holds=inside, fails=False)
         if op.name not in ("lt", "le", "eq", "ne", "below"):
             return _UNDECIDED

@@ -76,6 +76,8 @@ class _Generator:
         self.b = Builder(self.result.body)
         self.visible = list(self.result.body.params)
         self.targets = []  # scopes and counted loops that a branch may leave for
+        self.tags = set()
+        self.checked_places = []  # an array and an index, checked ahead of an enclosing loop
         self.budget = rng.choice([8, 20, 40])
         self.numbers = iter(range(1000))
         self.new_state()
@@ -118,7 +120,7 @@ class _Generator:
         simple = [self.integer] * 4 + [self.checked, self.access] * 3 + [self.condition] * 2
         rare = [self.real, self.cast, self.to_integer, self.choice, self.choice, self.guard]
         rare += [self.array, self.array, self.object]
-        nested = [self.merge, self.merge, self.counted, self.counted, self.repeat]
+        nested = [self.merge, self.merge, self.tagged, self.counted, self.counted, self.repeat]
         self.rng.choice(simple + rare + nested * (len(self.targets) < 5))()
 
     def integer(self):
@@ -240,6 +242,10 @@ class _Generator:
             if block.params and block.params[0].op.is_loop:
                 self.new_state()
                 self.exiting("poll")
+                if block.params[-1] in self.tags:
+                    self.keep(self.b.op("select", block.params[-1], self.pick(I64), 1))
+                if self.checked_places and self.rng.random() < 0.7:
+                    self.keep(*self.b.emit("load", self.rng.choice(self.checked_places), [F64]))
             for _ in range(self.rng.randint(0, statements) if self.budget > 0 else 0):
                 self.statement()
             if self.budget > 0 and self.rng.random() < 0.25:
@@ -266,6 +272,8 @@ class _Generator:
             self.b.yield_to(target, [self.either(value.type) for value in target.results])
 
     def next(self, carried):
+        if carried in self.tags:
+            return const(True, BOOL)
         kind = self.rng.randrange(5)
         if carried.type == I64 and kind < 2:
             name, step = self.rng.choice(["add", "add", "sub"]), self.either(I64)
@@ -283,10 +291,38 @@ class _Generator:
     def merge(self):
         self.enclose(lambda end: self.fork(end, end))
 
+    def tagged(self):
+        """A merge of differently typed values, and the dispatch on its tag."""
+        inner = None
+
+        def tag_with(number):
+            tag = const(number) if self.rng.random() < 0.8 else self.pick(I64)
+            self.b.yield_to(inner, [tag, self.pick(F64)])
+
+        def build(end):
+            nonlocal inner
+            inner = self.b.scope()
+            tag, _ = inner.add_results(I64, F64)
+            arms = (lambda: tag_with(0)), (lambda: tag_with(1))
+            self.fill(inner.body, lambda: self.fork(*arms), 1)
+            self.keep(*inner.results)
+            for block in self.b.branch(self.b.op("eq", tag, 1)):
+                self.fill(block, end, 2)
+
+        self.enclose(build)
+
+    def loop(self, initial, bounds=None):
+        """Returns a loop, whose last carried value may be a tag that settles after one trip."""
+        initial = [*initial, *(self.either(type) for type in self.types())]
+        is_tagged = self.rng.random() < 0.4
+        loop = self.b.loop([*initial, *[const(False, BOOL)] * is_tagged], bounds)
+        self.tags.update(loop.carried[len(initial) :])
+        return loop
+
     def bounds(self):
         kind = self.rng.randrange(4)
         if kind == 0:
-            return const(self.rng.randrange(2)), const(self.rng.randrange(4))
+            return const(self.rng.randrange(2)), const(self.rng.choice([0, 1, 2, 3, 9]))
         if kind == 1:
             return (lo := self.pick(I64)), self.checked("add", lo, const(3))
         extent = self.b.dims(self.pick(VECTOR))[0]
@@ -294,10 +330,15 @@ class _Generator:
 
     def counted(self):
         def build(end):
-            loop = self.b.loop([self.either(type) for type in self.types()], self.bounds())
+            places = self.checked_places
+            if self.rng.random() < 0.4:
+                array = self.pick(VECTOR)
+                self.checked_places = [*places, (array, self.index(self.b.dims(array)[0]))]
+            loop = self.loop([], self.bounds())
             self.targets.append(loop)
             self.fill(loop.body, lambda: self.jump(loop), 6)
             self.targets.pop()
+            self.checked_places = places
             self.keep(*loop.results)
             end()
 
@@ -305,7 +346,7 @@ class _Generator:
 
     def repeat(self):
         def build(end):
-            loop = self.b.loop([const(0), *(self.either(type) for type in self.types())])
+            loop = self.loop([const(0)])
             count = loop.carried[0]
 
             def again():
