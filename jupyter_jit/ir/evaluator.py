@@ -93,8 +93,8 @@ class _Evaluator:
             target, values = self.run(op.body, values)
         return target, values
 
-    def for_(self, op: Op, lo: int, hi: int, work: int, *carried: Any) -> Jump:
-        target, values = op, list(carried)
+    def for_(self, op: Op, lo: int, hi: int, work: int, *rest: Any) -> Jump:
+        target, values = op, list(rest[len(rest) - len(op.carried) :])
         for index in range(lo, hi):
             target, values = self.run(op.body, [index, *values])
             if target is not op:

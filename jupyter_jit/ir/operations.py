@@ -128,6 +128,6 @@ OPERATIONS: dict[str, Operation] = {
     "while": Operation("any ... ->", terminates=True),
     # for(lo, hi, work, initial...) counts from lo up to hi, and gives the last carried values.
     # `work` is zero, or says that iterations may run in parallel and what one costs.
-    # analysis/plan.py describes attrs["plan"].
+    # analysis/plan.py describes attrs["plan"], and the extra operands that it puts after `work`.
     "for": Operation("i64 i64 i64 any ... -> any ..."),
 }
