@@ -3,7 +3,19 @@
 from collections.abc import Callable
 
 from jupyter_jit.ir import Function
-from jupyter_jit.passes import checks, cse, dce, forward, licm, peel, simplify, unroll
+from jupyter_jit.passes import (
+    checks,
+    cse,
+    dce,
+    forward,
+    licm,
+    peel,
+    schedule,
+    share,
+    simplify,
+    split,
+    unroll,
+)
 
 PIPELINE: list[tuple[str, Callable[[Function], None]]] = [
     # Find the constants and shed weight, so that loops are judged by what they really hold.
@@ -24,6 +36,10 @@ PIPELINE: list[tuple[str, Callable[[Function], None]]] = [
     ("licm", licm.run),
     ("cse", cse.run),
     ("dce", dce.run),
+    # Decide how loops run. Nothing may follow: plans refer to positions, and stamps look unused.
+    ("share", share.run),
+    ("schedule", schedule.run),
+    ("split", split.run),
 ]
 
 

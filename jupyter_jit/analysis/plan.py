@@ -1,0 +1,79 @@
+"""A loop's plan: how it may run, and why. Back ends and reports read it from attrs["plan"].
+
+Every loop has one, a dict of literals:
+
+`vector`, `parallel`
+    (applied, kind, text, remedy), the last three being a `report.Reason`.
+`copy`
+    True on a loop in the general block of a split, whose twin in the fast block speaks for it.
+`carried`
+    If either is applied, how each carried value combines across iterations:
+    ("add",), ("mul",), ("and",), ("or",) or ("xor",), where `p - x` counts as adding;
+    ("min",), which is `min` or select(lt(x, p), x, p);
+    ("max",), which is `max` or select(lt(p, x), x, p);
+    ("last", None) if every iteration overwrites it unread;
+    ("last", k) if only some do, and then also set carried value k, a ("stamp",), to the index.
+    A stamp starts at -2**63. Apart from being combined, these values are read only by frame states,
+    overflow tests that feed a `check` or `warn`, `warn_float`, and yields that leave the loop.
+
+A vector loop is split, and its `if` has attrs["vector"]. Consecutive iterations of the fast block
+may run together: all their loads first, then all their stores in program order. If one of them
+would exit or leave the loop, none stores anything, and the general block runs them again.
+
+A parallel loop may run in chunks, on threads, when its `work` operand is not zero. Chunks are
+committed in order, and one that would exit is undone. Each outside array that the loop writes is an
+extra operand, between `work` and the initial values, and is listed by its place among the extras in
+one of:
+
+`owned`
+    (array, axis, offset, scale, width), where `offset` is also a place among the extras. Iteration
+    i writes only at the `width` indices from scale * i + offset of that axis, and no other
+    iteration reads there.
+`summed`
+    Contiguous arrays that are only added to, so each chunk may add into zeros of its own.
+`deferred`
+    Arrays that are never read and seldom written, so stores may be logged and applied in order.
+
+Arrays that are unboxed within the loop are only read, but may overlap those that are written.
+"""
+
+from collections.abc import Iterable
+
+from jupyter_jit.analysis import wording
+from jupyter_jit.analysis.conditions import Conditions
+from jupyter_jit.report import Reason
+
+Verdict = tuple[bool, str, str, str]
+
+# Fewer iterations than this fill no vector and keep no threads busy.
+MIN_TRIPS = 4
+
+
+class Declined(Exception):
+    """A loop cannot, or should not, run in the way that is being planned."""
+
+    def __init__(self, kind: str, text: str, remedy: str = "") -> None:
+        super().__init__(text)
+        self.reason = Reason(kind, text, remedy)
+
+
+def verdict(applied: bool, reason: Reason) -> Verdict:
+    return applied, reason.kind, reason.text, reason.remedy
+
+
+def granted(kind: str, text: str, conditions: Conditions) -> Reason:
+    """Returns the reason for an applied plan, with what it leaves to a test at run time."""
+    provisos = []
+    if arrays := [array for pair in conditions.apart for array in pair]:
+        names = dict.fromkeys(wording.variable(array, "") for array in arrays)
+        provisos.append(
+            f"{_listed(names) if len(names) > 1 and all(names) else 'its arrays'} do not overlap"
+        )
+    if conditions.choices:
+        provisos.append("its reads stay clear of other iterations' writes")
+    return Reason(kind, f"{text}, as long as {_listed(provisos)}" if provisos else text)
+
+
+def _listed(words: Iterable[str]) -> str:
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,167 @@
+"""Which carried values, and which arrays, a loop only accumulates into or overwrites."""
+
+from dataclasses import dataclass
+
+from jupyter_jit.analysis import wording
+from jupyter_jit.analysis.flow import Flow, closure, receivers
+from jupyter_jit.analysis.plan import Declined
+from jupyter_jit.ir import I64, Block, Op, Scalar, Value
+
+_KINDS = {"sub": "add", **{name: name for name in ("add", "mul", "and", "or", "xor", "min", "max")}}
+_OVERFLOWS = ("add_overflows", "sub_overflows")
+
+
+@dataclass(frozen=True)
+class Carried:
+    """`chain` is the carried value and all that is computed from it within an iteration.
+
+    `kind` is a reduction's name or "last". A "last" value is `partial` if an iteration may keep it.
+    """
+
+    kind: str
+    chain: list[Value]
+    partial: bool = False
+
+    @property
+    def value(self) -> Value:
+        return self.chain[0]
+
+
+def classify(loop: Op, flow: Flow) -> list[Carried]:
+    """Describes each carried value, or declines. `flow` is that of the loop's body."""
+    yields = loop.yields()
+    return [
+        _Chain(loop, position, flow).classify([jump.operands[position] for jump in yields])
+        for position in range(len(loop.carried))
+    ]
+
+
+def regrouping(what: str, kind: str) -> Declined:
+    """Returns the objection to combining floats in another order without `--fast`."""
+    if kind in ("min", "max"):
+        text = f"comparing floats in another order could change the sign of a zero in {what}"
+    else:
+        doing = "adding" if kind == "add" else "multiplying"
+        text = f"{doing} floats in another order would change the last digits of {what}"
+    return Declined("float-order", text, "--fast allows it")
+
+
+def keep_order(carried: list[Carried], kinds: tuple[str, ...]) -> None:
+    """Declines if there is a float reduction of one of these kinds."""
+    for each in carried:
+        if each.kind in kinds and each.value.scalar.is_float:
+            raise regrouping(wording.variable(each.value, "the result"), each.kind)
+
+
+class _Chain:
+    def __init__(self, loop: Op, position: int, flow: Flow) -> None:
+        self.loop, self.position, self.flow = loop, position, flow
+        self.value = loop.carried[position]
+        self.comparisons: list[Op] = []
+
+    def classify(self, following: list[Value]) -> Carried:
+        if not isinstance(self.value.type, Scalar):
+            what = wording.variable(self.value, "an array or object")
+            raise Declined("carried-object", f"each iteration hands {what} on to the next")
+        chain = closure([self.value], self._derived)
+        members = set(chain)
+        steps = {op.result: self._kind(op, members) for op in self._steps(chain)}
+        if not steps:
+            return Carried("last", chain, any(value in members for value in following))
+        # Every path must pass the running result on, or some iteration would start it afresh.
+        merged = [x for value in chain[1:] if value not in steps for x in self.flow.sources[value]]
+        kind, *others = set(steps.values())
+        if others or not members.issuperset([*merged, *following]):
+            raise self._dependent()
+        type = self.value.type
+        if kind in ("add", "mul") and not type.is_float and (kind, type) != ("add", I64):
+            raise self._dependent()
+        return Carried(kind, chain)
+
+    def _derived(self, value: Value) -> list[Value]:
+        """Returns the values made directly from one in the chain, and declines on other uses."""
+        derived = []
+        owner = value.made_by("for")
+        if owner and owner is not self.loop and value in owner.carried:
+            derived.append(owner.results[owner.carried.index(value)])
+        for op, position in self.flow.users[value]:
+            if op.target is self.loop:
+                if position != self.position:
+                    raise self._dependent()
+            elif op.target:
+                merge = receivers(op.target)[position]
+                derived += [merge] if merge in self.flow.sources else []
+            elif op.is_loop and (place := position - len(op.operands)) >= -len(op.carried):
+                derived.append(op.carried[place])
+            elif op.name in _KINDS or (op.name == "select" and position > 0):
+                derived.append(op.result)
+            elif op.name == "lt":
+                self.comparisons.append(op)
+            elif op.name != "warn_float" and not _only_reports(op, self.flow, ("check", "warn")):
+                raise self._dependent()
+        return derived
+
+    def _steps(self, chain: list[Value]) -> list[Op]:
+        """Returns the operations that combine the running result with something."""
+        steps = [value.op for value in chain if value.op and value.op.name in _KINDS]
+        for comparison in self.comparisons:
+            for op, position in self.flow.users[comparison.result]:
+                if op.name != "select" or position != 0:
+                    raise self._dependent()
+                steps.append(op)
+        return steps
+
+    def _kind(self, op: Op, members: set[Value]) -> str:
+        a, b = op.operands[-2:]
+        if op.name != "select":
+            if (a in members) != (b in members) and (op.name != "sub" or a in members):
+                return _KINDS[op.name]
+        elif a not in members and b in members and (comparison := op.operands[0].op):
+            for kind, compared in (("min", [a, b]), ("max", [b, a])):
+                if comparison.operands == compared:
+                    return kind
+        raise self._dependent()
+
+    def _dependent(self) -> Declined:
+        what = f"the value of `{self.value.name}`" if self.value.name else "a value"
+        return Declined("carried-value", f"each iteration needs {what} from the one before")
+
+
+def _only_reports(op: Op, flow: Flow, sinks: tuple[str, ...]) -> bool:
+    """Whether this is an overflow test that goes nowhere but to such operations."""
+
+    def ends_there(value: Value) -> bool:
+        users = [user for user, _ in flow.users[value]]
+        return all(u.name in sinks or (u.name == "not" and ends_there(u.result)) for u in users)
+
+    return op.name in _OVERFLOWS and ends_there(op.result)
+
+
+def is_summed(array: Value, accesses: list[Op], body: Block, flow: Flow) -> bool:
+    """Whether these accesses, in program order, all pair up as `array[k] += x` or `-= x`."""
+    loads, stores = accesses[::2], accesses[1::2]
+    blocks = [body, *(block for op in body.walk() for block in op.blocks)]
+    homes = {op: block for block in blocks for op in block.ops if op.operands[:1] == [array]}
+    return len(loads) == len(stores) and all(
+        homes[load] is homes[store] and _is_update(load, store, flow)
+        for load, store in zip(loads, stores, strict=True)
+    )
+
+
+def _is_update(load: Op, store: Op, flow: Flow) -> bool:
+    if (load.name, store.name) != ("load", "store") or load.operands[1:] != store.operands[2:]:
+        return False
+    old, new = load.result, store.operands[1]
+    step = new.made_by("add") or new.made_by("sub")
+    if (
+        not step
+        or step.operands.count(old) != 1
+        or (step.name == "sub" and step.operands[1] is old)
+    ):
+        return False
+    return all(
+        use in ((step, step.operands.index(old)), (store, 1))
+        or use[0].name == "warn_float"
+        or _only_reports(use[0], flow, ("warn",))
+        for use in (*flow.users[old], *flow.users[new])
+    )

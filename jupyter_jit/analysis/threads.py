@@ -1,0 +1,189 @@
+"""Decides whether a loop's iterations can be shared among threads, and how to undo their writes."""
+
+from dataclasses import dataclass, field
+
+from jupyter_jit.analysis import costs, dependences, reductions, wording
+from jupyter_jit.analysis.affine import Affine
+from jupyter_jit.analysis.aliases import is_shared
+from jupyter_jit.analysis.conditions import Conditions
+from jupyter_jit.analysis.dependences import Extent
+from jupyter_jit.analysis.flow import breaks
+from jupyter_jit.analysis.interior import Interior
+from jupyter_jit.analysis.nests import Nest
+from jupyter_jit.analysis.plan import Declined, granted
+from jupyter_jit.ir import I64, Array, Effect, Op, Value
+from jupyter_jit.ir.types import F32, F64
+from jupyter_jit.report import Reason
+
+# Logging a store and replaying it on one thread is lost in this many cycles of other work.
+_CYCLES_PER_DEFERRED_STORE = 100
+
+
+@dataclass(frozen=True)
+class Slab:
+    """Iteration i has to itself the `width` indices from `scale * i + offset` of an axis."""
+
+    axis: int
+    offset: Affine
+    scale: int
+    width: int
+
+
+@dataclass
+class Threads:
+    """If `conditions` hold in every iteration, threads may share them as `plan.py` describes."""
+
+    conditions: Conditions
+    work: list[costs.Frequency]
+    owned: dict[Value, Slab] = field(default_factory=dict)
+    summed: list[Value] = field(default_factory=list)
+    deferred: list[Value] = field(default_factory=list)
+
+    @property
+    def reason(self) -> Reason:
+        text = "threads share the iterations when there is enough work"
+        return granted("parallel", text, self.conditions)
+
+
+def plan(nest: Nest, vectorised: set[Op]) -> Threads:
+    """Raises Declined unless the loop can run on threads."""
+    for op in nest.ops:
+        _admit(op)
+    if jumps := breaks(nest.loop):
+        raise Declined("early-end", f"{wording.place(jumps[0])} may end the iterations early")
+    carried = reductions.classify(nest.loop, nest.flow)
+    frequencies = costs.frequencies(nest, vectorised)
+    threads = Threads(Conditions(nest), costs.work(frequencies))
+    accesses = _outside_accesses(nest)
+    written = [array for array, ops in accesses.items() if any(op.name == "store" for op in ops)]
+    for array in written:
+        ops = accesses[array]
+        try:
+            threads.owned[array] = _own(array, ops, threads.conditions)
+        except Declined:
+            if _can_sum(array, ops, nest):
+                threads.summed.append(array)
+            elif _can_defer(ops, frequencies, threads.work, vectorised):
+                threads.deferred.append(array)
+            else:
+                raise
+    threads.conditions.require_apart(written, accesses)
+    # Last, so that the remedy is offered only where it would work.
+    if not nest.context.function.fast:
+        reductions.keep_order(carried, ("add", "mul"))
+        for array in threads.summed:
+            if array.array.element.is_float:
+                raise reductions.regrouping(wording.array(array), "add")
+    return threads
+
+
+def _admit(op: Op) -> None:
+    where = wording.place(op)
+    if op.name in ("call", "recheck"):
+        raise Declined("python-call", f"{where} calls into Python")
+    if op.operation.effects & Effect.WRITES_OBJECTS:
+        remedy = "write the results into a NumPy array"
+        raise Declined("objects", f"{where} changes a Python list", remedy)
+    if op.name == "alloc" and is_shared(op):
+        raise Declined("array-made", f"{where} makes an array that Python may keep")
+
+
+def _outside_accesses(nest: Nest) -> dict[Value, list[Op]]:
+    """Returns the operations that may touch each array from outside the loop, in program order."""
+    accesses: dict[Value, list[Op]] = {}
+    for op in nest.ops:
+        effects = op.operation.effects
+        if not effects & (Effect.READS_ARRAYS | Effect.WRITES_ARRAYS):
+            continue
+        if effects & Effect.WRITES_ARRAYS:
+            _admit_write(op, nest)
+        arrays = [value for value in op.operands if isinstance(value.type, Array)]
+        for origin in nest.context.aliases.origins(arrays, nest.inside):
+            if origin not in nest.inside:
+                accesses.setdefault(origin, []).append(op)
+    return accesses
+
+
+def _admit_write(op: Op, nest: Nest) -> None:
+    """Declines unless this sets one element of an outside array, or the iteration's own memory."""
+    target = op.operands[0]
+    if op.name == "store" and target not in nest.inside:
+        return
+    origins = nest.context.aliases.origins([target], nest.inside)
+    if not all(origin in nest.inside and origin.made_by("alloc") for origin in origins):
+        what = f"{wording.place(op)} writes to {wording.array(target)}"
+        raise Declined("dependence", f"{what}, which another iteration may also use")
+
+
+def _own(array: Value, accesses: list[Op], conditions: Conditions) -> Slab:
+    """Finds an axis along which the iterations divide an array, and adds what that assumes."""
+    nest = conditions.nest
+    for op in accesses:
+        if op.name not in ("load", "store") or op.operands[0] is not array:
+            what = f"{wording.place(op)} reads parts of {wording.array(array)}"
+            raise Declined("dependence", f"{what} that another iteration may write")
+    objections = []
+    for axis in range(array.array.rank):
+        interior = Interior(nest)
+        try:
+            slab = _slab(axis, accesses, interior)
+        except Declined as objection:
+            objections.append(objection)
+        else:
+            conditions.update(interior.conditions)
+            return slab
+    # A read that clashes on a promising axis says more than an axis that never could serve.
+    raise max(objections, key=lambda objection: " reads " in objection.reason.text)
+
+
+def _slab(axis: int, accesses: list[Op], interior: Interior) -> Slab:
+    nest = interior.nest
+    extents = {op: _extent(dependences.indices(op)[axis], interior) for op in accesses}
+    stores = [op for op in accesses if op.name == "store"]
+    first = extents[stores[0]]
+    if first is None or (scale := first.low.factor(nest.index)) == 0:
+        raise dependences.conflict(stores[0], stores[0], [], nest)
+    if scale < 0:
+        what = wording.array(stores[0].operands[0])
+        raise Declined("backwards", f"it writes {what} from the end backwards", "count upwards")
+    start = stop = first.low.constant
+    for store in stores:
+        extent = extents[store]
+        if extent is None or not extent.low.terms == extent.high.terms == first.low.terms:
+            raise dependences.conflict(stores[0], store, [], nest)
+        start, stop = min(start, extent.low.constant), max(stop, extent.high.constant + 1)
+        if stop - start > scale:
+            raise dependences.conflict(stores[0], store, [(first, extent)], nest)
+    slab = Extent(Affine(start, first.low.terms), Affine(stop - 1, first.low.terms))
+    for op, extent in extents.items():
+        axes = [(slab, extent)] if extent else []
+        if not dependences.separate(axes, dependences.ANY_OTHER, interior.conditions):
+            raise dependences.conflict(stores[0], op, axes, nest)
+    return Slab(axis, slab.low.without(nest.index), scale, stop - start)
+
+
+def _extent(index: Value, interior: Interior) -> Extent | None:
+    subscript = interior.subscript(index)
+    return Extent.of(subscript, interior.nest) if subscript else None
+
+
+def _can_sum(array: Value, accesses: list[Op], nest: Nest) -> bool:
+    return (
+        array.array.layout == "C"
+        and array.array.element in (I64, F32, F64)
+        and all(op.operands[0] is array for op in accesses)
+        and reductions.is_summed(array, accesses, nest.loop.body, nest.flow)
+    )
+
+
+def _can_defer(
+    accesses: list[Op],
+    frequencies: dict[Op, costs.Frequency],
+    work: list[costs.Frequency],
+    vectorised: set[Op],
+) -> bool:
+    in_vectors = {op for loop in vectorised for op in loop.walk()}
+    if any(op.name != "store" or op in in_vectors for op in accesses):
+        return False
+    stores = sum(frequencies[op].guess for op in accesses)
+    return stores * _CYCLES_PER_DEFERRED_STORE <= sum(term.guess for term in work)

@@ -1,0 +1,173 @@
+"""Decides whether consecutive iterations of a loop can run as the lanes of vectors, and should."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from jupyter_jit.analysis import costs, dependences, reductions, wording
+from jupyter_jit.analysis.dependences import Extent, Hazard
+from jupyter_jit.analysis.flow import breaks, closure, receivers
+from jupyter_jit.analysis.interior import Interior
+from jupyter_jit.analysis.nests import Nest
+from jupyter_jit.analysis.plan import Declined, granted
+from jupyter_jit.ir import Effect, Op, Scalar, Value
+from jupyter_jit.ir.types import F16
+from jupyter_jit.report import Reason
+
+_ARRAY_OPS = ("load", "store", "dim")
+_LANE_BY_LANE = {
+    **dict.fromkeys(("libm", "ufunc"), "mathematical functions"),
+    **dict.fromkeys(("floordiv", "mod", "pow", "pow_overflows"), "integer division and powers"),
+}
+# In cycles per lane, as are the others.
+_GATHER = 2.5
+# An inner loop that carries a value waits for each step before the next, unless lanes overlap them.
+_LATENCY = 3
+# Vectors must save a quarter of the time, to be worth compiling.
+_WORTHWHILE = 0.75
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """The iterations of `interior` may run together."""
+
+    interior: Interior
+    reason: Reason
+
+
+def plan(nest: Nest) -> Vectors:
+    """Raises Declined unless the loop is to be vectorised. No loop within it is."""
+    interior = Interior.of(nest)
+    for op in interior.ops:
+        _admit(op, nest)
+    _admit_inner_loops(nest)
+    carried = reductions.classify(nest.loop, nest.flow)
+    _separate_accesses(interior)
+    _weigh(interior)
+    # Last, so that the remedy is offered only where it would work.
+    if not nest.context.function.fast:
+        reductions.keep_order(carried, ("add", "mul", "min", "max"))
+    text = "several iterations run at once" + " through the loop within" * bool(nest.inner)
+    return Vectors(interior, granted("vectorised", text, interior.conditions))
+
+
+def _admit(op: Op, nest: Nest) -> None:
+    where = wording.place(op)
+    if op.name in ("call", "recheck"):
+        raise Declined("python-call", f"{where} calls into Python")
+    if op.name not in _ARRAY_OPS and op.operation.effects & (
+        Effect.ALLOCATES | Effect.WRITES_ARRAYS
+    ):
+        raise Declined("whole-array", f"{where} makes or sets a whole array in every iteration")
+    values = [*op.operands, *op.results]
+    if op.name in _ARRAY_OPS and values[0] not in nest.inside:
+        del values[0]
+    # What a `break` takes with it is the general block's concern; other yields feed a merge.
+    if not op.target and not all(isinstance(x.type, Scalar) for x in values):
+        is_object = op.operation.effects & (Effect.READS_OBJECTS | Effect.WRITES_OBJECTS)
+        what = "a Python object" if is_object else "a different array or object in each iteration"
+        raise Declined("objects", f"{where} works with {what}")
+    if any(value.type == F16 for value in values):
+        raise Declined("float16", f"{where} computes in float16", "use float32")
+
+
+def _admit_inner_loops(nest: Nest) -> None:
+    for inner in nest.inner:
+        if store := next((op for op in inner.walk() if op.name == "store"), None):
+            raise Declined("inner-store", f"a loop within it writes {wording.element(store)}")
+    # An iteration after the `break` might never finish, and Python would not have begun it.
+    if nest.inner and breaks(nest.loop):
+        raise Declined("early-end", "it may end early, and has loops within it")
+
+
+def _separate_accesses(interior: Interior) -> None:
+    nest = interior.nest
+    accesses = [op for op in interior.ops if op.name in ("load", "store")]
+    written = dict.fromkeys(op.operands[0] for op in accesses if op.name == "store")
+    planes: dict[tuple[Value, int | None], list[Op]] = {}
+    for op in accesses:
+        if op.operands[0] in written:
+            planes.setdefault((op.operands[0], op.attrs.get("part")), []).append(op)
+    for ops in planes.values():
+        extents = {op: _extents(op, interior) for op in ops}
+        for store, other, hazard in _hazards(ops, nest):
+            axes = [(a, b) for a, b in zip(extents[store], extents[other], strict=True) if a and b]
+            if not dependences.separate(axes, hazard, interior.conditions):
+                raise dependences.conflict(store, other, axes, nest)
+    interior.conditions.require_apart(written, dict.fromkeys(op.operands[0] for op in accesses))
+
+
+def _hazards(accesses: list[Op], nest: Nest) -> Iterator[tuple[Op, Op, Hazard]]:
+    """Yields the pairs among one array's accesses, given in order, that must not meet."""
+    branches = [op.blocks for op in nest.ops if op.name == "if"]
+    arms = [(set(first.walk()), second) for first, second in branches]
+    for position, store in enumerate(accesses):
+        if store.name != "store":
+            continue
+        excluded = {op for first, second in arms if store in first for op in second.walk()}
+        for place, other in enumerate(accesses):
+            if other.name == "load":
+                follows = place > position and other not in excluded
+                yield store, other, dependences.SAME_OR_LATER if follows else dependences.LATER
+            elif place >= position:
+                yield store, other, dependences.ANY_OTHER
+
+
+def _extents(access: Op, interior: Interior) -> list[Extent | None]:
+    subscripts = map(interior.subscript, dependences.indices(access))
+    return [Extent.of(form, interior.nest) if form else None for form in subscripts]
+
+
+def _weigh(interior: Interior) -> None:
+    nest = interior.nest
+    frequencies, varying = costs.frequencies(nest), _varying(nest)
+    scalar = vector = 0.0
+    burdens: Counter[str] = Counter()
+    for op in interior.ops:
+        times = frequencies[op].guess
+        if op.is_loop and op.carried:
+            latency = _LATENCY * frequencies[op.body.terminator].guess
+            scalar, vector = scalar + latency, vector + latency / costs.LANES
+        if interior.is_idle(op) or _is_addressing(op, interior):
+            continue
+        cost: float = costs.cycles(op)
+        scalar += times * cost
+        if op.name in ("load", "store") and _is_scattered(op, interior, varying):
+            burden, cost = "elements that are not adjacent in memory", _GATHER
+        elif op.name in _LANE_BY_LANE:
+            burden, cost = _LANE_BY_LANE[op.name], cost + 1
+        else:
+            vector += times * cost / costs.LANES
+            continue
+        vector += times * cost
+        burdens[burden] += round(100 * times * cost)
+    if burdens and vector > _WORTHWHILE * scalar:
+        ((burden, _),) = burdens.most_common(1)
+        raise Declined("no-gain", f"its time goes on {burden}, which vectors take one at a time")
+
+
+def _is_addressing(op: Op, interior: Interior) -> bool:
+    """Whether this is index arithmetic, which costs next to nothing either way."""
+    return op.name in ("add", "sub", "mul") and op.result not in interior.form(op.result).atoms
+
+
+def _varying(nest: Nest) -> set[Value]:
+    """Returns the values that are computed from the index, and so differ between lanes."""
+
+    def derived(value: Value) -> Iterator[Value]:
+        for op, _ in nest.flow.users[value]:
+            yield from receivers(op.target) if op.target else op.results
+            yield from op.body.params if op.is_loop else ()
+
+    return set(closure([nest.index], derived))
+
+
+def _is_scattered(access: Op, interior: Interior, varying: set[Value]) -> bool:
+    array, index = access.operands[0].array, interior.nest.index
+    for axis, value in enumerate(dependences.indices(access)):
+        form = interior.form(value)
+        if varying.intersection(form.without(index).atoms):
+            return True
+        if (stride := form.factor(index)) and (stride, axis) != (1, array.unit_axis):
+            return True
+    return False
