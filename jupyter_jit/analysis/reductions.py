@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from jupyter_jit.analysis import wording
+from jupyter_jit.analysis.conditions import Conditions
 from jupyter_jit.analysis.flow import Flow, closure, receivers
 from jupyter_jit.analysis.plan import Declined
 from jupyter_jit.ir import I64, Block, Op, Scalar, Value
@@ -34,6 +35,16 @@ def classify(loop: Op, flow: Flow) -> list[Carried]:
         _Chain(loop, position, flow).classify([jump.operands[position] for jump in yields])
         for position in range(len(loop.carried))
     ]
+
+
+def admit_carried(conditions: Conditions) -> list[Carried]:
+    """Like `classify`, and also rules out an index so low that a stamp would read as "never"."""
+    nest = conditions.nest
+    carried = classify(nest.loop, nest.flow)
+    first, _ = nest.bounds[nest.index]
+    if any(each.partial for each in carried) and not conditions.require_exact(first):
+        raise Declined("huge-range", "its range starts too far from zero")
+    return carried
 
 
 def regrouping(what: str, kind: str) -> Declined:

@@ -51,15 +51,16 @@ def plan(nest: Nest, vectorised: set[Op]) -> Threads:
         _admit(op)
     if jumps := breaks(nest.loop):
         raise Declined("early-end", f"{wording.place(jumps[0])} may end the iterations early")
-    carried = reductions.classify(nest.loop, nest.flow)
+    conditions = Conditions(nest)
+    carried = reductions.admit_carried(conditions)
     frequencies = costs.frequencies(nest, vectorised)
-    threads = Threads(Conditions(nest), costs.work(frequencies))
+    threads = Threads(conditions, costs.work(frequencies))
     accesses = _outside_accesses(nest)
     written = [array for array, ops in accesses.items() if any(op.name == "store" for op in ops)]
     for array in written:
         ops = accesses[array]
         try:
-            threads.owned[array] = _own(array, ops, threads.conditions)
+            threads.owned[array] = _own(array, ops, conditions)
         except Declined:
             if _can_sum(array, ops, nest):
                 threads.summed.append(array)
@@ -67,7 +68,7 @@ def plan(nest: Nest, vectorised: set[Op]) -> Threads:
                 threads.deferred.append(array)
             else:
                 raise
-    threads.conditions.require_apart(written, accesses)
+    conditions.require_apart(written, accesses)
     # Last, so that the remedy is offered only where it would work.
     if not nest.context.function.fast:
         reductions.keep_order(carried, ("add", "mul"))

@@ -41,7 +41,7 @@ def plan(nest: Nest) -> Vectors:
     for op in interior.ops:
         _admit(op, nest)
     _admit_inner_loops(nest)
-    carried = reductions.classify(nest.loop, nest.flow)
+    carried = reductions.admit_carried(interior.conditions)
     _separate_accesses(interior)
     _weigh(interior)
     # Last, so that the remedy is offered only where it would work.

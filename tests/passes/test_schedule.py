@@ -231,6 +231,11 @@ def test_variables_assigned_together_share_a_stamp():
     assert compare(program(body), inputs)["vector"] == 8
 
 
+def test_no_stamp_is_mistaken_for_never():
+    function = program("for i in range(k, n):\n    if p[0] == 0: seen = i")
+    assert not +compare(function, lambda: inputs(n=5 - 2**63, k=-(2**63)))
+
+
 def test_a_stamp_passes_through_an_inner_loop():
     body = "for i in range(n):\n    for j in range(i):\n        if A[i, j] > 3.0: seen = j"
     outer, inner = plans(body)
