@@ -1,0 +1,219 @@
+"""Calls: by a rule, by inlining, or else by Python."""
+
+import inspect
+import types
+from collections.abc import Callable, Mapping, Sequence
+
+from jupyter_jit import cpython
+from jupyter_jit.capture import functions, libraries, opaque, reasons, variables
+from jupyter_jit.capture.frames import Frame, Place, Scope
+from jupyter_jit.capture.symbols import (
+    NONE,
+    UNBOUND,
+    Bound,
+    Cell,
+    Closure,
+    Known,
+    Method,
+    Obj,
+    Ref,
+    Sym,
+    Tup,
+    walk,
+)
+from jupyter_jit.capture.tracer import Join, Restart, Stop, Tracer
+from jupyter_jit.guards import Source
+
+# Those of a list's methods that neither compare nor iterate, and so run none of the user's code.
+_HARMLESS_LIST_METHODS = frozenset({"append", "insert", "pop", "reverse", "copy"})
+
+
+def call(tracer: Tracer, function: Sym, args: Sequence[Sym], keywords: Mapping[str, Sym]) -> Sym:
+    def narrowed(callee: Sym, *operands: Sym) -> Sym:
+        given, named = operands[: len(args)], dict(zip(keywords, operands[len(args) :], strict=True))
+        return _native(tracer, callee, given, named) or _opaque(tracer, callee, given, named)
+
+    def with_callee(callee: Sym) -> Sym:
+        has_rule = isinstance(callee, Known) and functions.has_rule(callee.value)
+        # `min` and `max` hand an operand back, so they take an `Either` as it is.
+        if isinstance(callee, Method) or (has_rule and callee.value not in (min, max)):  # type: ignore[union-attr]
+            return tracer.dispatch([callee, *args, *keywords.values()], narrowed)
+        return narrowed(callee, *args, *keywords.values())
+
+    return tracer.dispatch([function], with_callee)
+
+
+def _native(
+    tracer: Tracer, callee: Sym, args: Sequence[Sym], keywords: Mapping[str, Sym]
+) -> Sym | None:
+    match callee:
+        case Known(_, function):
+            return functions.call(tracer, function, args, keywords)
+        case Method(receiver, name):
+            return functions.call_method(tracer, receiver, name, args, keywords)
+        case Bound(function, receiver):
+            return _native(tracer, function, [receiver, *args], keywords)
+        case Closure() | Ref(_, types.FunctionType):
+            return _inline(tracer, callee, args, keywords)
+    return None
+
+
+def _opaque(tracer: Tracer, callee: Sym, args: Sequence[Sym], keywords: Mapping[str, Sym]) -> Sym:
+    if callee == NONE:
+        raise Stop(reasons.USES_NONE)
+    listed = [f"{{{number}}}" for number in range(1, 1 + len(args))]
+    listed += [f"{name}={{{number}}}" for number, name in enumerate(keywords, 1 + len(args))]
+    harmless = None
+    match callee:
+        case Method(Obj(_, cls), name) if cls is list and name in _HARMLESS_LIST_METHODS:
+            harmless = True if name == "append" or all(map(opaque.is_plain, args)) else None
+    reason = opaque.why(opaque.title(callee), [getattr(callee, "receiver", NONE), *args])
+    operands = [callee, *args, *keywords.values()]
+    return opaque.perform(tracer, f"{{0}}({', '.join(listed)})", operands, reason, harmless=harmless)
+
+
+def _inline(
+    tracer: Tracer, callee: Closure | Ref, args: Sequence[Sym], keywords: Mapping[str, Sym]
+) -> Sym | None:
+    frames, site = tracer.path.frames, tracer.site
+    if isinstance(callee, Closure):
+        code = tracer.assumptions.example(callee.code)
+    else:
+        code = tracer.assumptions.example(callee.source).__code__
+    program = cpython.decode(code)
+    for frame in frames:
+        if frame.scope.program.key == program.key:
+            raise Restart(frame.scope.site) if frame.scope.site else Stop(reasons.RECURSIVE)
+    suitable = program.reducible and not program.suspends and not code.co_flags & inspect.CO_VARKEYWORDS
+    too_deep = len(frames) > tracer.settings.max_inline_depth
+    if not suitable or too_deep or site in tracer.lessons.opaque:
+        return None
+
+    key = (tracer.frame.scope, site, callee.code if isinstance(callee, Closure) else callee.source)
+    if key not in tracer.lessons.scopes:
+        tracer.lessons.scopes[key] = _scope(tracer, callee, program)
+    scope = tracer.lessons.scopes[key]
+    if isinstance(callee, Closure):
+        given = zip(code.co_freevars, callee.cells.items, strict=True)
+        scope.cells.update({name: cell.place for name, cell in given if isinstance(cell, Cell)})
+    bound = _bind(code, args, keywords, lambda name: _default(tracer, callee, code, name))
+    if bound is None:
+        raise Restart(site)
+    return _run(tracer, scope, bound)
+
+
+def _scope(tracer: Tracer, callee: Closure | Ref, program: cpython.Program) -> Scope:
+    code = program.code
+    cells = {}
+    if isinstance(callee, Closure):
+        source, namespace = callee.code, callee.scope.globals
+    else:
+        function = callee.source
+        source = assume_code(tracer, f"{function}.__code__", function.path)
+        tracer.assumptions.watch(source)
+        namespace = tracer.inputs.holder(f"{function}.__globals__", "")
+        pin_namespace(tracer, namespace)
+        for number, name in enumerate(code.co_freevars):
+            cell = tracer.inputs.holder(f"{function}.__closure__[{number}]", name)
+            cells[name] = Place("cell", cell, None)
+    file = code.co_filename
+    scope = Scope(program, source, namespace, file, tracer.site, libraries.is_library_file(file), cells)
+    scope.cells.update({name: Place("cell", scope, name) for name in code.co_cellvars})
+    return scope
+
+
+def assume_code(tracer: Tracer, expression: str, path: str) -> Source:
+    """Assumes a function's text, but not that the cell which defines it has not run again."""
+    assumptions = tracer.assumptions
+    source = assumptions.read(expression, path)
+    key = cpython.decode(assumptions.example(source)).key
+    condition = f"{assumptions.constant(cpython.decode)}({source}).key == {key!r}"
+    assumptions.assume(source, condition, "has the same code", pinned=True)
+    return source
+
+
+def pin_namespace(tracer: Tracer, namespace: Source) -> None:
+    """Opaque calls are bound to the namespace that they run in."""
+    tracer.assumptions.assume(namespace, f"type({namespace}) is dict", "", pinned=True)
+
+
+def _default(tracer: Tracer, callee: Closure | Ref, code: types.CodeType, name: str) -> Sym | None:
+    from_end = code.co_varnames.index(name) - code.co_argcount
+    if isinstance(callee, Closure):
+        defaults = callee.defaults.items
+        return defaults[from_end] if -len(defaults) <= from_end < 0 else None
+    attribute = "__defaults__" if from_end < 0 else "__kwdefaults__"
+    assumptions = tracer.assumptions
+    source = assumptions.read(f"{callee.source}.{attribute}", f"{callee.source.path}.{attribute}")
+    assumptions.watch(source)
+    match tracer.inputs.lift(source):
+        case Tup(items) if -len(items) <= from_end:
+            return items[from_end]
+        case Ref(holder) if (found := variables.contents(tracer, Place("item", holder, name))) != UNBOUND:
+            return found
+    return None
+
+
+def _bind(
+    code: types.CodeType,
+    args: Sequence[Sym],
+    keywords: Mapping[str, Sym],
+    default: Callable[[str], Sym | None],
+) -> dict[str, Sym] | None:
+    """Returns each parameter's value, or None if the call would raise."""
+    count = code.co_argcount
+    names = code.co_varnames[: count + code.co_kwonlyargcount]
+    bound = dict(zip(names[:count], args, strict=False))
+    if code.co_flags & inspect.CO_VARARGS:
+        bound[code.co_varnames[len(names)]] = Tup(tuple(args[count:]))
+    elif len(args) > count:
+        return None
+    if any(name in bound or name not in names[code.co_posonlyargcount :] for name in keywords):
+        return None
+    bound.update(keywords)
+    for name in names:
+        value = bound.get(name) or default(name)
+        if value is None:
+            return None
+        bound[name] = value
+    return bound
+
+
+def _run(tracer: Tracer, scope: Scope, arguments: dict[str, Sym]) -> Sym:
+    for name, symbol in arguments.items():
+        # A comprehension's iterator is read once, so it can stay transient.
+        if name != ".0":
+            items = symbol.items if isinstance(symbol, Tup) else None
+            kept = items and Tup(tuple(opaque.lasting(tracer, item) for item in items))
+            arguments[name] = kept or opaque.lasting(tracer, symbol)
+
+    stops, span, returned = len(tracer.out.stops), tracer.span, Join(tracer)
+    with tracer.arm(returned.scope.body):
+        tracer.path.frames.append(Frame(scope, 0, []))
+        for name, symbol in arguments.items():
+            tracer.path.variables[scope.cells.get(name) or scope.local(name)] = symbol
+        tracer.settings.interpret(tracer, returned)
+    stopped = len(tracer.out.stops) > stops
+    # With a loop in it, a callee that never returns natively may still do most of its work so.
+    if (stopped and scope.is_library) or not (returned.arrivals or scope.program.loops):
+        raise Restart(scope.site)
+    returned.close()
+    tracer.span = span
+    return tracer.pop(1)[0]
+
+
+def leave(tracer: Tracer, returned: Join) -> None:
+    """Returns from the innermost frame, which is an inlined one."""
+    (result,) = tracer.pop(1)
+    path = tracer.path
+    scope = path.frames.pop().scope
+    path.variables = {p: symbol for p, symbol in path.variables.items() if p.holder is not scope}
+    for node in walk((result, *path.variables.values())):
+        cells = node.cells.items if isinstance(node, Closure) else ()
+        if any(isinstance(cell, Cell) and cell.place.holder is scope for cell in cells):
+            raise Restart(scope.site)
+    if path.snapshot and len(path.snapshot.frames) > len(path.frames):
+        # It would do, but finishing the call is far cheaper than resuming the callee.
+        path.snapshot = None
+    tracer.push(result)
+    returned.arrive()

@@ -1,0 +1,179 @@
+"""Follows one frame's control flow, and writes it as scopes, branches and loops."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from jupyter_jit import cpython
+from jupyter_jit.capture import calls, iterators, objects, opaque, reasons, steps
+from jupyter_jit.capture.loops import Carrying
+from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.structure import followers
+from jupyter_jit.capture.symbols import UNBOUND, Counted, Lst
+from jupyter_jit.capture.tracer import Join, Tracer
+from jupyter_jit.ir import Const
+
+
+def interpret(tracer: Tracer, returned: Join | None, within: cpython.Loop | None = None) -> None:
+    """Runs the innermost frame from its current step, until it returns or leaves `within`."""
+    _Walk(tracer, returned, within).tree(tracer.frame.step)
+
+
+class _Walk:
+    def __init__(self, tracer: Tracer, returned: Join | None, within: cpython.Loop | None) -> None:
+        self.tracer = tracer
+        self.program = tracer.frame.scope.program
+        self.followers = followers(self.program)
+        self.members = within.members if within else self.program.blocks.keys()
+        self.returned = returned
+        self.joins: dict[int, Join] = {}
+        self.loops: dict[int, Carrying] = {}
+
+    def tree(self, start: int) -> None:
+        """Writes a block and all that it dominates."""
+        block: int | None = start
+        while block is not None:
+            self.tracer.move_to(block)
+            if block in self.program.loops and block not in self.loops:
+                block = self.followed(self.followers.of_loop[block], self.loop)
+            else:
+                block = self.followed(self.followers.of_block[block], self.block)
+
+    def followed(self, blocks: Sequence[int], write: Callable[[], int | None]) -> int | None:
+        """Calls `write` inside a scope for each follower. Returns the block to go on with."""
+        blocks = [block for block in blocks if block in self.members]
+        if not blocks:
+            return write()
+        tracer, last = self.tracer, blocks[-1]
+        join = self.joins[last] = Join(tracer)
+        with tracer.arm(join.scope.body):
+            self.go_on(self.followed(blocks[:-1], write))
+        join.close()
+        if tracer.path.snapshot is None:
+            tracer.resume_here()
+        return last
+
+    def go_on(self, block: int | None) -> None:
+        if block is not None:
+            self.tree(block)
+
+    def edge(self, target: int) -> int | None:
+        """Takes an edge. Returns its target if that is still to be written, right here."""
+        tracer = self.tracer
+        span = tracer.span
+        tracer.move_to(target)
+        tracer.span = span
+        if tracer.path.snapshot is None:
+            tracer.resume_here()
+        if target not in self.members:
+            tracer.finish()
+        elif target in self.loops:
+            self.loops[target].repeat()
+        elif target in self.joins:
+            tracer.path.variables = tracer.live(tracer.path)
+            self.joins[target].arrive()
+        else:
+            return target
+        return None
+
+    def block(self) -> int | None:
+        tracer = self.tracer
+        block = self.program.blocks[tracer.frame.step]
+        for index in range(block.start, block.stop):
+            tracer.move_to(index)
+            step = self.program.steps[index]
+            if jump := _JUMPS.get(step.kind):
+                return jump(self, step.arg)
+            steps.execute(tracer, step)
+        return self.edge(block.stop)
+
+    def branch(self, arg: tuple[int, bool]) -> int | None:
+        tracer, (target, when) = self.tracer, arg
+        (condition,) = tracer.pop(1)
+        assert isinstance(condition, Num)
+        targets = (target, tracer.frame.step + 1) if when else (tracer.frame.step + 1, target)
+        if isinstance(condition.value, Const):
+            return self.edge(targets[not condition.value.value])
+        for block, taken in zip(tracer.branch(condition.value), targets, strict=True):
+            with tracer.arm(block, 0.5):
+                self.go_on(self.edge(taken))
+        return None
+
+    def return_(self, _: None) -> None:
+        if self.returned:
+            calls.leave(self.tracer, self.returned)
+        else:
+            self.tracer.productive = True
+            self.tracer.finish()
+
+    def loop(self) -> int | None:
+        tracer = self.tracer
+        header = tracer.frame.step
+        step, stack = self.program.steps[header], tracer.frame.stack
+        for depth, symbol in enumerate(stack):
+            if isinstance(symbol, Lst):
+                stack[depth] = opaque.create(tracer, symbol)
+        tracer.span = replace(tracer.span, line=self.program.loops[header].line)
+        iterator = stack[-1] if step.kind == "for_next" else None
+        bounds = (iterator.index, iterator.end) if isinstance(iterator, Counted) else None
+
+        carrying = self.loops[header] = Carrying(tracer, bounds)
+        outer_loop, tracer.innermost_loop = tracer.innermost_loop, tracer.site
+        with tracer.arm(carrying.op.body):
+            if isinstance(iterator, Counted):
+                tracer.frame.stack[-1] = replace(iterator, index=carrying.op.index)
+            carrying.begin_iteration()
+            self.tree(header)
+        tracer.innermost_loop = outer_loop
+        del self.loops[header]
+        if not isinstance(iterator, Counted):
+            return None
+
+        carrying.end()
+        for items, length in iterators.lists_in(iterator):
+            stack[-1] = replace(iterator, index=tracer.op("max", iterator.index, iterator.end))
+            tracer.resume_here()
+            same = tracer.op("eq", objects.length(tracer, items), length)
+            tracer.check(same, reasons.LIST_RESIZED)
+        return self.exhausted(step.arg)
+
+    def exhausted(self, target: int) -> int | None:
+        self.tracer.pop(1)
+        self.tracer.had_effect()
+        return self.edge(target)
+
+    def for_next(self, target: int) -> int | None:
+        tracer = self.tracer
+        iterator, body = tracer.frame.stack[-1], tracer.frame.step + 1
+        if isinstance(iterator, Counted):
+            item = iterators.item(tracer, iterator.stream, iterator.index)
+            tracer.frame.stack[-1] = replace(iterator, index=tracer.op("add", iterator.index, 1))
+            tracer.push(item)
+            tracer.out.savings[tracer.innermost_loop] += 15
+            return self.edge(body)
+
+        constant, expected = tracer.assumptions.constant, tracer.experience.results.get(tracer.site)
+        template = f"{constant(next)}({{0}}, {constant(UNBOUND.value)})"
+        reason = reasons.python_call("getting the loop's next item")
+        found = opaque.begin(tracer, template, [iterator], reason, False, learns=expected is None)
+        end = objects.held(tracer, UNBOUND)
+        assert end
+        done, more = tracer.branch(tracer.op("is", found.value, end))
+        with tracer.arm(more):
+            item = opaque.conclude(tracer, found, False, expected)
+            tracer.push(item)
+            self.go_on(self.edge(body))
+        with tracer.arm(done, 0.0):
+            tracer.pop(1)
+            tracer.move_to(target)
+            tracer.resume_here()
+            tracer.exiting("recheck", reasons.CHANGED)
+            self.go_on(self.edge(target))
+        return None
+
+
+_JUMPS: dict[str, Callable[..., int | None]] = {
+    "jump": _Walk.edge,
+    "branch": _Walk.branch,
+    "for_next": _Walk.for_next,
+    "return": _Walk.return_,
+}

@@ -1,0 +1,195 @@
+"""Forms: what is left of a symbol when its leaves are blanked out.
+
+Where paths meet, their symbols are joined into one form and flattened into its *slots*, which is
+all that the IR has to carry. Symbols that have nothing in common join into an `Either`.
+"""
+
+from collections.abc import Hashable, Iterator, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from jupyter_jit.capture.numbers.model import Num
+from jupyter_jit.capture.symbols import (
+    ANYTHING,
+    NONE,
+    Arr,
+    Either,
+    Obj,
+    Sym,
+    Tup,
+    leaves,
+    substitute,
+)
+from jupyter_jit.ir import F64, I64, OBJECT, Array, Builder, Const, Type, Value, kinds
+from jupyter_jit.ir.types import array_type, common_layout
+
+LONGEST_TUPLE = 16
+"""A longer tuple stays an object, and is read as a list is."""
+
+_SAMPLES = 32
+_DEEPEST = 3
+
+# Numbers in an `Either` share slots: the first part of any f64 goes in one, and so on.
+_Pool = dict[tuple[Type, int], Value]
+_REAL = (F64, 0)
+
+
+def form_of(symbol: Sym) -> Sym:
+    return substitute(symbol, lambda leaf: Const(leaf.type))
+
+
+def options_of(symbol: Sym) -> tuple[Sym, ...]:
+    return symbol.options if isinstance(symbol, Either) else (symbol,)
+
+
+def _family(symbol: Sym) -> Hashable:
+    """Symbols of one family share a form without a tag."""
+    if isinstance(symbol, Arr):
+        return symbol.value.array.element, symbol.value.array.rank
+    if isinstance(symbol, Obj):
+        return Obj, symbol.cls
+    return (Tup, len(symbol.items)) if isinstance(symbol, Tup) else form_of(symbol)
+
+
+def join(a: Sym, b: Sym) -> Sym:
+    """Returns the narrowest form that holds both forms."""
+    if a == b:
+        return a
+    options = {_family(option): option for option in options_of(a)}
+    for option in options_of(b):
+        family = _family(option)
+        options[family] = _join_relatives(options.get(family, option), option)
+    first, *others = options.values()
+    return Either(Const(I64), (first, *others)) if others else first
+
+
+def _join_relatives(a: Sym, b: Sym) -> Sym:
+    if isinstance(a, Arr) and isinstance(b, Arr):
+        x, y = a.value.array, b.value.array
+        array = Array(x.element, x.rank, common_layout(x.layout, y.layout))
+        return Arr(Const(array), a.writable and b.writable)
+    if isinstance(a, Obj) and isinstance(b, Obj):
+        return Obj(a.value, a.cls, expect_both(a.element, b.element))
+    if isinstance(a, Tup) and isinstance(b, Tup):
+        return Tup(tuple(map(join, a.items, b.items)))
+    return a
+
+
+def slots(form: Sym) -> list[Value]:
+    """Returns a blank for each slot of a form."""
+    if isinstance(form, Tup):
+        return [slot for item in form.items for slot in slots(item)]
+    if isinstance(form, Either):
+        others = [option for option in form.options if not isinstance(option, Num)]
+        return [form.tag, *_pool(form).values(), *slots(Tup(tuple(others)))]
+    return leaves(form)
+
+
+def _pool(symbol: Sym) -> _Pool:
+    return {
+        (part.type, position): part
+        for option in options_of(symbol)
+        if isinstance(option, Num)
+        for position, part in enumerate(option.parts)
+    }
+
+
+def as_real(symbol: Either) -> Value | None:
+    """Returns the value as a double, at no cost, if every option is an int or a double."""
+    real = all(isinstance(o, Num) and (o.cls is int or o.type == F64) for o in symbol.options)
+    return _pool(symbol).get(_REAL) if real else None
+
+
+def flatten(builder: Builder, symbol: Sym, form: Sym) -> list[Value]:
+    """Returns the values of a form's slots for a symbol that it holds."""
+    if isinstance(form, Either):
+        return _flatten_either(builder, symbol, form)
+    if isinstance(form, Tup) and isinstance(symbol, Tup):
+        pairs = zip(symbol.items, form.items, strict=True)
+        return [value for item, part in pairs for value in flatten(builder, item, part)]
+    if isinstance(form, Arr) and isinstance(symbol, Arr):
+        if isinstance(symbol.value, Const):
+            return [form.value]
+        relaxed = builder.emit("relax", [symbol.value], [form.value.type])[0]
+        relaxed.name = symbol.value.name
+        return [relaxed]
+    return leaves(symbol)
+
+
+def _flatten_either(builder: Builder, symbol: Sym, form: Either) -> list[Value]:
+    given = {_family(option): option for option in options_of(symbol)}
+    families = [_family(option) for option in form.options]
+    tags = [families.index(family) for family in given]
+    tag: Value = Const(I64, tags[0])
+    if isinstance(symbol, Either) and tags == list(range(len(tags))):
+        tag = symbol.tag
+    elif isinstance(symbol, Either):
+        for old, new in list(enumerate(tags))[1:]:
+            tag = builder.op("select", builder.op("eq", symbol.tag, old), new, tag)
+
+    pool, held = _pool(form), _pool(symbol)
+    if _REAL in pool and _REAL not in held and (I64, 0) in held:
+        # `total = 0` then `total += 0.5` need not ask which it is. See `as_real`.
+        held[_REAL] = builder.cast(held[I64, 0], F64)
+    values = [tag, *(held.get(slot, blank) for slot, blank in pool.items())]
+    for family, option in zip(families, form.options, strict=True):
+        if not isinstance(option, Num):
+            values += flatten(builder, given[family], option) if family in given else slots(option)
+    return values
+
+
+def build(form: Sym, values: Iterator[Value]) -> Sym:
+    """The inverse of `flatten`."""
+    if isinstance(form, Tup):
+        return Tup(tuple(build(item, values) for item in form.items))
+    if not isinstance(form, Either):
+        return substitute(form, lambda _: next(values))
+    tag, pool = next(values), {slot: next(values) for slot in _pool(form)}
+    options = tuple(
+        Num(option.cls, tuple(pool[part.type, i] for i, part in enumerate(option.parts)))
+        if isinstance(option, Num)
+        else build(option, values)
+        for option in form.options
+    )
+    return options[tag.value] if isinstance(tag, Const) else Either(tag, options)
+
+
+def choose(builder: Builder, condition: Value, a: Sym, b: Sym) -> Sym:
+    """Returns `a if condition else b`, without a branch."""
+    if isinstance(condition, Const):
+        return a if condition.value else b
+    form = join(form_of(a), form_of(b))
+    pairs = zip(flatten(builder, a, form), flatten(builder, b, form), strict=True)
+    return build(form, iter([builder.op("select", condition, x, y) for x, y in pairs]))
+
+
+def expected_of(example: Any, depth: int = 0) -> Sym:
+    """Returns the form to expect of objects like this one, when they come out of Python."""
+    cls = type(example)
+    if example is None:
+        return NONE
+    if cls in kinds.NUMBERS and kinds.is_a(example, kinds.kind_of_class(cls)):
+        return form_of(Num.of(example))
+    if cls is np.ndarray and (array := array_type(example)):
+        return Arr(Const(array), example.flags.writeable)
+    if cls in (list, tuple) and depth < _DEEPEST:
+        if cls is tuple and len(example) <= LONGEST_TUPLE:
+            return Tup(tuple(expected_of(item, depth + 1) for item in example))
+        return Obj(Const(OBJECT), cls, _expected_of_items(example, depth + 1))
+    return Obj(Const(OBJECT), str) if cls is str else ANYTHING
+
+
+def _expected_of_items(items: Sequence[Any], depth: int) -> Sym | None:
+    stride = len(items) * depth // _SAMPLES + 1
+    sample = [expected_of(item, depth) for item in (*items[:2], *items[::stride], *items[-2:])]
+    return reduce(expect_both, sample, None)
+
+
+def expect_both(a: Sym | None, b: Sym | None) -> Sym | None:
+    """Joins two expectations, giving up when there is too much to tell apart."""
+    if a is None or b is None:
+        return a or b
+    form = join(a, b)
+    return ANYTHING if ANYTHING in options_of(form) or len(options_of(form)) > 3 else form

@@ -1,0 +1,96 @@
+"""Symbolic frames: what the interpreter would hold at some point on some path."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from jupyter_jit.capture.symbols import Site, Sym, variables_in
+from jupyter_jit.cpython import Point, Program
+from jupyter_jit.guards import Source
+from jupyter_jit.ir import State
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Something that can be assigned to.
+
+    A scope holds its locals and the cells that it makes. The rest are *outer* places, which other
+    code can see: items of dictionaries (globals too), attributes, and cells that were there on
+    entry. Their stores are kept back until Python could notice.
+    """
+
+    kind: Literal["local", "item", "attribute", "cell"]
+    holder: Scope | Source
+    key: Any
+
+    @property
+    def is_outer(self) -> bool:
+        return isinstance(self.holder, Source)
+
+
+@dataclass(eq=False)
+class Scope:
+    """The region's own code, or one call inlined into it at `site`."""
+
+    program: Program
+    code: Source
+    globals: Source
+    file: str
+    site: Site | None = None
+    is_library: bool = False
+    cells: dict[str, Place] = field(default_factory=dict)
+
+    def local(self, name: str) -> Place:
+        return Place("local", self, name)
+
+
+@dataclass(slots=True)
+class Frame:
+    scope: Scope
+    step: int
+    stack: list[Sym]
+
+    def copy(self) -> Frame:
+        return Frame(self.scope, self.step, self.stack.copy())
+
+
+@dataclass(eq=False)
+class Snapshot:
+    """Where Python resumes if native code gives up: the frames as they last were consistent.
+
+    Everything since then had no side effect, so Python can do it again. The callers of inlined
+    frames are in mid-call. If `finishing`, so is the innermost frame, and `result` completes it.
+    """
+
+    frames: list[Frame]
+    variables: dict[Place, Sym]
+    finishing: bool = False
+    result: Sym | None = None
+    state: State | None = None
+
+    def point(self, frame: Frame) -> Point:
+        return Point(frame.step, self.finishing or frame is not self.frames[-1])
+
+    def number(self, point: int) -> State:
+        stacks = tuple(tuple(frame.stack) for frame in self.frames)
+        self.state = State(point, variables_in((stacks, (*self.variables.values(),), self.result)))
+        return self.state
+
+
+@dataclass(slots=True)
+class Path:
+    """The state along one path through the region.
+
+    `variables` has what was assigned on the way. `snapshot` is None from a side effect until the
+    end of the step that had it. `weight` guesses how often the path is taken, per iteration.
+    """
+
+    frames: list[Frame]
+    variables: dict[Place, Sym] = field(default_factory=dict)
+    snapshot: Snapshot | None = None
+    weight: float = 1.0
+
+    def fork(self, share: float = 1.0) -> Path:
+        frames = [frame.copy() for frame in self.frames]
+        return Path(frames, self.variables.copy(), self.snapshot, self.weight * share)

@@ -1,0 +1,246 @@
+"""Lifts the values that a region finds on entry into symbols, under guards."""
+
+import builtins
+import itertools
+import types
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from jupyter_jit import cpython, guards
+from jupyter_jit.capture import forms, libraries
+from jupyter_jit.capture.frames import Place
+from jupyter_jit.capture.knowledge import Experience
+from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.symbols import UNBOUND, Arr, Bound, Either, Obj, Ref, Sym, Tup, known
+from jupyter_jit.guards import Assumptions, Source
+from jupyter_jit.guards.wording import LAYOUTS, a_class
+from jupyter_jit.ir import I64, OBJECT, Array, Type, Value, kinds
+from jupyter_jit.ir.types import array_type, has_layout, scalar_of
+
+_HELD_CLASSES = (list, tuple, str)
+_REFERRED_CLASSES = (dict, types.FunctionType, types.ModuleType)
+
+
+def contents(cell: types.CellType) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return cpython.UNBOUND
+
+
+def _elements(array: Any, element: Any) -> bool:
+    return scalar_of(array.dtype) == element and array.flags.aligned
+
+
+class Inputs:
+    """The region's parameters so far. Lifting emits no IR, so its results hold everywhere.
+
+    `has_rule` says which functions capture knows by identity. `assigned` has the names that the
+    region assigns to, whose present value is not worth assuming.
+    """
+
+    def __init__(
+        self,
+        assumptions: Assumptions,
+        experience: Experience,
+        has_rule: Callable[[object], bool],
+        assigned: frozenset[str],
+    ) -> None:
+        self.assumptions = assumptions
+        self.params: list[Value] = []
+        self.places: dict[Place, Sym] = {}
+        self.written: dict[Place, Source] = {}
+        self.local_sources: dict[str, str] = {}
+        self._experience = experience
+        self._has_rule = has_rule
+        self._assigned = assigned
+        self._symbols: dict[Source, Sym] = {}
+        self._params: dict[tuple[str, Type], Value] = {}
+        self._identities: dict[int, Source] = {}
+        self._sources: dict[Place, Source] = {}
+
+    def param(self, expression: str, type: Type, name: str = "") -> Value:
+        """Returns the parameter that receives an expression's value."""
+        if (expression, type) not in self._params:
+            self.params.append(self._params.setdefault((expression, type), Value(type, name=name)))
+            self.assumptions.inputs.append(expression)
+        return self._params[expression, type]
+
+    def holder(self, expression: str, path: str) -> Source:
+        """Returns the one source for an object, however many ways lead to it."""
+        source = self.assumptions.read(expression, path)
+        first = self._identities.setdefault(id(self.assumptions.example(source)), source)
+        if first is not source:
+            self.assumptions.assume(source, f"{source} is {first}", "")
+        return first
+
+    def source(self, place: Place) -> Source:
+        """Returns the source for an outer place or a local of the region's own frame."""
+        if place not in self._sources:
+            source = self._sources[place] = self.assumptions.read(*self._reading(place))
+            if place.is_outer:
+                self.assumptions.watch(source)
+        return self._sources[place]
+
+    def read(self, place: Place) -> Sym:
+        """Returns what a place held on entry."""
+        if place not in self.places:
+            self.places[place] = self.lift(self.source(place))
+        return self.places[place]
+
+    def peek(self, place: Place) -> Any:
+        """Returns the example in a place, and assumes nothing."""
+        return self.assumptions.evaluate(self._reading(place)[0])
+
+    def _reading(self, place: Place) -> tuple[str, str]:
+        holder, key, constant = place.holder, place.key, self.assumptions.constant
+        unbound = constant(cpython.UNBOUND)
+        if not isinstance(holder, Source):
+            return self.local_sources.get(key, unbound), key
+        if place.kind == "cell":
+            return f"{constant(contents)}({holder})", holder.path
+        if place.kind == "attribute":
+            return f"{constant(guards.attribute)}({holder}, {constant(key)})", f"{holder.path}.{key}"
+        is_namespace = holder.expression.endswith(("__dict__", "__globals__")) or not holder.path
+        path = f"{holder.path}.{key}".lstrip(".") if is_namespace else f"{holder.path}[{key!r}]"
+        return f"{holder}.get({constant(key)}, {unbound})", path
+
+    def builtin(self, name: str) -> Sym:
+        namespace = self.holder(self.assumptions.constant(vars(builtins)), "")
+        return self.read(Place("item", namespace, name))
+
+    def keep_places_apart(self) -> None:
+        """Assumes that a place which is written is not also reached through another holder."""
+        for written, other in itertools.product(self.written, self._sources):
+            a, b = written.holder, other.holder
+            alike = (written.kind, written.key) == (other.kind, other.key)
+            if alike and isinstance(a, Source) and isinstance(b, Source) and a is not b:
+                self.assumptions.assume(a, f"{a} is not {b}", f"is not `{b.path}`")
+
+    def lift(self, source: Source) -> Sym:
+        if source not in self._symbols:
+            self._symbols[source] = self._lift(source, self.assumptions.example(source))
+        return self._symbols[source]
+
+    def _lift(self, source: Source, example: Any) -> Sym:
+        cls = type(example)
+        steady = source.path not in self._assigned | self._experience.varying
+        if example is cpython.UNBOUND:
+            self._assume_is(source, example, "is not defined")
+            return UNBOUND
+        if example is None or (cls is bool and steady):
+            self._assume_is(source, example, f"is {example}")
+            return known(None) if example is None else Num.of(example)
+        if cls in kinds.NUMBERS and kinds.is_a(example, kinds.kind_of_class(cls)):
+            return self._number(source, cls)
+        if cls is np.ndarray and (array := array_type(example)):
+            return self._array(source, array, example.flags.writeable)
+        if self._has_rule(example) or _is_library_type(example):
+            self._assume_is(source, example, "is the library's own")
+            return known(example)
+        if libraries.is_self_contained(example):
+            test = self.assumptions.constant(libraries.is_self_contained)
+            self.assumptions.assume(source, f"{test}({source})", "is a library function")
+            return Ref(source, library=True)
+        return self._object(source, example, steady)
+
+    def _object(self, source: Source, example: Any, steady: bool) -> Sym:
+        cls, path = type(example), source.path
+        read, assume = self.assumptions.read, self.assumptions.assume
+        if cls not in (*_HELD_CLASSES, *_REFERRED_CLASSES, types.MethodType):
+            return self._stranger(source, example)
+        self._assume_class(source, cls)
+        if cls is str and steady:
+            assume(source, f"{source} == {self.assumptions.constant(example)}", f"is {example!r:.40}")
+            return known(example)
+        if cls is tuple and len(example) <= forms.LONGEST_TUPLE:
+            assume(source, f"len({source}) == {len(example)}", f"has {len(example)} items")
+            items = (read(f"{source}[{i}]", f"{path}[{i}]") for i in range(len(example)))
+            return Tup(tuple(map(self.lift, items)))
+        if cls is types.MethodType:
+            function = self.lift(read(f"{source}.__func__", path))
+            return Bound(function, self.lift(read(f"{source}.__self__", path.rpartition(".")[0])))
+        if cls in _REFERRED_CLASSES:
+            return Ref(self.holder(source.expression, path), cls)
+        form = forms.expected_of(example)
+        assert isinstance(form, Obj)
+        items_seen = self._experience.items
+        items_seen[path] = forms.expect_both(items_seen.get(path), form.element)
+        return Obj(self.param(str(source), OBJECT, path), cls, items_seen[path])
+
+    def _stranger(self, source: Source, example: Any) -> Sym:
+        """Any object would do. The guard only lets a better one have a variant of its own."""
+        cls, constant = type(example), self.assumptions.constant
+        condition = f"type({source}).__name__ == {constant(cls.__name__)}"
+        words = f"is {a_class(cls)}"
+        if cls is int:
+            condition += f" and not {constant(kinds.is_a)}({source}, 'int')"
+            words = "is an int of more than 64 bits"
+        elif cls is np.ndarray:
+            condition += f" and {constant(array_type)}({source}) is None"
+            words = "is an array that native code cannot read"
+        self.assumptions.assume(source, condition, words)
+        is_value = cls in (int, np.ndarray, bytes, range)
+        return Ref(source if is_value else self.holder(source.expression, source.path))
+
+    def _number(self, source: Source, cls: type) -> Sym:
+        first = self._experience.first_classes.get(source.path, cls)
+        if first is cls or not {first, cls} <= {int, float, np.int64, np.float64}:
+            self._assume_class(source, cls)
+            if cls is int:
+                self.assumptions.assume(source, _fits(source), "fits in 64 bits")
+            scalar = kinds.NUMBERS[cls]
+            parts = (".real", ".imag") if scalar.kind == "c" else ("",)
+            return Num(cls, tuple(self.param(f"{source}{p}", scalar.part, source.path) for p in parts))
+
+        a, b = (self.assumptions.constant(each) for each in (first, cls))
+        condition = f"type({source}) in ({a}, {b}) and (type({source}) is not int or {_fits(source)})"
+        self.assumptions.assume(source, condition, f"is {a_class(first)} or {a_class(cls)}")
+        # An int fills the slot for doubles as well. See `forms.as_real`.
+        as_int = f"(0 if isinstance({source}, float) else {source})"
+        options = (
+            Num(each, (self.param(as_int if scalar == I64 else str(source), scalar, source.path),))
+            for each, scalar in ((first, kinds.NUMBERS[first]), (cls, kinds.NUMBERS[cls]))
+        )
+        return Either(self.param(f"int(type({source}) is {b})", I64), tuple(options))
+
+    def _array(self, source: Source, array: Array, writable: bool) -> Arr:
+        assume, constant = self.assumptions.assume, self.assumptions.constant
+        self._assume_class(source, np.ndarray)
+        dtype, flags = array.element.dtype, f"{source}.flags"
+        quick = f"{source}.dtype is {constant(dtype)} and {flags}.aligned"
+        thorough = f"{constant(_elements)}({source}, {constant(array.element)})"
+        assume(source, f"{quick} or {thorough}", f"holds {dtype}")
+        assume(source, f"{source}.ndim == {array.rank}", f"is {array.rank}-dimensional")
+        layout = {
+            "C": f"{flags}.c_contiguous",
+            "F": f"{flags}.f_contiguous",
+            "R": f"{constant(has_layout)}({source}, 'R')",
+            # Any array would do, but a contiguous one deserves a variant of its own.
+            "A": f"not {flags}.c_contiguous",
+        }
+        assume(source, layout[array.layout], f"is {LAYOUTS[array.layout]}")
+        access = (f"{flags}.writeable", "is writable")
+        assume(source, *(access if writable else (f"not {access[0]}", "is read-only")))
+        return Arr(self.param(str(source), array, source.path), writable)
+
+    def _assume_is(self, source: Source, value: Any, words: str) -> None:
+        self.assumptions.assume(source, f"{source} is {self.assumptions.constant(value)}", words)
+
+    def _assume_class(self, source: Source, cls: type) -> None:
+        condition = f"type({source}) is {self.assumptions.constant(cls)}"
+        self.assumptions.assume(source, condition, f"is {a_class(cls)}")
+
+
+def _fits(source: Source) -> str:
+    return f"{-(2**63)} <= {source} < {2**63}"
+
+
+def _is_library_type(value: Any) -> bool:
+    """A built-in or NumPy class, or a native dtype: what `dtype=` and `isinstance` are given."""
+    if issubclass(type(value), np.dtype):
+        scalar = scalar_of(value)
+        return scalar is not None and scalar.dtype is value
+    return type(value) is type and value.__module__ in ("builtins", "numpy")

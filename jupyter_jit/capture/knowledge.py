@@ -1,0 +1,78 @@
+"""What capture is told, and what it gives back."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from jupyter_jit.capture.forms import expect_both, expected_of
+from jupyter_jit.capture.frames import Place, Scope, Snapshot
+from jupyter_jit.capture.symbols import Site, Sym
+from jupyter_jit.guards import Assumptions, Source
+from jupyter_jit.ir import Function
+from jupyter_jit.report import Reason, Span, Stop
+
+
+@dataclass
+class Experience:
+    """What earlier runs of a region have shown. It holds none of the user's objects."""
+
+    # The forms that came out of Python at each site, and that the items of each list had.
+    results: dict[Site, Sym] = field(default_factory=dict)
+    items: dict[str, Sym | None] = field(default_factory=dict)
+    # The paths whose value changed after it was assumed.
+    varying: set[str] = field(default_factory=set)
+    # The class of each number when the loop began, since `total = 0` is soon a float.
+    first_classes: dict[str, type] = field(default_factory=dict)
+
+    def saw(self, site: Site, result: object) -> None:
+        form = expected_of(result)
+        self.results[site] = expect_both(self.results.get(site), form) or form
+
+
+@dataclass(frozen=True)
+class Call:
+    """An opaque call: the text of `def site(s, ...)`, which runs as if on the user's line.
+
+    With `learns`, what it returns should be shown to `Experience.saw`. `cost` is a guess, in
+    nanoseconds, of how much longer it takes than the same step in Python.
+    """
+
+    text: str
+    scope: Scope
+    site: Site
+    stop: Stop
+    learns: bool
+    cost: float
+
+
+@dataclass(frozen=True)
+class Warning:  # noqa: A001
+    """Where a NumPy warning comes from, and its message for each of the flags 1, 2 and 4."""
+
+    scope: Scope
+    line: int
+    messages: tuple[str, ...]
+
+
+@dataclass
+class Captured:
+    """A region's IR, and the tables that the numbers in its attributes and states refer to."""
+
+    assumptions: Assumptions
+    function: Function = field(default_factory=Function)
+    snapshots: list[Snapshot] = field(default_factory=list)
+    causes: list[Stop] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    warnings: list[Warning] = field(default_factory=list)
+    # How to read each outer place that the region assigns to.
+    written: dict[Place, Source] = field(default_factory=dict)
+    # The nanoseconds that Python would spend on one iteration of each loop, less inner loops and
+    # opaque calls; the key None is for code outside any loop. And the loop that a poll belongs to.
+    savings: Counter[Site | None] = field(default_factory=Counter)
+    polls: dict[int, Site] = field(default_factory=dict)
+    # The causes at which capture could go no further.
+    stops: list[int] = field(default_factory=list)
+    declined: Stop | None = None
+
+    def cause(self, span: Span, reason: Reason) -> int:
+        self.causes.append(Stop(span, reason))
+        return len(self.causes) - 1

@@ -1,0 +1,160 @@
+"""Attributes and items."""
+
+import types
+
+import numpy as np
+
+from jupyter_jit import guards
+from jupyter_jit.capture import (
+    arrays,
+    functions,
+    libraries,
+    numbers,
+    objects,
+    opaque,
+    reasons,
+    variables,
+)
+from jupyter_jit.capture.frames import Place
+from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.symbols import (
+    NONE,
+    UNBOUND,
+    Arr,
+    Either,
+    Known,
+    Lst,
+    Method,
+    Obj,
+    Ref,
+    Slice,
+    Sym,
+    Tup,
+)
+from jupyter_jit.capture.tracer import Stop, Tracer
+
+
+def get_attr(tracer: Tracer, holder: Sym, name: str) -> Sym:
+    if name in libraries.FRAME_READERS:
+        raise Stop(reasons.reads_frames(name))
+    if holder == NONE:
+        raise Stop(reasons.USES_NONE)
+    if place := _attribute(tracer, holder, name):
+        return variables.read(tracer, place)
+    if isinstance(holder, Arr) and name in arrays.ATTRIBUTES:
+        return arrays.ATTRIBUTES[name](tracer, holder)
+    if isinstance(holder, Num) and (found := numbers.attribute(tracer, holder, name)):
+        return found
+    member = getattr(functions.class_of(holder) or object, name, None)
+    if type(member) is types.MethodDescriptorType and functions.class_of(holder) not in (None, type):
+        return Method(opaque.lasting(tracer, holder), name)
+    return opaque.perform(tracer, f"{{0}}.{name}", [holder], opaque.why(f"`.{name}`", [holder]))
+
+
+def set_attr(tracer: Tracer, value: Sym, holder: Sym, name: str) -> Sym:
+    if isinstance(holder, Arr):
+        raise Stop(reasons.unsupported(f"changing an array's `{name}`"))
+    if isinstance(holder, Ref) and (place := _attribute(tracer, holder, name)):
+        source, constant = holder.source, tracer.assumptions.constant
+        assignable = f"{constant(guards.is_assignable)}({source}, {constant(name)})"
+        if place.kind == "item" or tracer.assumptions.evaluate(assignable):
+            if place.kind == "attribute":
+                tracer.assumptions.assume(source, assignable, f"has a plain attribute `{name}`")
+            variables.write(tracer, place, value)
+            return NONE
+    reason = reasons.python_call(f"assigning to `.{name}`")
+    return opaque.perform(tracer, f"{{1}}.{name} = {{0}}", [value, holder], reason, harmless=False)
+
+
+def _attribute(tracer: Tracer, holder: Sym, name: str) -> Place | None:
+    """Returns the place that an attribute is, if reading it is only a look-up."""
+    if not isinstance(holder, Ref):
+        return None
+    source = holder.source
+    if holder.cls is types.ModuleType:
+        place = Place("item", tracer.inputs.holder(f"{source}.__dict__", source.path), name)
+    else:
+        place = Place("attribute", source, name)
+    example = tracer.inputs.peek(place)
+    return None if example is guards.ACTIVE or example is UNBOUND.value else place
+
+
+def _entry(tracer: Tracer, holder: Sym, key: Sym) -> Place | None:
+    """Returns the place that an item is, if it is a dictionary's entry under a literal key."""
+    if not isinstance(holder, Ref) or holder.cls is not dict:
+        return None
+    literal = key.value if isinstance(key, Known) else key.constant if isinstance(key, Num) else None
+    if type(literal) not in (str, int):
+        return None
+    place = Place("item", holder.source, literal)
+    return None if tracer.inputs.peek(place) is UNBOUND.value else place
+
+
+def with_plain_key(tracer: Tracer, key: Sym, rule: functions.Rule) -> Sym:
+    """Returns `rule(key)`, with a branch for each class that the key's parts may have."""
+
+    def apply(narrowed: Sym) -> Sym:
+        result = rule(narrowed)
+        assert result
+        return result
+
+    if isinstance(key, Tup):
+        return tracer.dispatch(key.items, lambda *items: apply(Tup(items)))
+    if isinstance(key, Slice):
+        return tracer.dispatch([key.start, key.stop], lambda a, b: apply(Slice(a, b, key.step)))
+    return tracer.dispatch([key], apply) if isinstance(key, Either) else apply(key)
+
+
+def get_item(tracer: Tracer, holder: Sym, key: Sym) -> Sym:
+    if NONE in (holder,) or (key == NONE and objects.is_sequence(holder)):
+        raise Stop(reasons.USES_NONE)
+    if place := _entry(tracer, holder, key):
+        return variables.read(tracer, place)
+    found = None
+    if isinstance(holder, Arr):
+        found = arrays.get_item(tracer, holder, key)
+    elif isinstance(holder, Tup | Lst):
+        found = _sliced(holder, key) or objects.get_item(tracer, Tup(holder.items), key)
+    elif isinstance(holder, Obj) and objects.is_sequence(holder):
+        found = objects.get_item(tracer, holder, key)
+    if found:
+        return found
+    harmless = _is_list_access(holder, key) or None
+    reason = opaque.why("indexing", [holder])
+    return opaque.perform(tracer, "{0}[{1}]", [holder, key], reason, harmless=harmless)
+
+
+def _sliced(sequence: Tup | Lst, key: Sym) -> Sym | None:
+    if not isinstance(key, Slice):
+        return None
+    parts = (key.start, key.stop, key.step)
+    bounds = [part.constant if isinstance(part, Num) and part.cls is int else None for part in parts]
+    fixed = all(part == NONE or bound is not None for part, bound in zip(parts, bounds, strict=True))
+    return type(sequence)(sequence.items[slice(*bounds)]) if fixed and bounds[2] != 0 else None
+
+
+def set_item(tracer: Tracer, value: Sym, holder: Sym, key: Sym) -> Sym:
+    if place := _entry(tracer, holder, key):
+        # An entry that is there already keeps its position, however late it is stored.
+        source = tracer.inputs.source(place)
+        present = f"{source} is not {tracer.assumptions.constant(UNBOUND.value)}"
+        tracer.assumptions.assume(source, present, "is defined")
+        variables.write(tracer, place, value)
+        return NONE
+
+    def store(narrowed: Sym) -> Sym:
+        done = None
+        if isinstance(holder, Arr):
+            done = arrays.set_item(tracer, holder, key, narrowed)
+        elif isinstance(holder, Obj):
+            done = objects.set_item(tracer, holder, key, narrowed)
+        harmless = (_is_list_access(holder, key) and isinstance(key, Num)) or None
+        operands, reason = [narrowed, holder, key], opaque.why("assigning to an item", [holder])
+        return done or opaque.perform(tracer, "{1}[{2}] = {0}", operands, reason, harmless=harmless)
+
+    is_native = functions.class_of(holder) in (np.ndarray, list)
+    return tracer.dispatch([value], store) if is_native else store(value)
+
+
+def _is_list_access(holder: Sym, key: Sym) -> bool:
+    return objects.is_sequence(holder) and opaque.is_plain(key)

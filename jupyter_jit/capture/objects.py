@@ -1,0 +1,153 @@
+"""Python objects in native code: telling their class, and reading and writing lists and tuples."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+
+from jupyter_jit.capture import forms, numbers, reasons
+from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.symbols import (
+    ANYTHING,
+    NONE,
+    Arr,
+    Either,
+    Known,
+    Obj,
+    Ref,
+    Sym,
+    Tup,
+    integer,
+    walk,
+)
+from jupyter_jit.capture.tracer import Stop, Tracer
+from jupyter_jit.ir import BOOL, I64, OBJECT, Const, Value, kinds
+
+_BOXABLE = (bool, int, float)
+
+
+def expect(tracer: Tracer, value: Value, form: Sym) -> Sym:
+    """Returns the symbol for an object, or exits if it does not have the form."""
+    if form == ANYTHING:
+        return Obj(value)
+    if isinstance(form, Either):
+
+        def test(option: Sym) -> Callable[[], Value]:
+            return lambda: _is_a(tracer, value, option)
+
+        tests = [test(option) for option in form.options[:-1]]
+        return tracer.cases(tests, lambda number: expect(tracer, value, form.options[number]))
+
+    tracer.check(_is_a(tracer, value, form), reasons.UNEXPECTED_TYPE)
+    match form:
+        case Num(cls, parts):
+            types = [part.type for part in parts]
+            return Num(cls, tuple(tracer.emit("unbox", [value], types, kind=_kind(form))))
+        case Arr(array, writable):
+            return Arr(tracer.emit("unbox", [value], [array.type], kind=_kind(form))[0], writable)
+        case Tup(items):
+            held = Obj(value, tuple)
+            tracer.check(tracer.op("eq", length(tracer, held), len(items)), reasons.UNEXPECTED_TYPE)
+            found = (_item(tracer, held, Const(I64, i)) for i in range(len(items)))
+            return Tup(tuple(map(lambda v, f: expect(tracer, v, f), found, items)))
+        case Obj(_, cls, element):
+            return Obj(value, cls, element)
+    return form
+
+
+def _kind(form: Sym) -> str:
+    if isinstance(form, Arr):
+        return kinds.kind_of_array(form.value.array, form.writable)
+    cls = form.cls if isinstance(form, Num | Obj | Known) else tuple
+    assert cls
+    return kinds.kind_of_class(cls)
+
+
+def _is_a(tracer: Tracer, value: Value, form: Sym) -> Value:
+    return tracer.emit("is_a", [value], [BOOL], kind=_kind(form))[0]
+
+
+def expected_of_all(symbols: Sequence[Sym]) -> Sym | None:
+    """Returns the form to expect of these symbols' objects when they come back from Python."""
+
+    def expected(symbol: Sym) -> Sym:
+        strange = (Known, Ref)
+        tellable = all(not isinstance(node, strange) or node == NONE for node in walk(symbol))
+        simple = all(isinstance(o, Num | Arr | Obj | Known) for o in forms.options_of(symbol))
+        return forms.form_of(symbol) if tellable and simple else ANYTHING
+
+    return reduce(forms.expect_both, map(expected, symbols), None)
+
+
+def held(tracer: Tracer, symbol: Sym) -> Value | None:
+    """Returns the object itself, if it already exists."""
+    match symbol:
+        case Obj(value):
+            return value
+        case Ref(source):
+            return tracer.inputs.param(str(source), OBJECT, source.path)
+        case Known(_, value):
+            return tracer.inputs.param(tracer.assumptions.constant(value), OBJECT)
+    return None
+
+
+def is_sequence(symbol: Sym) -> bool:
+    return isinstance(symbol, Obj) and symbol.cls in (list, tuple)
+
+
+def length(tracer: Tracer, sequence: Obj) -> Value:
+    return tracer.emit("length", [sequence.value], [I64], tuple=sequence.cls is tuple)[0]
+
+
+def position(tracer: Tracer, index: Value, size: Value) -> Value:
+    """Returns an index that counts from the front, or exits if it is out of range."""
+    wrapped = tracer.op("wrap", index, size)
+    tracer.check(tracer.op("below", wrapped, size), reasons.OUT_OF_BOUNDS)
+    return wrapped
+
+
+def _item(tracer: Tracer, sequence: Obj, index: Value) -> Value:
+    operands = [sequence.value, index]
+    return tracer.emit("item", operands, [OBJECT], tuple=sequence.cls is tuple)[0]
+
+
+def get_item(tracer: Tracer, sequence: Obj | Tup, key: Sym) -> Sym | None:
+    index = numbers.index(tracer, key) if isinstance(key, Num) else None
+    if index is None:
+        return None
+    if isinstance(sequence, Obj):
+        value = _item(tracer, sequence, position(tracer, index, length(tracer, sequence)))
+        return expect(tracer, value, sequence.element or ANYTHING)
+    if not sequence.items:
+        raise Stop(reasons.OUT_OF_BOUNDS)
+    index = position(tracer, index, integer(len(sequence.items)).value)
+    if isinstance(index, Const):
+        return sequence.items[int(index.value)]
+    chosen = sequence.items[0]
+    for number, item in enumerate(sequence.items[1:], 1):
+        chosen = forms.choose(tracer, tracer.op("eq", index, number), item, chosen)
+    return chosen
+
+
+def _storable(tracer: Tracer, symbol: Sym) -> Value | None:
+    if isinstance(symbol, Num):
+        return symbol.value if symbol.cls in _BOXABLE else None
+    return held(tracer, symbol)
+
+
+def set_item(tracer: Tracer, items: Obj, key: Sym, symbol: Sym) -> Sym | None:
+    value = _storable(tracer, symbol) if items.cls is list else None
+    index = numbers.index(tracer, key) if value and isinstance(key, Num) else None
+    if value is None or index is None:
+        return None
+    index = position(tracer, index, length(tracer, items))
+    tracer.exiting("set_item", reasons.RAISED, [items.value, value, index])
+    tracer.had_effect()
+    return NONE
+
+
+def append(tracer: Tracer, items: Obj, symbol: Sym) -> Sym | None:
+    value = _storable(tracer, symbol)
+    if value is None:
+        return None
+    tracer.exiting("append", reasons.RAISED, [items.value, value])
+    tracer.had_effect()
+    return NONE

@@ -1,0 +1,210 @@
+"""Steps that Python performs while the code around them stays native.
+
+Each becomes a small Python function that runs on the user's own line and in their namespace, so
+warnings and errors read as they should.
+"""
+
+from collections.abc import Sequence
+
+from jupyter_jit import cpython
+from jupyter_jit.capture import libraries, objects, reasons
+from jupyter_jit.capture.knowledge import Call
+from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.rebuilding import Rebuilder
+from jupyter_jit.capture.symbols import (
+    ANYTHING,
+    NONE,
+    TRANSIENT,
+    Arr,
+    Bound,
+    Cell,
+    Closure,
+    Either,
+    Known,
+    Lst,
+    Method,
+    Obj,
+    Ref,
+    Sym,
+    variables_in,
+    walk,
+)
+from jupyter_jit.capture.tracer import Restart, Tracer
+from jupyter_jit.ir import OBJECT, Array, Value
+from jupyter_jit.report import Reason, Stop
+
+# Guesses, in nanoseconds, of what crossing into Python adds.
+_PER_CALL, _PER_LEAF, _PER_VIEW, _PER_NUMPY_SCALAR, _PER_RECHECK, _PER_PLACE = 60, 15, 100, 80, 80, 60
+
+
+def perform(
+    tracer: Tracer,
+    template: str,
+    operands: Sequence[Sym],
+    reason: Reason,
+    *,
+    harmless: bool | None = None,
+    expected: Sym | None = None,
+) -> Sym:
+    """Has Python finish the current step, whose operands are off the stack, and gives its result.
+
+    The template's last line is an expression or a `return`, if the step has a result. A `harmless`
+    step runs none of the user's code, as is the case by default if its operands are plain data.
+    """
+    harmless = all(map(is_plain, operands)) if harmless is None else harmless
+    program = tracer.frame.scope.program
+    step = program.steps[tracer.frame.step]
+    has_result = step.kind == "unpack" or cpython.stack_effect(step)[1] > 0
+    is_used = has_result and program.steps[tracer.frame.step + 1].kind != "pop"
+    if is_used:
+        expected = expected or tracer.experience.results.get(tracer.site)
+
+    result = begin(tracer, template, operands, reason, harmless, has_result, is_used and not expected)
+    return conclude(tracer, result if has_result else NONE, harmless, expected if is_used else None)
+
+
+def begin(
+    tracer: Tracer,
+    template: str,
+    operands: Sequence[Sym],
+    reason: Reason,
+    harmless: bool,
+    has_result: bool = True,
+    learns: bool = False,
+) -> Obj:
+    """The call itself. If it raises, the current step does."""
+    for operand in operands:
+        _let_escape(tracer, operand)
+    tracer.path.snapshot = tracer.snapshot(finishing=True)
+    return Obj(_call(tracer, template, operands, reason, harmless, has_result, learns))
+
+
+def conclude(tracer: Tracer, result: Sym, harmless: bool, expected: Sym | None) -> Sym:
+    """Checks that native code may go on, and what it may take the result for."""
+    tracer.path.snapshot = tracer.snapshot(finishing=True, result=result)
+    if not harmless:
+        tracer.exiting("recheck", reasons.CHANGED)
+    if isinstance(result, Obj):
+        result = objects.expect(tracer, result.value, expected or ANYTHING)
+    tracer.had_effect()
+    return result
+
+
+def lasting(tracer: Tracer, symbol: Sym) -> Sym:
+    """Returns a symbol that may be in several places at once."""
+    if isinstance(symbol, Either) and any(isinstance(o, TRANSIENT) for o in symbol.options):
+        return tracer.dispatch([symbol], lambda option: lasting(tracer, option))
+    return create(tracer, symbol) if isinstance(symbol, TRANSIENT) else symbol
+
+
+def create(tracer: Tracer, symbol: Sym) -> Obj:
+    """Makes the object that a symbol stands for. Python could do so again, so it is no effect."""
+    if isinstance(symbol, Closure):
+        _require_real_cells(symbol)
+    else:
+        _let_escape(tracer, symbol)
+    what = "making a list" if isinstance(symbol, Lst) else "making an iterator or a function"
+    value = _call(tracer, "{0}", [symbol], reasons.python_call(what), harmless=True)
+    if isinstance(symbol, Lst):
+        return Obj(value, list, objects.expected_of_all(symbol.items))
+    return Obj(value)
+
+
+def require_identity(symbol: Sym) -> None:
+    """Starts again, if need be, so that the functions in a symbol exist from their definition."""
+    for node in walk(symbol):
+        if isinstance(node, Closure):
+            raise Restart(node.site)
+
+
+def is_plain(symbol: Sym) -> bool:
+    """Whether Python can work with this without running any of the user's code."""
+    for node in walk(symbol):
+        match node:
+            case Obj(_, cls) if cls is not str:
+                return False
+            case Ref(_, _, library) if not library:
+                return False
+            case Method(_, name) if name in libraries.MEDDLING:
+                return False
+            case Bound() | Closure() | Cell():
+                return False
+    return True
+
+
+def _let_escape(tracer: Tracer, symbol: Sym) -> None:
+    """A function that only this operand refers to can be made on the spot."""
+    path = tracer.path
+    for closure in (node for node in walk(symbol) if isinstance(node, Closure)):
+        _require_real_cells(closure)
+        held = (*path.variables.values(), *(s for frame in path.frames for s in frame.stack))
+        if any(isinstance(node, Closure) and node.site == closure.site for node in walk(held)):
+            raise Restart(closure.site)
+
+
+def _require_real_cells(closure: Closure) -> None:
+    for cell in closure.cells.items:
+        if isinstance(cell, Cell) and not cell.place.is_outer:
+            raise Restart(cell.place.holder.site)  # type: ignore[union-attr]
+
+
+def _call(
+    tracer: Tracer,
+    template: str,
+    operands: Sequence[Sym],
+    reason: Reason,
+    harmless: bool,
+    has_result: bool = True,
+    learns: bool = False,
+) -> Value:
+    scope = tracer.frame.scope
+    for frame in tracer.path.frames:
+        if frame.scope.is_library:
+            raise Restart(frame.scope.site)
+    kept_back = {p: s for p, s in tracer.path.variables.items() if p.is_outer and not harmless}
+    passed = (*operands, *kept_back.values())
+    leaves = variables_in(passed)
+
+    build = Rebuilder(tracer.assumptions, leaves, kept_back)
+    build.store_outer_places(tracer.inputs.written)
+    *statements, last = template.format(*map(build, operands)).split("\n")
+    if has_result:
+        last = f"return learn({last})" if learns else f"return {last}"
+    build.lines += [*statements, last]
+    text = build.function("site", after=("K", "learn"))
+
+    cost = _cost(passed, leaves)
+    if not harmless:
+        cost += _PER_RECHECK + _PER_PLACE * (len(kept_back) + tracer.assumptions.watched / 3)
+    calls = tracer.out.calls
+    calls.append(Call(text, scope, tracer.site, Stop(tracer.span, reason), learns, cost))
+    attrs = {"site": len(calls) - 1, "harmless": harmless}
+    return tracer.exiting("call", reasons.RAISED, leaves, [OBJECT], **attrs)[0]
+
+
+def _cost(passed: tuple[Sym, ...], leaves: Sequence[Value]) -> float:
+    views = sum(isinstance(leaf.type, Array) and bool(leaf.made_by("view")) for leaf in leaves)
+    scalars = sum(isinstance(node, Num) and node.is_numpy for node in walk(passed))
+    return _PER_CALL + _PER_LEAF * len(leaves) + _PER_VIEW * views + _PER_NUMPY_SCALAR * scalars
+
+
+def why(what: str, operands: Sequence[Sym]) -> Reason:
+    """Returns the reason for leaving `what` to Python."""
+    is_array = any(isinstance(operand, Arr) for operand in operands)
+    return reasons.whole_array(what) if is_array else reasons.python_call(what)
+
+
+def title(symbol: Sym) -> str:
+    """Returns the user's name for something that is called."""
+    match symbol:
+        case Known(_, value):
+            return f"`{getattr(value, '__name__', value)}`"
+        case Ref(source):
+            return f"`{source.path}`"
+        case Method(_, name):
+            return f"`.{name}`"
+        case Bound(function):
+            return title(function)
+    return "a call"
+
+

@@ -1,0 +1,136 @@
+"""Operators and tests, on any symbols."""
+
+import operator
+
+from jupyter_jit.capture import forms, functions, iterators, numbers, objects, opaque, reasons
+from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.symbols import NONE, Arr, Either, Known, Obj, Ref, Sym, Tup, boolean, literal
+from jupyter_jit.capture.tracer import Stop, Tracer
+from jupyter_jit.ir import BOOL, FALSE, Const, Value
+
+_COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
+_A_BOOL = boolean(Const(BOOL))
+_MOST_MEMBERS = 16
+
+
+def binary(tracer: Tracer, symbol: str, a: Sym, b: Sym) -> Sym:
+    plain = symbol if symbol in _COMPARISONS else symbol.removesuffix("=")
+    a, b = _promoted(plain, a, b), _promoted(plain, b, a)
+
+    def rule(x: Sym, y: Sym) -> Sym:
+        if found := _binary(tracer, plain, x, y):
+            return found
+        template = f"{{0}} {symbol} {{1}}" if plain == symbol else f"v = {{0}}\nv {symbol} {{1}}\nv"
+        return opaque.perform(tracer, template, [x, y], opaque.why(f"`{symbol}`", [x, y]))
+
+    return tracer.dispatch([a, b], rule)
+
+
+def _promoted(symbol: str, operand: Sym, other: Sym) -> Sym:
+    """Skips the question of an operand's class where the operation would make them all one."""
+    if not isinstance(operand, Either) or not isinstance(other, Num):
+        return operand
+    options = [option for option in operand.options if isinstance(option, Num)]
+    classes = {numbers.common_class(symbol, option.cls, other.cls) for option in options}
+    if len(options) < len(operand.options) or len(classes) > 1 or (cls := classes.pop()) is None:
+        return operand
+    target = Num.of(cls(0)).type
+    if all(option.type == target for option in options):
+        return Num(cls, options[0].parts)
+    real = forms.as_real(operand)
+    return Num(cls, (real,)) if real and real.type == target else operand
+
+
+def _binary(tracer: Tracer, symbol: str, a: Sym, b: Sym) -> Sym | None:
+    if isinstance(a, Num) and isinstance(b, Num):
+        return numbers.binary(tracer, symbol, a, b)
+    if symbol in ("==", "!=") and (equal := _equal(tracer, a, b)):
+        return boolean(equal if symbol == "==" else tracer.op("not", equal))
+    if NONE in (a, b) and all(isinstance(x, Num | Known) for x in (a, b)):
+        raise Stop(reasons.USES_NONE)
+    if symbol == "+" and isinstance(a, Tup) and isinstance(b, Tup):
+        joined = a.items + b.items
+        return Tup(joined) if len(joined) <= forms.LONGEST_TUPLE else None
+    return None
+
+
+def _is_word(symbol: Sym) -> bool:
+    return isinstance(symbol, Known) and (symbol.cls is str or symbol.value is None)
+
+
+def _equal(tracer: Tracer, a: Sym, b: Sym) -> Value | None:
+    """`a == b` as a Python bool, for literals, Python numbers and tuples of them."""
+    if _is_word(a) and _is_word(b):
+        return Const(BOOL, a == b)
+    if any(_is_word(x) and isinstance(y, Num) and not y.is_numpy for x, y in ((a, b), (b, a))):
+        return FALSE
+    if not isinstance(a, Tup) or not isinstance(b, Tup):
+        return None
+    # Tuples take identical items as equal, which for a NaN only Python can know.
+    if not all(isinstance(x, Num) and x.type.kind in "biu" for x in a.items + b.items):
+        return None
+    if len(a.items) != len(b.items):
+        return FALSE
+    equal = [_binary(tracer, "==", x, y) for x, y in zip(a.items, b.items, strict=True)]
+    values = [each.value for each in equal if isinstance(each, Num)]
+    return tracer.all(*values) if len(values) == len(equal) else None
+
+
+def contains(tracer: Tracer, item: Sym, container: Sym) -> Value | None:
+    """`item in container`, for a few literal words or integers."""
+    if isinstance(container, Known) and container.cls is frozenset:
+        if not all(type(member) in (int, str) for member in container.value):
+            return None
+        container = literal(tuple(sorted(container.value, key=repr)))
+    if not isinstance(container, Tup) or len(container.items) > _MOST_MEMBERS:
+        return None
+    found: Value = FALSE
+    for member in container.items:
+        pair = (Tup((item,)), Tup((member,))) if isinstance(member, Num) else (item, member)
+        equal = _equal(tracer, *pair)
+        if equal is None:
+            return None
+        found = tracer.op("or", found, equal)
+    return found
+
+
+def unary(tracer: Tracer, symbol: str, a: Sym) -> Sym:
+    found = numbers.unary(tracer, symbol, a) if isinstance(a, Num) else None
+    return found or opaque.perform(tracer, f"{symbol}{{0}}", [a], opaque.why(f"`{symbol}`", [a]))
+
+
+def truth(tracer: Tracer, a: Sym) -> Sym:
+    if isinstance(a, Num):
+        return boolean(numbers.truth(tracer, a))
+    if isinstance(a, Known):
+        return Num.of(bool(a.value))
+    if not isinstance(a, Arr) and (size := iterators.size(tracer, a)):
+        return boolean(tracer.op("ne", size, 0))
+    reason = reasons.python_call("testing this object")
+    return opaque.perform(tracer, "not not {0}", [a], reason, expected=_A_BOOL)
+
+
+def identical(tracer: Tracer, a: Sym, b: Sym) -> Sym:
+    """`a is b`."""
+    classes = [functions.class_of(x) for x in (a, b)]
+    if all(classes) and classes[0] is not classes[1]:
+        return boolean(FALSE)
+    if isinstance(a, Known) and isinstance(b, Known) and a.cls is not str:
+        return Num.of(operator.is_(a.value, b.value))
+    if isinstance(a, Num) and isinstance(b, Num) and a.type == BOOL:
+        return boolean(tracer.op("eq", a.value, b.value))
+    if NONE in (a, b) and not any(isinstance(x, Obj) for x in (a, b)):
+        return boolean(FALSE)
+    x, y = (_existing(tracer, operand) for operand in (a, b))
+    return boolean(tracer.op("is", x, y))
+
+
+def _existing(tracer: Tracer, symbol: Sym) -> Value:
+    """Returns the very object, which a number or a tuple in native code no longer has."""
+    if isinstance(symbol, Obj | Ref) or (isinstance(symbol, Known) and symbol.cls is not str):
+        value = objects.held(tracer, symbol)
+        assert value
+        return value
+    if isinstance(symbol, Num) and symbol.cls is bool:
+        return opaque.create(tracer, symbol).value
+    raise Stop(reasons.unsupported("`is` on these values"))

@@ -1,0 +1,52 @@
+"""Why capture stops, leaves a step to Python, or takes a side exit, in the user's words."""
+
+from jupyter_jit.report import Reason
+
+FINISHED = Reason("finished", "the region ran to its end")
+UNREACHABLE = Reason("unreachable", "no path comes here")
+INTERRUPTED = Reason("interrupted", "a signal or another thread needed Python")
+RAISED = Reason("raised", "a call into Python raised an exception")
+CHANGED = Reason(
+    "changed",
+    "Python code changed a variable, attribute or array shape that native code relies on",
+    "return the new value instead, or change it outside the loop",
+)
+UNEXPECTED_TYPE = Reason(
+    "unexpected-type",
+    "a value had another type than those before it",
+    "keep to one type of number in a list, or use a NumPy array",
+)
+OUT_OF_BOUNDS = Reason("index", "an index was out of range")
+BAD_SHAPE = Reason("shape", "an array's shape was negative, or too large for memory")
+BAD_RANGE = Reason("range", "a range had a step of zero, or was longer than 64 bits can count")
+LENGTHS_DIFFER = Reason("length", "a sequence did not have the number of items expected")
+LIST_RESIZED = Reason("list-resized", "the list changed its length while the loop went over it")
+USES_NONE = Reason("none", "None is used as a value here, which raises")
+IRREDUCIBLE = Reason("irreducible", "this loop can be entered in the middle")
+TOO_COMPLEX = Reason(
+    "too-complex",
+    "the code is nested too deeply, or its variables never settle on a type",
+    "move inner parts into functions of their own",
+)
+RUNS_ONCE = Reason("runs-once", "this loop never repeats")
+RECURSIVE = Reason("recursion", "the function calls itself", "write the recursion as a loop")
+
+
+def unsupported(what: str) -> Reason:
+    return Reason("unsupported", f"{what} runs in Python", "keep it out of the innermost loop")
+
+
+def undefined(name: str) -> Reason:
+    return Reason("undefined", f"`{name}` has no value here")
+
+
+def reads_frames(name: str) -> Reason:
+    return Reason("reads-frames", f"`{name}` looks at the running function, so Python runs it")
+
+
+def python_call(what: str) -> Reason:
+    return Reason("python-call", f"{what} is left to Python")
+
+
+def whole_array(what: str) -> Reason:
+    return Reason("whole-array", f"{what} on a whole array is left to NumPy")

@@ -1,0 +1,168 @@
+"""Turns symbols back into Python objects, by writing Python code that builds them.
+
+The code takes the symbols' leaves as its parameters `a0`, `a1`, ..., and sees sources as `s` and
+constants as `K`. It names no builtin, since it may run in the user's namespace.
+"""
+
+import types
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from jupyter_jit.capture import forms
+from jupyter_jit.capture.frames import Place
+from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.symbols import (
+    UNBOUND,
+    UNTOUCHED,
+    Arr,
+    Bound,
+    Cell,
+    Closure,
+    Counted,
+    Counting,
+    Either,
+    Indexing,
+    Known,
+    Lst,
+    Method,
+    Numbered,
+    Obj,
+    Range,
+    Ref,
+    Slice,
+    Stream,
+    Sym,
+    Tup,
+    Zipped,
+)
+from jupyter_jit.guards import Assumptions, Source
+from jupyter_jit.ir import Const, Scalar, Value
+
+
+def _iterator_at(sequence: Any, position: int, step: int) -> Any:
+    iterator: Any = iter(sequence) if step == 1 else reversed(sequence)
+    iterator.__setstate__(position)
+    return iterator
+
+
+class Rebuilder:
+    """Writes the body of one function. `variables` has the contents of cells that must be made."""
+
+    def __init__(
+        self, assumptions: Assumptions, leaves: Sequence[Value], variables: Mapping[Place, Sym]
+    ) -> None:
+        self.constant = assumptions.constant
+        self.lines: list[str] = []
+        self._assumptions = assumptions
+        self._leaves = {leaf: f"a{number}" for number, leaf in enumerate(leaves)}
+        self._variables = variables
+        self._shared: dict[Sym, str] = {}
+
+    def function(self, name: str, before: Sequence[str] = (), after: Sequence[str] = ()) -> str:
+        params = ", ".join(["s", *before, *self._leaves.values(), *after])
+        return "\n ".join([f"def {name}({params}):", *self.lines])
+
+    def store_outer_places(self, written: Mapping[Place, Source]) -> None:
+        """Stores what was kept back, except where Python code has put something since."""
+        for place, symbol in self._variables.items():
+            if not place.is_outer or symbol in (UNBOUND, UNTOUCHED):
+                continue
+            source = written[place]
+            seen = self._assumptions.watch(source)
+            target = {
+                "item": f"{place.holder}[{self.constant(place.key)}]",
+                "attribute": f"{place.holder}.{place.key}",
+                "cell": f"{place.holder}.cell_contents",
+            }[place.kind]
+            tests = [f"{source.expression} is {seen}", *self._is_present(symbol)]
+            self.lines += [f"v = {self(symbol)}", f"if {' and '.join(tests)}: {target} = {seen} = v"]
+
+    def _is_present(self, symbol: Sym) -> list[str]:
+        absent = [o for o in forms.options_of(symbol) if o in (UNBOUND, UNTOUCHED)]
+        return [f"v is not {self(option)}" for option in absent]
+
+    def tuple(self, symbols: Iterable[Sym]) -> str:
+        return f"({''.join(f'{self(symbol)}, ' for symbol in symbols)})"
+
+    def __call__(self, symbol: Sym) -> str:
+        """Returns an expression that needs no parentheses around it."""
+        call, leaf = self._call, self._leaf
+        match symbol:
+            case Num() if symbol.constant is not None:
+                return self.constant(symbol.constant)
+            case Num(cls, parts):
+                number = call(complex, *map(leaf, parts)) if parts[1:] else leaf(parts[0])
+                return call(cls, number) if symbol.is_numpy else number
+            case Known(_, value):
+                return self.constant(value)
+            case Ref(source):
+                return str(source)
+            case Obj(value) | Arr(value):
+                return leaf(value)
+            case Tup(items):
+                return self.tuple(items)
+            case Lst(items):
+                return f"[*{self.tuple(items)}]"
+            case Slice(start, stop, step):
+                return call(slice, self(start), self(stop), self(step))
+            case Range(start, stop, step):
+                return call(range, leaf(start), leaf(stop), leaf(step))
+            case Method(receiver, name):
+                return f"{self(receiver)}.{name}"
+            case Bound(function, receiver):
+                return call(types.MethodType, self(function), self(receiver))
+            case Cell():
+                return self._shared.get(symbol) or self._cell(symbol)
+            case Closure():
+                return self._shared.get(symbol) or self._closure(symbol)
+            case Either(tag, (*firsts, last)):
+                tests = (f"{self(o)} if {leaf(tag)} == {n} else " for n, o in enumerate(firsts))
+                return f"({''.join(tests)}{self(last)})"
+            case Counted(stream, index):
+                return self._iterator(stream, leaf(index))
+        raise AssertionError(symbol)
+
+    def _iterator(self, stream: Stream, index: str) -> str:
+        call, leaf = self._call, self._leaf
+        match stream:
+            case Counting(offset, step, stop):
+                start = f"{leaf(offset)} + {leaf(step)} * {index}"
+                return call(iter, call(range, start, leaf(stop), leaf(step)))
+            case Indexing(sequence, offset, stride):
+                position = f"{leaf(offset)} + {stride} * {index}"
+                return call(_iterator_at, self(sequence), position, str(stride))
+            case Numbered(inner, offset):
+                return call(enumerate, self._iterator(inner, index), f"{leaf(offset)} + {index}")
+            case Zipped(inners, strict):
+                return call(zip, *(self._iterator(each, index) for each in inners), f"{strict=}")
+
+    def _cell(self, cell: Cell) -> str:
+        if cell.place.is_outer:
+            return str(cell.place.holder)
+        # Made empty first, since a function may be in its own closure.
+        name = self._share(cell, self._call(types.CellType))
+        contents = self._variables.get(cell.place, UNBOUND)
+        test = " and ".join(["True", *self._is_present(contents)])
+        self.lines += [f"v = {self(contents)}", f"if {test}: {name}.cell_contents = v"]
+        return name
+
+    def _closure(self, closure: Closure) -> str:
+        cells = self.tuple(closure.cells.items)
+        if closure in self._shared:
+            return self._shared[closure]
+        defaults = f"{self(closure.defaults)} or None"
+        parts = (str(closure.code), str(closure.scope.globals), "None", defaults, f"{cells} or None")
+        return self._share(closure, self._call(types.FunctionType, *parts))
+
+    def _share(self, symbol: Sym, expression: str) -> str:
+        name = self._shared[symbol] = f"t{len(self._shared)}"
+        self.lines.append(f"{name} = {expression}")
+        return name
+
+    def _call(self, function: Any, *arguments: str) -> str:
+        return f"{self.constant(function)}({', '.join(arguments)})"
+
+    def _leaf(self, value: Value) -> str:
+        if isinstance(value, Const):
+            return self.constant(value.value if isinstance(value.type, Scalar) else None)
+        return self._leaves[value]

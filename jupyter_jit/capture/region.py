@@ -1,0 +1,107 @@
+"""Captures a region from the values that its probe found."""
+
+from types import CodeType
+from typing import Any
+
+from jupyter_jit.capture import calls, control, functions, iterators, reasons
+from jupyter_jit.capture.frames import Place, Scope
+from jupyter_jit.capture.inputs import Inputs
+from jupyter_jit.capture.knowledge import Captured, Experience
+from jupyter_jit.capture.symbols import Site
+from jupyter_jit.capture.tracer import Lessons, Restart, Settings, Tracer
+from jupyter_jit.cpython import Entry
+from jupyter_jit.guards import Assumptions
+from jupyter_jit.report import Reason, Stop
+
+_MOST_PASSES = 60
+_ASSIGNMENTS = ("store_local", "store_global", "store_cell", "set_attr")
+
+
+def capture(
+    entry: Entry,
+    code: CodeType,
+    values: tuple[Any, ...],
+    experience: Experience,
+    *,
+    fast: bool,
+    max_inline_depth: int,
+) -> Captured:
+    """`code` is the running code object, and `values` are what its probe handed over.
+
+    Even a region that is declined has its assumptions, which say when to try again.
+    """
+    settings = Settings(fast, max_inline_depth, control.interpret)
+    opaque: set[Site] = set()
+    lessons = _begin(entry, code, values, experience, opaque)
+    for _ in range(_MOST_PASSES):
+        tracer = Tracer(lessons.scopes[None], entry.start, lessons, experience, settings)
+        try:
+            if not entry.program.reducible:
+                return _declined(tracer, reasons.IRREDUCIBLE)
+            _trace(tracer, entry, len(values))
+        except Restart as restart:
+            if restart.site is not None:
+                lessons.inputs.assumptions.forget_examples()
+                # The guards that were needed to inline it are no longer.
+                opaque.add(restart.site)
+                lessons = _begin(entry, code, values, experience, opaque)
+        except RecursionError:
+            break
+        else:
+            if tracer.settled:
+                return _conclude(tracer)
+    return _declined(tracer, reasons.TOO_COMPLEX)
+
+
+def assigned_names(entry: Entry) -> frozenset[str]:
+    """Returns the names of the variables and attributes that the region's own code assigns to."""
+    program = entry.program
+    blocks = (program.blocks[start] for start in (entry.loop.members if entry.loop else program.blocks))
+    steps = (step for block in blocks for step in program.steps[block.start : block.stop])
+    return frozenset(step.arg for step in steps if step.kind in _ASSIGNMENTS)
+
+
+def _begin(
+    entry: Entry, code: CodeType, values: tuple[Any, ...], experience: Experience, opaque: set[Site]
+) -> Lessons:
+    assumptions = Assumptions(values, code)
+    inputs = Inputs(assumptions, experience, functions.has_rule, assigned_names(entry))
+    namespace = inputs.holder("values[0]", "")
+    root = Scope(entry.program, assumptions.read("root", ""), namespace, code.co_filename)
+    for position, name in enumerate(entry.locals, 1):
+        inputs.local_sources[name] = f"values[{position}]"
+    for position, name in enumerate(entry.program.cells, 1 + len(entry.locals)):
+        root.cells[name] = Place("cell", inputs.holder(f"values[{position}]", name), None)
+    return Lessons(inputs, opaque, {None: root})
+
+
+def _trace(tracer: Tracer, entry: Entry, count: int) -> None:
+    calls.pin_namespace(tracer, tracer.root.globals)
+    has_iterator = entry.program.steps[entry.start].kind == "for_next"
+    for position in range(count - entry.taken, count - has_iterator):
+        source = tracer.assumptions.read(f"values[{position}]", "what the comprehension holds")
+        tracer.push(tracer.inputs.lift(source))
+    if has_iterator:
+        iterator, state = iterators.running(tracer, count - 1)
+        tracer.push(iterator)
+    tracer.resume_here()
+    with tracer.arm(tracer.block):
+        if has_iterator:
+            tracer.frame.stack[-1] = iterators.lift(tracer, state, outermost=True) or iterator
+        control.interpret(tracer, None, entry.loop)
+
+
+def _conclude(tracer: Tracer) -> Captured:
+    out = tracer.out
+    if not tracer.productive:
+        out.declined = out.causes[out.stops[0]] if out.stops else Stop(tracer.span, reasons.RUNS_ONCE)
+    tracer.inputs.keep_places_apart()
+    return out
+
+
+def _declined(tracer: Tracer, reason: Reason) -> Captured:
+    frame = tracer.path.frames[0]
+    tracer.path.frames[1:] = []
+    tracer.move_to(frame.step)
+    tracer.out.declined = Stop(tracer.span, reason)
+    return tracer.out

@@ -1,0 +1,276 @@
+"""What each step that does not jump means for the symbolic stack.
+
+A rule takes the tracer, the step's argument and its operands, which are off the stack. It returns
+the result, or the results, which are ignored if the step has none.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from jupyter_jit import cpython
+from jupyter_jit.capture import (
+    calls,
+    forms,
+    iterators,
+    libraries,
+    members,
+    objects,
+    opaque,
+    operators,
+    reasons,
+    variables,
+)
+from jupyter_jit.capture.frames import Place
+from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.symbols import (
+    ANYTHING,
+    NONE,
+    UNBOUND,
+    Arr,
+    Cell,
+    Closure,
+    Either,
+    Lst,
+    Obj,
+    Ref,
+    Slice,
+    Sym,
+    Tup,
+    boolean,
+    integer,
+    literal,
+)
+from jupyter_jit.capture.tracer import Stop, Tracer
+from jupyter_jit.ir import OBJECT, Const
+
+# Guesses, in nanoseconds, of what Python spends on a step. The rest cost `_CHEAP`.
+_DEAR = {"binary": 20, "unary": 15, "get_item": 35, "set_item": 35, "call": 50, "unpack": 15}
+_CHEAP = 3
+
+
+def execute(tracer: Tracer, step: cpython.Step) -> None:
+    if step.kind == "unsupported":
+        raise Stop(reasons.unsupported(step.arg))
+    pops, pushes = cpython.stack_effect(step)
+    opaque_calls = len(tracer.out.calls)
+    result = RULES[step.kind](tracer, step.arg, *tracer.pop(pops))
+    if tracer.path.snapshot is None:
+        tracer.path.snapshot = tracer.snapshot(finishing=True, result=result)
+    if step.kind == "unpack":
+        tracer.push(*reversed(result.items))
+    elif pushes:
+        tracer.push(result)
+    if len(tracer.out.calls) == opaque_calls:
+        saved = _DEAR.get(step.kind, _CHEAP) * tracer.path.weight
+        tracer.out.savings[tracer.innermost_loop] += round(saved)
+
+
+def _global(tracer: Tracer, name: str) -> Place:
+    return Place("item", tracer.frame.scope.globals, name)
+
+
+def _load_global(tracer: Tracer, name: str) -> Sym:
+    place = _global(tracer, name)
+    if variables.contents(tracer, place) != UNBOUND:
+        return variables.read(tracer, place)
+    if name in libraries.FRAME_READERS:
+        raise Stop(reasons.reads_frames(name))
+    found = tracer.inputs.builtin(name)
+    if found == UNBOUND:
+        raise Stop(reasons.undefined(name))
+    return found
+
+
+def _unbind(tracer: Tracer, name: str, read: Callable[[Tracer, Place], Sym]) -> Sym:
+    place = tracer.frame.scope.local(name)
+    symbol = read(tracer, place)
+    variables.write(tracer, place, UNBOUND)
+    return symbol
+
+
+def _copy(tracer: Tracer, depth: int) -> Sym:
+    symbol = tracer.frame.stack[-depth] = opaque.lasting(tracer, tracer.frame.stack[-depth])
+    return symbol
+
+
+def _swap(tracer: Tracer, depth: int) -> None:
+    stack = tracer.frame.stack
+    stack[-1], stack[-depth] = stack[-depth], stack[-1]
+
+
+def _all_lasting(tracer: Tracer, symbols: Sequence[Sym]) -> tuple[Sym, ...]:
+    return tuple(opaque.lasting(tracer, symbol) for symbol in symbols)
+
+
+def _is(tracer: Tracer, negated: bool, a: Sym, b: Sym) -> Sym:
+    same = tracer.dispatch([a, b], lambda x, y: operators.identical(tracer, x, y))
+    return _not(tracer, None, same) if negated else same
+
+
+def _not(tracer: Tracer, _: None, operand: Sym) -> Sym:
+    assert isinstance(operand, Num)
+    return boolean(tracer.op("not", operand.value))
+
+
+def _unpack(tracer: Tracer, count: int, symbol: Sym) -> Sym:
+    if isinstance(symbol, Tup | Lst):
+        tracer.check(tracer.op("eq", len(symbol.items), count), reasons.LENGTHS_DIFFER)
+        return Tup(symbol.items)
+    if isinstance(symbol, Arr) or objects.is_sequence(symbol):
+        size = iterators.size(tracer, symbol)
+        assert size
+        tracer.check(tracer.op("eq", size, count), reasons.LENGTHS_DIFFER)
+        items = (iterators.element(tracer, symbol, integer(i).value) for i in range(count))
+        return Tup(tuple(item for item in items if item))
+    names = f"({''.join(f'v{number}, ' for number in range(count))})"
+    seen = tracer.experience.results.get(tracer.site)
+    expected = seen if isinstance(seen, Tup) else Tup((ANYTHING,) * count)
+    harmless, reason = opaque.is_plain(symbol), reasons.python_call("unpacking")
+    template = f"{names} = {{0}}\n{names}"
+    result = opaque.begin(tracer, template, [symbol], reason, harmless, learns=seen is None)
+    return opaque.conclude(tracer, result, harmless, expected)
+
+
+def _to_tuple(tracer: Tracer, _: None, items: Sym) -> Sym:
+    if isinstance(items, Lst):
+        return Tup(items.items)
+    return opaque.perform(tracer, "(*{0},)", [items], reasons.python_call("`*`"), harmless=True)
+
+
+_ADDING = {
+    "append": "{0}.append({1})",
+    "add": "{0}.add({1})",
+    "__setitem__": "{0}[{1}] = {2}",
+    "extend": "{0}.extend([*{1}])",
+    "update": "{0}.update({1})",
+}
+
+
+def _add_to(tracer: Tracer, arg: tuple[str, int, int], *values: Sym) -> Sym:
+    method, depth, _ = arg
+    collection, first = tracer.frame.stack[-depth], values[0]
+    if isinstance(collection, Lst) and (method == "append" or isinstance(first, Tup | Lst)):
+        added = first.items if method != "append" and isinstance(first, Tup | Lst) else values
+        tracer.frame.stack[-depth] = Lst(collection.items + _all_lasting(tracer, added))
+        return NONE
+    if method not in _ADDING or method == "update":
+        raise Stop(reasons.unsupported("`**` or `*` in a call or a display"))
+    collection = _copy(tracer, depth)
+
+    def add(*narrowed: Sym) -> Sym:
+        appends = method == "append" and isinstance(collection, Obj)
+        done = objects.append(tracer, collection, narrowed[0]) if appends else None  # type: ignore[arg-type]
+        reason, harmless = reasons.python_call("adding an item"), appends or None
+        operands = [collection, *narrowed]
+        return done or opaque.perform(tracer, _ADDING[method], operands, reason, harmless=harmless)
+
+    return tracer.dispatch(values, add)
+
+
+def _call(tracer: Tracer, arg: tuple[int, tuple[str, ...]], function: Sym, *args: Sym) -> Sym:
+    positional = arg[0] - len(arg[1])
+    keywords = dict(zip(arg[1], args[positional:], strict=True))
+    return calls.call(tracer, function, args[:positional], keywords)
+
+
+def _call_unpacked(tracer: Tracer, has_keywords: bool, function: Sym, args: Sym, *rest: Sym) -> Sym:
+    if isinstance(args, Tup | Lst) and not has_keywords:
+        return calls.call(tracer, function, args.items, {})
+    template = "{0}(*{1}, **{2})" if has_keywords else "{0}(*{1})"
+    reason = reasons.python_call(opaque.title(function))
+    return opaque.perform(tracer, template, [function, args, *rest], reason)
+
+
+def _code(tracer: Tracer, index: int) -> Sym:
+    scope, assumptions = tracer.frame.scope, tracer.assumptions
+    return Ref(assumptions.read(f"{assumptions.constant(cpython.nested)}({scope.code}, {index})", ""))
+
+
+def _function(tracer: Tracer, extras: tuple[str, ...], *operands: Sym) -> Sym:
+    *values, code = operands
+    given = dict(zip(extras, values, strict=True))
+    defaults, cells = given.pop("defaults", Tup(())), given.pop("closure", Tup(()))
+    if given or not (isinstance(defaults, Tup) and isinstance(cells, Tup) and isinstance(code, Ref)):
+        raise Stop(reasons.unsupported("defining a function with annotations or keyword defaults"))
+    closure = Closure(tracer.site, code.source, tracer.frame.scope, defaults, cells)
+    return opaque.create(tracer, closure) if tracer.site in tracer.lessons.opaque else closure
+
+
+def _get_iter(tracer: Tracer, _: None, symbol: Sym) -> Sym:
+    iterable = Tup(symbol.items) if isinstance(symbol, Lst) else symbol
+    counted = None if isinstance(symbol, Either) else iterators.for_loop(tracer, iterable)
+    template = f"{tracer.assumptions.constant(iter)}({{0}})"
+    reason = reasons.python_call("going over this object")
+    return counted or opaque.perform(tracer, template, [symbol], reason, expected=ANYTHING)
+
+
+def _python(tracer: Tracer, arg: tuple[str, int, int, type | None], *operands: Sym) -> Sym:
+    template, _, _, cls = arg
+    if template in ("{0} in {1}", "{0} not in {1}") and (found := operators.contains(tracer, *operands)):
+        return boolean(tracer.op("not", found) if "not" in template else found)
+    expected = None
+    if cls is not None:
+        expected = Obj(Const(OBJECT), str) if cls is str else forms.expected_of(cls())
+    what = "formatting text" if cls is str else "an operation on objects"
+    return opaque.perform(tracer, template, operands, reasons.python_call(what), expected=expected)
+
+
+def _on_each(rule: Callable[..., Sym]) -> Callable[..., Sym]:
+    """Applies `rule(tracer, arg, operand)` to each option of a step's one operand."""
+    return lambda t, arg, operand: t.dispatch([operand], lambda option: rule(t, arg, option))
+
+
+def _get_item(tracer: Tracer, _: None, holder: Sym, key: Sym) -> Sym:
+    def get(option: Sym) -> Sym:
+        return members.with_plain_key(tracer, key, lambda k: members.get_item(tracer, option, k))
+
+    return tracer.dispatch([holder], get)
+
+
+def _set_item(tracer: Tracer, _: None, value: Sym, holder: Sym, key: Sym) -> Sym:
+    def put(option: Sym) -> Sym:
+        return members.with_plain_key(tracer, key, lambda k: members.set_item(tracer, value, option, k))
+
+    return tracer.dispatch([holder], put)
+
+
+def _set_attr(tracer: Tracer, name: str, value: Sym, holder: Sym) -> Sym:
+    return tracer.dispatch([holder], lambda option: members.set_attr(tracer, value, option, name))
+
+
+RULES: dict[str, Callable[..., Any]] = {
+    "const": lambda t, value: literal(value),
+    "code": _code,
+    "load_local": lambda t, name: variables.read(t, t.frame.scope.local(name)),
+    "store_local": lambda t, name, value: variables.write(t, t.frame.scope.local(name), value),
+    "delete_local": lambda t, name: _unbind(t, name, variables.read),
+    "take_local": lambda t, name: _unbind(t, name, variables.contents),
+    "load_global": _load_global,
+    "store_global": lambda t, name, value: variables.write(t, _global(t, name), value),
+    "load_cell": lambda t, name: variables.read(t, t.frame.scope.cells[name]),
+    "store_cell": lambda t, name, value: variables.write(t, t.frame.scope.cells[name], value),
+    "cell": lambda t, name: Cell(t.frame.scope.cells[name]),
+    "pop": lambda t, _, value: None,
+    "copy": _copy,
+    "swap": _swap,
+    "unary": _on_each(operators.unary),
+    "truth": _on_each(lambda t, _, operand: operators.truth(t, operand)),
+    "not": _not,
+    "binary": operators.binary,
+    "is": _is,
+    "get_attr": _on_each(lambda t, name, holder: members.get_attr(t, holder, name)),
+    "set_attr": _set_attr,
+    "get_item": _get_item,
+    "set_item": _set_item,
+    "slice": lambda t, _, start, stop, step=NONE: Slice(*_all_lasting(t, (start, stop, step))),
+    "tuple": lambda t, _, *items: Tup(_all_lasting(t, items)),
+    "list": lambda t, _, *items: Lst(_all_lasting(t, items)),
+    "unpack": _on_each(_unpack),
+    "to_tuple": _to_tuple,
+    "add_to": _add_to,
+    "call": _call,
+    "call_unpacked": _call_unpacked,
+    "function": _function,
+    "get_iter": _get_iter,
+    "python": _python,
+}

@@ -1,0 +1,260 @@
+"""What capture knows about a Python value: its class and structure, around IR values.
+
+Symbols are immutable trees. Their IR values are their *leaves*.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from jupyter_jit import cpython
+from jupyter_jit.capture.numbers.model import Num
+from jupyter_jit.guards import Source
+from jupyter_jit.ir import I64, OBJECT, Const, Value, kinds
+
+if TYPE_CHECKING:
+    from jupyter_jit.capture.frames import Place, Scope
+
+Site = tuple[Any, int]
+"""A step of a program, by the program's key, so it stays the same when a cell runs again."""
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """An immutable object that outlives any cell: None, a string, a library function."""
+
+    cls: type
+    value: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Ref:
+    """An object that was there on entry and that native code need not hold, such as a module.
+
+    `cls` is its exact class if that is a built-in one. A `library` function leaves variables alone.
+    """
+
+    source: Source
+    cls: type | None = None
+    library: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Obj:
+    """An object that native code holds. `element` is the form expected of its items."""
+
+    value: Value
+    cls: type | None = None
+    element: Sym | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Arr:
+    value: Value
+    writable: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Tup:
+    items: tuple[Sym, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    start: Sym
+    stop: Sym
+    step: Sym
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    start: Value
+    stop: Value
+    step: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Method:
+    """`receiver.name`, a method of a built-in class."""
+
+    receiver: Sym
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Bound:
+    """A method of one of the user's classes."""
+
+    function: Sym
+    receiver: Sym
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    place: Place
+
+
+@dataclass(frozen=True, slots=True)
+class Closure:
+    """A function that the region defines at `site`, and that exists only if it has to."""
+
+    site: Site
+    code: Source
+    scope: Scope
+    defaults: Tup
+    cells: Tup
+
+
+@dataclass(frozen=True, slots=True)
+class Either:
+    """One of several symbols, for a variable whose class depends on the path taken."""
+
+    tag: Value
+    options: tuple[Sym, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Counting:
+    """Yields `offset + step * index`, as a range that ends at `stop` does."""
+
+    offset: Value
+    step: Value
+    stop: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Indexing:
+    """Yields `sequence[offset + step * index]`, where the sequence had `length` items."""
+
+    sequence: Sym
+    offset: Value
+    step: int
+    length: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Numbered:
+    inner: Stream
+    offset: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Zipped:
+    inners: tuple[Stream, ...]
+    strict: bool
+
+
+Stream = Counting | Indexing | Numbered | Zipped
+
+
+@dataclass(frozen=True, slots=True)
+class Counted:
+    """An iterator that has its stream's items from `index` up to `end` left."""
+
+    stream: Stream
+    index: Value
+    end: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Lst:
+    """A list that was just written out, as in `np.array([x, y])` or `f(x, *args)`."""
+
+    items: tuple[Sym, ...]
+
+
+Sym = (
+    Num | Known | Ref | Obj | Arr | Tup | Lst | Slice | Range
+    | Method | Bound | Cell | Closure | Either | Counted
+)  # fmt: skip
+
+TRANSIENT = (Lst, Counted)
+"""These stand for mutable objects but have no identity, so they live in one stack slot only."""
+
+# The fields of each class that can hold leaves.
+_BRANCHES: dict[type, tuple[str, ...]] = {
+    Num: ("parts",),
+    Obj: ("value",),
+    Arr: ("value",),
+    Tup: ("items",),
+    Lst: ("items",),
+    Slice: ("start", "stop", "step"),
+    Range: ("start", "stop", "step"),
+    Method: ("receiver",),
+    Bound: ("function", "receiver"),
+    Closure: ("defaults", "cells"),
+    Either: ("tag", "options"),
+    Counting: ("offset", "step", "stop"),
+    Indexing: ("sequence", "offset", "length"),
+    Numbered: ("inner", "offset"),
+    Zipped: ("inners",),
+    Counted: ("stream", "index", "end"),
+}
+
+
+def known(value: Any) -> Known:
+    return Known(type(value), value)
+
+
+NONE = known(None)
+UNBOUND = known(cpython.UNBOUND)
+UNTOUCHED = known(cpython.UNTOUCHED)
+ANYTHING = Obj(Const(OBJECT))
+"""The form of an object of which nothing is known."""
+
+
+def literal(value: Any) -> Sym:
+    """Returns the symbol for a constant in the code."""
+    cls = type(value)
+    if cls in kinds.NUMBERS and kinds.is_a(value, kinds.kind_of_class(cls)):
+        return Num.of(value)
+    if cls is tuple:
+        return Tup(tuple(map(literal, value)))
+    if cls is slice:
+        return Slice(literal(value.start), literal(value.stop), literal(value.step))
+    return known(value)
+
+
+def integer(value: Value | int) -> Num:
+    return Num(int, (value if isinstance(value, Value) else Const(I64, value),))
+
+
+def boolean(value: Value) -> Num:
+    return Num(bool, (value,))
+
+
+def walk(node: Any) -> Iterator[Any]:
+    """Yields a symbol, or a tuple of them, and every symbol and leaf inside."""
+    yield node
+    children = node if type(node) is tuple else ()
+    for child in children or [getattr(node, name) for name in _BRANCHES.get(type(node), ())]:
+        yield from walk(child)
+
+
+def leaves(node: Any) -> list[Value]:
+    return [leaf for leaf in walk(node) if isinstance(leaf, Value)]
+
+
+def variables_in(node: Any) -> tuple[Value, ...]:
+    """Returns the distinct leaves that are known only at run time."""
+    return tuple({leaf: None for leaf in leaves(node) if not isinstance(leaf, Const)})
+
+
+T = TypeVar("T")
+
+
+def substitute(node: T, replace: Callable[[Value], Value]) -> T:
+    """Returns a copy with each leaf replaced, in the order of `leaves`."""
+    tree: Any = node
+    if isinstance(tree, Value):
+        tree = replace(tree)
+    elif type(tree) is tuple:
+        tree = tuple(substitute(child, replace) for child in tree)
+    elif branches := _BRANCHES.get(type(tree)):
+        fields = {name: getattr(tree, name) for name in tree.__slots__}
+        fields.update({name: substitute(fields[name], replace) for name in branches})
+        tree = type(tree)(**fields)
+    copy: T = tree
+    return copy

@@ -1,0 +1,297 @@
+"""The symbolic interpreter's state: the current path, its frame states, and how paths part and meet."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import reduce
+
+from jupyter_jit.capture import forms, reasons
+from jupyter_jit.capture.frames import Frame, Path, Place, Scope, Snapshot
+from jupyter_jit.capture.inputs import Inputs
+from jupyter_jit.capture.knowledge import Captured, Experience, Warning
+from jupyter_jit.capture.numbers import Emitter
+from jupyter_jit.capture.symbols import UNBOUND, UNTOUCHED, Either, Obj, Site, Sym, leaves
+from jupyter_jit.ir import TRUE, Block, Const, State, Type, Value
+from jupyter_jit.report import Reason, Span
+
+
+class Stop(Exception):  # noqa: N818
+    """Capture cannot follow this path any further, so it ends in a side exit."""
+
+    def __init__(self, reason: Reason) -> None:
+        self.reason = reason
+
+
+class Restart(Exception):  # noqa: N818
+    """Something was learnt that changes what came before. With a site: leave that to Python."""
+
+    def __init__(self, site: Site | None = None) -> None:
+        self.site = site
+
+
+@dataclass
+class Lessons:
+    """What one pass over the region hands to the next, until nothing more is learnt."""
+
+    inputs: Inputs
+    opaque: set[Site]
+    scopes: dict[object, Scope] = field(default_factory=dict)
+    carried: dict[tuple[Scope, int], dict[Place, Sym]] = field(default_factory=dict)
+    read_on_entry: set[Place] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Settings:
+    fast: bool
+    max_inline_depth: int
+    # Interprets the innermost frame from its start. Calls and control flow need each other.
+    interpret: Callable[[Tracer, Join], None]
+
+
+class Tracer(Emitter):
+    """One pass over a region."""
+
+    def __init__(
+        self, root: Scope, start: int, lessons: Lessons, experience: Experience, settings: Settings
+    ) -> None:
+        self.out = Captured(lessons.inputs.assumptions, written=lessons.inputs.written)
+        self.out.function.body.params = lessons.inputs.params
+        self.out.function.fast = self.fast = settings.fast
+        super().__init__(self.out.function.body)
+        self.lessons = lessons
+        self.inputs = lessons.inputs
+        self.assumptions = lessons.inputs.assumptions
+        self.experience = experience
+        self.settings = settings
+        self.root = root
+        self.path = Path([Frame(root, start, [])])
+        self.innermost_loop: Site | None = None
+        self.settled = True
+        self.productive = False
+        self.move_to(start)
+
+    @property
+    def frame(self) -> Frame:
+        return self.path.frames[-1]
+
+    @property
+    def site(self) -> Site:
+        return self.frame.scope.program.key, self.frame.step
+
+    def move_to(self, step: int) -> None:
+        frame = self.frame
+        frame.step = step
+        self.span = Span(frame.scope.file, frame.scope.program.steps[step].line)
+
+    def push(self, *symbols: Sym) -> None:
+        self.frame.stack += symbols
+
+    def pop(self, count: int) -> list[Sym]:
+        stack = self.frame.stack
+        popped = stack[len(stack) - count :]
+        del stack[len(stack) - count :]
+        return popped
+
+    def value_of(self, place: Place, path: Path) -> Sym:
+        """Returns what a place holds on a path, without reading anything new on entry."""
+        if place in path.variables:
+            return path.variables[place]
+        if place.is_outer or place.holder is self.root:
+            return self.inputs.places.get(place, UNTOUCHED)
+        return UNBOUND
+
+    # Frame states
+
+    def live(self, path: Path, finishing: bool = False) -> dict[Place, Sym]:
+        """Returns the variables that still matter.
+
+        An unknown object matters while it is in a variable, since its finaliser may be waiting.
+        """
+        live = {frame.scope: frame.scope.program.live_after(frame.step) for frame in path.frames}
+        if not finishing:
+            frame = path.frames[-1]
+            live[frame.scope] = frame.scope.program.live_at(frame.step)
+        return {
+            place: symbol
+            for place, symbol in path.variables.items()
+            if place.kind != "local"
+            or place.key in live[place.holder]  # type: ignore[index]
+            or any(isinstance(o, Obj) and o.cls is None for o in forms.options_of(symbol))
+        }
+
+    def snapshot(self, finishing: bool = False, result: Sym | None = None) -> Snapshot:
+        frames = [frame.copy() for frame in self.path.frames]
+        return Snapshot(frames, self.live(self.path, finishing), finishing, result)
+
+    def resume_here(self) -> None:
+        """From now on, exits resume before the current step, which must start a block."""
+        self.path.snapshot = self.snapshot()
+
+    def state(self, snapshot: Snapshot | None = None) -> State:
+        snapshot = snapshot or self.path.snapshot
+        assert snapshot, "a step cannot exit after its side effect"
+        if snapshot.state:
+            return snapshot.state
+        self.out.snapshots.append(snapshot)
+        return snapshot.number(len(self.out.snapshots) - 1)
+
+    def exiting(
+        self,
+        name: str,
+        reason: Reason,
+        operands: Sequence[Value] = (),
+        types: Sequence[Type] = (),
+        **attrs: object,
+    ) -> list[Value]:
+        """Emits an operation that may exit."""
+        cause = self.out.cause(self.span, reason)
+        return self.emit(name, operands, types, state=self.state(), cause=cause, **attrs)
+
+    def check(self, holds: Value, reason: Reason) -> None:
+        if holds != TRUE:
+            if isinstance(holds, Const):
+                raise Stop(reason)
+            self.exiting("check", reason, [holds])
+
+    def finish(self) -> None:
+        """Ends the path where the region ends."""
+        self.resume_here()
+        self.exiting("exit", reasons.FINISHED, finished=True)
+
+    def had_effect(self) -> None:
+        self.path.snapshot = None
+
+    def warn(self, happened: Value, message: str) -> None:
+        if not isinstance(happened, Const) or happened.value:
+            self.emit("warn", [happened], site=self._warning(message))
+
+    def warn_float(
+        self, result: Value, inputs: Sequence[Value], operation: str, *, pole: bool | None = False
+    ) -> None:
+        from_zero = "overflow" if pole is False else "divide by zero"
+        events = ("invalid value", from_zero, "divide by zero" if pole else "overflow")
+        site = self._warning(*(f"{event} encountered in {operation}" for event in events))
+        self.emit("warn_float", [result, *inputs], site=site)
+
+    def _warning(self, *messages: str) -> int:
+        warning, known = Warning(self.frame.scope, self.span.line, messages), self.out.warnings
+        if warning not in known:
+            known.append(warning)
+        return known.index(warning)
+
+    # Branching
+
+    @contextmanager
+    def arm(self, block: Block, share: float = 1.0) -> Iterator[None]:
+        """Follows a copy of the path in another block. A `Stop` ends only that."""
+        outer = self.block, self.path, self.span
+        self.block, self.path = block, self.path.fork(share)
+        try:
+            yield
+        except Stop as stop:
+            self.exiting("exit", stop.reason)
+            if stop.reason is not reasons.UNREACHABLE:
+                self.out.stops.append(len(self.out.causes) - 1)
+        finally:
+            self.block, self.path, self.span = outer
+
+    def cases(self, tests: Sequence[Callable[[], Value]], body: Callable[[int], Sym]) -> Sym:
+        """Returns `body(n)` for the first test that holds, or for n = len(tests) if none does."""
+        join = Join(self)
+        with self.arm(join.scope.body):
+            for number in range(len(tests) + 1):
+                taken = self.block
+                if number < len(tests):
+                    taken, self.block = self.branch(tests[number]())
+                with self.arm(taken, 1 / (len(tests) + 1)):
+                    self.push(body(number))
+                    join.arrive()
+        join.close()
+        return self.pop(1)[0]
+
+    def dispatch(self, operands: Sequence[Sym], rule: Callable[..., Sym]) -> Sym:
+        """Returns `rule(*operands)`, with a branch for each option of any `Either` among them."""
+        for position, operand in enumerate(operands):
+            if isinstance(operand, Either):
+                return self._dispatch_on(operand, operands[:position], operands[position + 1 :], rule)
+        return rule(*operands)
+
+    def _dispatch_on(
+        self, either: Either, before: Sequence[Sym], after: Sequence[Sym], rule: Callable[..., Sym]
+    ) -> Sym:
+        def narrowed(number: int) -> Sym:
+            option = either.options[number]
+            rest = [option if other == either else other for other in after]
+            return self.dispatch([*before, option, *rest], rule)
+
+        def test(number: int) -> Callable[[], Value]:
+            return lambda: self.op("eq", either.tag, number)
+
+        return self.cases([test(number) for number in range(len(either.options) - 1)], narrowed)
+
+
+class Join:
+    """A scope, and the paths that meet at its end."""
+
+    def __init__(self, tracer: Tracer) -> None:
+        self.tracer = tracer
+        self.scope = tracer.scope()
+        self.arrivals: list[tuple[Block, Path]] = []
+        self._before = tracer.path.snapshot
+        self._first_inside = Value(TRUE.type).serial
+
+    def arrive(self) -> None:
+        """Ends the current block, though its `yield` is written only when all paths are known."""
+        self.arrivals.append((self.tracer.block, self.tracer.path))
+
+    def close(self) -> None:
+        """Goes on after the scope with what the paths have in common."""
+        tracer = self.tracer
+        if not self.arrivals:
+            raise Stop(reasons.UNREACHABLE)
+        paths = [path for _, path in self.arrivals]
+        if self.arrivals[0][0] is self.scope.body:
+            tracer.block.ops[-1:] = self.scope.body.ops
+            tracer.path = paths[0]
+            return
+
+        yielded: list[list[Value]] = [[] for _ in paths]
+        merged = paths[0].fork()
+        merged.weight = sum(path.weight for path in paths)
+        if any(path.snapshot is not self._before for path in paths):
+            merged.snapshot = None
+        stacks = zip(*(path.frames[-1].stack for path in paths), strict=True)
+        merged.frames[-1].stack = [self._merge(symbols, yielded, "") for symbols in stacks]
+        merged.variables = {
+            place: self._merge([tracer.value_of(place, path) for path in paths], yielded, place.key)
+            for place in {place: None for path in paths for place in path.variables}
+        }
+        for (block, _), values in zip(self.arrivals, yielded, strict=True):
+            with tracer.inside(block):
+                tracer.yield_to(self.scope, values)
+        tracer.path = merged
+
+    def _merge(self, symbols: Sequence[Sym], yielded: list[list[Value]], name: object) -> Sym:
+        first = symbols[0]
+        if all(symbol == first for symbol in symbols) and all(map(self._outlives, leaves(first))):
+            return first
+        form = reduce(forms.join, map(forms.form_of, symbols))
+        flattened = []
+        for (block, _), symbol in zip(self.arrivals, symbols, strict=True):
+            with self.tracer.inside(block):
+                flattened.append(forms.flatten(self.tracer, symbol, form))
+        slots = []
+        for values in zip(*flattened, strict=True):
+            if len(set(values)) == 1 and self._outlives(values[0]):
+                slots.append(values[0])
+                continue
+            slots += self.scope.add_results(values[0].type)
+            slots[-1].name = str(name or values[0].name)
+            for operands, value in zip(yielded, values, strict=True):
+                operands.append(value)
+        return forms.build(form, iter(slots))
+
+    def _outlives(self, value: Value) -> bool:
+        return value.op is None or value.serial < self._first_inside

@@ -1,0 +1,63 @@
+"""Reading and assigning places."""
+
+from jupyter_jit.capture import forms, opaque, reasons
+from jupyter_jit.capture.frames import Place
+from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.symbols import UNBOUND, UNTOUCHED, Arr, Either, Sym
+from jupyter_jit.capture.tracer import Restart, Stop, Tracer
+from jupyter_jit.ir import Const
+
+
+def contents(tracer: Tracer, place: Place) -> Sym:
+    """Returns what a place holds, which may be, or have among its options, `UNBOUND`."""
+    symbol = tracer.value_of(place, tracer.path)
+    if symbol == UNTOUCHED:
+        return tracer.inputs.read(place)
+    if UNTOUCHED not in forms.options_of(symbol):
+        return symbol
+    lessons = tracer.lessons
+    if place not in lessons.read_on_entry and tracer.inputs.peek(place) is not UNBOUND.value:
+        # Earlier merges left the old value where it was, but it is needed after all.
+        lessons.read_on_entry.add(place)
+        tracer.inputs.read(place)
+        for carried in lessons.carried.values():
+            carried.pop(place, None)
+        raise Restart
+    return _without(tracer, symbol, UNTOUCHED, place)
+
+
+def read(tracer: Tracer, place: Place) -> Sym:
+    return _without(tracer, contents(tracer, place), UNBOUND, place)
+
+
+def _without(tracer: Tracer, symbol: Sym, missing: Sym, place: Place) -> Sym:
+    """Leaves it to Python if the symbol is `missing`, and returns its other options."""
+    reason = reasons.undefined(_name(place))
+    if symbol == missing:
+        raise Stop(reason)
+    if not isinstance(symbol, Either) or missing not in symbol.options:
+        return symbol
+    position = symbol.options.index(missing)
+    tracer.check(tracer.op("ne", symbol.tag, position), reason)
+    first, *others = symbol.options[:position] + symbol.options[position + 1 :]
+    if not others:
+        return first
+    later = tracer.cast(tracer.op("lt", position, symbol.tag), symbol.tag.scalar)
+    return Either(tracer.op("sub", symbol.tag, later), (first, *others))
+
+
+def write(tracer: Tracer, place: Place, symbol: Sym) -> None:
+    symbol = opaque.lasting(tracer, symbol)
+    if place.is_outer:
+        opaque.require_identity(symbol)
+        tracer.inputs.written[place] = tracer.inputs.source(place)
+    for value in symbol.parts if isinstance(symbol, Num) else ():
+        if not isinstance(value, Const):
+            value.name = value.name or _name(place)
+    if isinstance(symbol, Arr) and not isinstance(symbol.value, Const):
+        symbol.value.name = symbol.value.name or _name(place)
+    tracer.path.variables[place] = symbol
+
+
+def _name(place: Place) -> str:
+    return str(getattr(place.holder, "path", "") if place.key is None else place.key)

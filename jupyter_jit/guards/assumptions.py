@@ -1,0 +1,173 @@
+"""What a variant assumes, kept as a straight-line Python program.
+
+The program reads *sources*, each an expression over earlier ones, and tests *guards* between them.
+In its text, `s[3]` is the value of source 3 and `K[5]` is constant 5. `values` is what the probe
+handed over, and `root` is whatever the caller binds. It is run in two ways: as one generated
+function on every entry, and line by line when that fails, to learn why.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from types import CodeType
+from typing import Any
+
+from jupyter_jit.guards.wording import describe
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A value that is read on entry. `path` is how the user would write it, as in `params.dt`."""
+
+    index: int
+    expression: str
+    path: str
+
+    def __str__(self) -> str:
+        return f"s[{self.index}]"
+
+
+@dataclass(frozen=True)
+class Guard:
+    """A condition on a source. Those with no `assumption` to show are implied by others.
+
+    A `pinned` guard compares content, which is slow. Once it has held, the generated check only
+    asks for the same object, so redefining a function needs a new check but no new variant.
+    """
+
+    source: Source
+    condition: str
+    assumption: str
+    pinned: bool = False
+
+
+@dataclass(frozen=True)
+class Failure:
+    """The first guard that did not hold, its position in the program, and what was found."""
+
+    guard: Guard
+    position: int
+    found: str
+
+    def __str__(self) -> str:
+        expected = self.guard.assumption or "is as before"
+        return f"assumed that `{self.guard.source.path}` {expected}, but it is {self.found}"
+
+
+@lru_cache(maxsize=4096)
+def _compiled(text: str, mode: str = "eval") -> CodeType:
+    return compile(text, "<jit guards>", mode)
+
+
+class Assumptions:
+    """Collects sources and guards while a region is captured from example values."""
+
+    def __init__(self, values: tuple[Any, ...], root: Any) -> None:
+        self.program: list[Source | Guard] = []
+        self.inputs: list[str] = []
+        self.constants: list[Any] = []
+        self._sources: dict[str, Source] = {}
+        self._guards: set[str] = set()
+        self._changes: list[str] = []
+        self._examples: dict[str, Any] = self._environment(values, root)
+
+    @property
+    def guards(self) -> list[Guard]:
+        return [line for line in self.program if isinstance(line, Guard)]
+
+    def constant(self, value: Any) -> str:
+        """Returns an expression for an object that outlives any cell."""
+        plain = type(value) in (bool, int) and abs(value) < 2**64
+        if value is None or plain or (type(value) is str and value.isidentifier()):
+            return f"({value!r})"
+        known = (i for i, constant in enumerate(self.constants) if constant is value)
+        index = next(known, len(self.constants))
+        self.constants[index : index + 1] = [value]
+        return f"K[{index}]"
+
+    def read(self, expression: str, path: str) -> Source:
+        """Returns the source for an expression, which must have no side effects."""
+        if expression not in self._sources:
+            source = Source(len(self._sources), expression, path)
+            self._examples["s"].append(self.evaluate(expression))
+            self._sources[expression] = source
+            self.program.append(source)
+        return self._sources[expression]
+
+    def watch(self, source: Source) -> Source:
+        """Has `changed` notice when a source gives another object. Returns its last known value."""
+        expression = f"({source})"
+        if expression not in self._sources:
+            seen = self.read(expression, source.path)
+            change = f"{source.expression} is not {seen}"
+            if hasattr(type(self.example(source)), "__self__"):
+                # A method is bound anew each time that it is read.
+                change = f"{self.constant(_differ)}({source.expression}, {seen})"
+            self._changes.append(change)
+        return self._sources[expression]
+
+    @property
+    def watched(self) -> int:
+        return len(self._changes)
+
+    def assume(self, source: Source, condition: str, words: str, *, pinned: bool = False) -> None:
+        if condition not in self._guards:
+            assert self.evaluate(condition), f"{source.path} {words}"
+            self._guards.add(condition)
+            self.program.append(Guard(source, condition, words, pinned))
+
+    def example(self, source: Source) -> Any:
+        return self._examples["s"][source.index]
+
+    def evaluate(self, expression: str) -> Any:
+        return eval(_compiled(expression), self._examples)
+
+    def forget_examples(self) -> None:
+        """Lets go of the user's objects."""
+        self._examples.clear()
+
+    def test(self, values: tuple[Any, ...], root: Any) -> list[Any] | Failure:
+        """Returns the value of every source if all guards hold."""
+        environment = self._environment(values, root)
+        found: list[Any] = environment["s"]
+        for position, line in enumerate(self.program):
+            if isinstance(line, Source):
+                found.append(eval(_compiled(line.expression), environment))
+            elif not eval(_compiled(line.condition), environment):
+                return Failure(line, position, describe(found[line.source.index]))
+        return found
+
+    def checker(self, found: list[Any], root: Any, table: Any) -> Callable[[Any], Any]:
+        """Returns `check(values)`, which gives `(table, s, *inputs)`, or None if a guard fails."""
+        lines, pins = [], {}
+        for line in self.program:
+            if isinstance(line, Source):
+                lines.append(f"{line} = {line.expression}")
+            elif line.pinned:
+                pins[f"pin{line.source.index}"] = found[line.source.index]
+                lines.append(f"if {line.source} is not pin{line.source.index}: return None")
+            else:
+                lines.append(f"if not ({line.condition}): return None")
+        sources = ", ".join(map(str, self._sources.values()))
+        lines.append(f"return (table, [{sources}], {', '.join(self.inputs)})")
+        body = re.sub(r"\bs\[(\d+)\]", r"s\1", "\n ".join(lines))
+        return self.define(f"def check(values):\n {body}", root=root, table=table, **pins)
+
+    def changed(self, condition: str, **names: Any) -> Callable[[list[Any]], bool]:
+        """Returns `changed(s)`: whether a watched source has changed, or the condition holds."""
+        return self.define(f"def changed(s): return {' or '.join([condition, *self._changes])}", **names)
+
+    def define(self, text: str, **names: Any) -> Callable[..., Any]:
+        """Returns the function that the text defines, with the constants and names in scope."""
+        defined: dict[str, Any] = {}
+        exec(_compiled(text, "exec"), {"K": self.constants, **names}, defined)
+        (function,) = defined.values()
+        return function  # type: ignore[no-any-return]
+
+    def _environment(self, values: tuple[Any, ...], root: Any) -> dict[str, Any]:
+        return {"values": values, "root": root, "s": [], "K": self.constants}
+
+
+def _differ(now: Any, before: Any) -> bool:
+    return type(now) is not type(before) or bool(now != before)

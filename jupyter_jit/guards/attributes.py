@@ -1,0 +1,65 @@
+"""Attributes that can be read and written without running any of the user's code."""
+
+import collections
+import types
+from typing import Any, Final
+
+ACTIVE: Final = object()
+"""Stands for an attribute that is missing, or that only running code can produce."""
+
+_MISSING: Final = object()
+_PLAIN_HOSTS: Final = (object, type, types.SimpleNamespace)
+_PLAIN_GETTERS: Final = tuple(host.__getattribute__ for host in _PLAIN_HOSTS)
+_PLAIN_SETTERS: Final = (object.__setattr__, types.SimpleNamespace.__setattr__)
+_PASSIVE_DESCRIPTORS: Final = frozenset(
+    {
+        types.FunctionType,
+        types.MemberDescriptorType,
+        types.MethodDescriptorType,
+        staticmethod,
+        classmethod,
+        type(collections.namedtuple("Pair", "first").first),  # type: ignore[attr-defined]
+    }
+)
+
+
+def _on_class(cls: type, name: str) -> Any:
+    for base in cls.__mro__:
+        if name in base.__dict__:
+            return base.__dict__[name]
+    return _MISSING
+
+
+def _is_passive(member: Any) -> bool:
+    cls = type(member)
+    return (
+        member is _MISSING
+        or cls in _PASSIVE_DESCRIPTORS
+        or cls.__name__ == "cython_function_or_method"
+        or not hasattr(cls, "__get__")
+    )
+
+
+def attribute(holder: Any, name: str) -> Any:
+    """Returns `holder.name` if reading it is only a look-up, and `ACTIVE` if not."""
+    cls = type(holder)
+    getter: Any = cls.__getattribute__
+    if getter not in _PLAIN_GETTERS or not _is_passive(_on_class(cls, name)):
+        return ACTIVE
+    if issubclass(cls, type) and not _is_passive(_on_class(holder, name)):
+        return ACTIVE
+    try:
+        return getter(holder, name)
+    except AttributeError:
+        return ACTIVE
+
+
+def is_assignable(holder: Any, name: str) -> bool:
+    """Whether assigning to `holder.name` would only replace a value that the instance has."""
+    cls: Any = type(holder)
+    if cls.__setattr__ not in _PLAIN_SETTERS or attribute(holder, name) is ACTIVE:
+        return False
+    member = _on_class(cls, name)
+    if type(member) is types.MemberDescriptorType:
+        return name in getattr(member.__objclass__, "__slots__", ())
+    return not hasattr(type(member), "__set__") and name in getattr(holder, "__dict__", ())

@@ -1,0 +1,43 @@
+"""Names for values and assumptions, in the user's words. None of it runs the user's code."""
+
+import types
+from typing import Any
+
+import numpy as np
+
+from jupyter_jit.ir import kinds
+from jupyter_jit.ir.types import Layout, array_type
+
+LAYOUTS: dict[Layout, str] = {
+    "C": "contiguous",
+    "F": "contiguous in Fortran order",
+    "R": "contiguous along its rows",
+    "A": "strided",
+}
+
+
+def a_class(cls: type) -> str:
+    """Returns "a float", "an int" or "an np.float32"."""
+    name = kinds.kind_of_class(cls)
+    return f"an {name}" if name[0].lower() in "aeiou" or name.startswith("np.") else f"a {name}"
+
+
+def describe(value: Any) -> str:
+    """Says what a value is, in the terms that guards are about."""
+    cls = type(value)
+    if cls is np.ndarray:
+        known = array_type(value)
+        layout = f", {LAYOUTS[known.layout]}" if known else ""
+        access = "" if value.flags.writeable else ", read-only"
+        return f"a {value.ndim}-dimensional array of {value.dtype}{layout}{access}"
+    if cls is int and not kinds.is_a(value, "int"):
+        return f"an int of {value.bit_length()} bits"
+    if cls in kinds.NUMBERS:
+        return f"{value}, {a_class(cls)}"
+    if value is None or cls is str:
+        return f"{value!r:.40}"
+    if cls in (list, tuple, dict):
+        return f"{a_class(cls)} of {len(value)} items"
+    if cls is types.CodeType:
+        return f"the function `{value.co_name}` from line {value.co_firstlineno}"
+    return "not defined" if cls.__module__.startswith("jupyter_jit") else a_class(cls)
