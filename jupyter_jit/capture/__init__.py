@@ -6,8 +6,8 @@
 and `rebuilding` and `resuming` turn back into them.
 """
 
-from jupyter_jit.capture import reasons
 from jupyter_jit.capture.knowledge import Call, Captured, Experience
+from jupyter_jit.capture.libraries import is_library_file
 from jupyter_jit.capture.region import assigned_names, capture
 from jupyter_jit.capture.resuming import exit_function
 
@@ -18,5 +18,5 @@ __all__ = [
     "assigned_names",
     "capture",
     "exit_function",
-    "reasons",
+    "is_library_file",
 ]

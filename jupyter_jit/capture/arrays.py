@@ -190,7 +190,12 @@ def _allocate(tracer: Tracer, sizes: Sequence[Value], type: Array, zeroed: bool 
 
 
 def new(
-    tracer: Tracer, extents: Sym, fill: Sym | None, dtype: Sym, default: Scalar = F64, order: Layout = "C"
+    tracer: Tracer,
+    extents: Sym,
+    fill: Sym | None,
+    dtype: Sym,
+    default: Scalar = F64,
+    order: Layout = "C",
 ) -> Arr | None:
     """`np.full`, or `np.empty` if there is no `fill`."""
     entries = extents.items if isinstance(extents, Tup | Lst) else (extents,)

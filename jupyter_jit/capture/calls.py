@@ -30,7 +30,10 @@ _HARMLESS_LIST_METHODS = frozenset({"append", "insert", "pop", "reverse", "copy"
 
 def call(tracer: Tracer, function: Sym, args: Sequence[Sym], keywords: Mapping[str, Sym]) -> Sym:
     def narrowed(callee: Sym, *operands: Sym) -> Sym:
-        given, named = operands[: len(args)], dict(zip(keywords, operands[len(args) :], strict=True))
+        given, named = (
+            operands[: len(args)],
+            dict(zip(keywords, operands[len(args) :], strict=True)),
+        )
         return _native(tracer, callee, given, named) or _opaque(tracer, callee, given, named)
 
     def with_callee(callee: Sym) -> Sym:
@@ -69,7 +72,9 @@ def _opaque(tracer: Tracer, callee: Sym, args: Sequence[Sym], keywords: Mapping[
             harmless = True if name == "append" or all(map(opaque.is_plain, args)) else None
     reason = opaque.why(opaque.title(callee), [getattr(callee, "receiver", NONE), *args])
     operands = [callee, *args, *keywords.values()]
-    return opaque.perform(tracer, f"{{0}}({', '.join(listed)})", operands, reason, harmless=harmless)
+    return opaque.perform(
+        tracer, f"{{0}}({', '.join(listed)})", operands, reason, harmless=harmless
+    )
 
 
 def _inline(
@@ -84,7 +89,9 @@ def _inline(
     for frame in frames:
         if frame.scope.program.key == program.key:
             raise Restart(frame.scope.site) if frame.scope.site else Stop(reasons.RECURSIVE)
-    suitable = program.reducible and not program.suspends and not code.co_flags & inspect.CO_VARKEYWORDS
+    suitable = (
+        program.reducible and not program.suspends and not code.co_flags & inspect.CO_VARKEYWORDS
+    )
     too_deep = len(frames) > tracer.settings.max_inline_depth
     if not suitable or too_deep or site in tracer.lessons.opaque:
         return None
@@ -117,7 +124,9 @@ def _scope(tracer: Tracer, callee: Closure | Ref, program: cpython.Program) -> S
             cell = tracer.inputs.holder(f"{function}.__closure__[{number}]", name)
             cells[name] = Place("cell", cell, None)
     file = code.co_filename
-    scope = Scope(program, source, namespace, file, tracer.site, libraries.is_library_file(file), cells)
+    scope = Scope(
+        program, source, namespace, file, tracer.site, libraries.is_library_file(file), cells
+    )
     scope.cells.update({name: Place("cell", scope, name) for name in code.co_cellvars})
     return scope
 
@@ -149,7 +158,9 @@ def _default(tracer: Tracer, callee: Closure | Ref, code: types.CodeType, name: 
     match tracer.inputs.lift(source):
         case Tup(items) if -len(items) <= from_end:
             return items[from_end]
-        case Ref(holder) if (found := variables.contents(tracer, Place("item", holder, name))) != UNBOUND:
+        case Ref(holder) if (
+            found := variables.contents(tracer, Place("item", holder, name))
+        ) != UNBOUND:
             return found
     return None
 

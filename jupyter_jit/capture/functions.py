@@ -128,7 +128,9 @@ _FUNCTIONS: dict[Any, Rule] = {
     np.empty_like: _filled_like(None),
     np.zeros_like: _filled_like(_ZERO),
     np.ones_like: _filled_like(_ONE),
-    np.full_like: lambda tracer, a, fill_value, dtype=NONE: arrays.like(tracer, a, fill_value, dtype),
+    np.full_like: lambda tracer, a, fill_value, dtype=NONE: arrays.like(
+        tracer, a, fill_value, dtype
+    ),
     np.copy: lambda tracer, a: arrays.copy(tracer, a, "CF"),
     np.array: arrays.from_items,
     np.asarray: lambda tracer, a: a if isinstance(a, Arr) else arrays.from_items(tracer, a),

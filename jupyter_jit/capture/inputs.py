@@ -102,7 +102,10 @@ class Inputs:
         if place.kind == "cell":
             return f"{constant(contents)}({holder})", holder.path
         if place.kind == "attribute":
-            return f"{constant(guards.attribute)}({holder}, {constant(key)})", f"{holder.path}.{key}"
+            return (
+                f"{constant(guards.attribute)}({holder}, {constant(key)})",
+                f"{holder.path}.{key}",
+            )
         is_namespace = holder.expression.endswith(("__dict__", "__globals__")) or not holder.path
         path = f"{holder.path}.{key}".lstrip(".") if is_namespace else f"{holder.path}[{key!r}]"
         return f"{holder}.get({constant(key)}, {unbound})", path
@@ -153,7 +156,9 @@ class Inputs:
             return self._stranger(source, example)
         self._assume_class(source, cls)
         if cls is str and steady:
-            assume(source, f"{source} == {self.assumptions.constant(example)}", f"is {example!r:.40}")
+            assume(
+                source, f"{source} == {self.assumptions.constant(example)}", f"is {example!r:.40}"
+            )
             return known(example)
         if cls is tuple and len(example) <= forms.LONGEST_TUPLE:
             assume(source, f"len({source}) == {len(example)}", f"has {len(example)} items")
@@ -193,10 +198,14 @@ class Inputs:
                 self.assumptions.assume(source, _fits(source), "fits in 64 bits")
             scalar = kinds.NUMBERS[cls]
             parts = (".real", ".imag") if scalar.kind == "c" else ("",)
-            return Num(cls, tuple(self.param(f"{source}{p}", scalar.part, source.path) for p in parts))
+            return Num(
+                cls, tuple(self.param(f"{source}{p}", scalar.part, source.path) for p in parts)
+            )
 
         a, b = (self.assumptions.constant(each) for each in (first, cls))
-        condition = f"type({source}) in ({a}, {b}) and (type({source}) is not int or {_fits(source)})"
+        condition = (
+            f"type({source}) in ({a}, {b}) and (type({source}) is not int or {_fits(source)})"
+        )
         self.assumptions.assume(source, condition, f"is {a_class(first)} or {a_class(cls)}")
         # An int fills the slot for doubles as well. See `forms.as_real`.
         as_int = f"(0 if isinstance({source}, float) else {source})"

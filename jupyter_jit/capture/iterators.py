@@ -83,7 +83,9 @@ def backwards(tracer: Tracer, symbol: Sym) -> Counted | None:
         return Counted(Indexing(symbol, last, -1, count), _ZERO, count)
     op, start, step = tracer.op, symbol.start, symbol.step
     tracer.check(op("not", op("sub_overflows", start, step)), reasons.BAD_RANGE)
-    stream = Counting(op("add", start, op("mul", last, step)), op("neg", step), op("sub", start, step))
+    stream = Counting(
+        op("add", start, op("mul", last, step)), op("neg", step), op("sub", start, step)
+    )
     return Counted(stream, _ZERO, count)
 
 
@@ -132,7 +134,9 @@ def lists_in(iterator: Counted) -> list[tuple[Obj, Value]]:
     return [
         (node.sequence, node.length)
         for node in walk(iterator)
-        if isinstance(node, Indexing) and isinstance(node.sequence, Obj) and node.sequence.cls is list
+        if isinstance(node, Indexing)
+        and isinstance(node.sequence, Obj)
+        and node.sequence.cls is list
     ]
 
 

@@ -1,13 +1,14 @@
 """What capture is told, and what it gives back."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from jupyter_jit.capture.forms import expect_both, expected_of
 from jupyter_jit.capture.frames import Place, Scope, Snapshot
-from jupyter_jit.capture.symbols import Site, Sym
+from jupyter_jit.capture.symbols import ANYTHING, Obj, Site, Sym
 from jupyter_jit.guards import Assumptions, Source
-from jupyter_jit.ir import Function
+from jupyter_jit.ir import Function, kinds
 from jupyter_jit.report import Reason, Span, Stop
 
 
@@ -26,6 +27,26 @@ class Experience:
     def saw(self, site: Site, result: object) -> None:
         form = expected_of(result)
         self.results[site] = expect_both(self.results.get(site), form) or form
+
+    def saw_at_exit(self, snapshot: Snapshot, values: Sequence[object]) -> None:
+        """Learns from the result that an exit carries, if it comes straight out of Python."""
+        frame, result, state = snapshot.frames[-1], snapshot.result, snapshot.state
+        site = frame.scope.program.key, frame.step
+        if (
+            isinstance(result, Obj)
+            and state
+            and result.value in state.values
+            and site in self.results
+        ):
+            self.saw(site, values[state.values.index(result.value)])
+
+    def knows(self, site: Site) -> bool:
+        """Whether what comes out of a site is of use to native code."""
+        form = self.results.get(site, ANYTHING)
+        return not isinstance(form, Obj) or form.element is not None
+
+    def began_with(self, classes: dict[str, type]) -> None:
+        self.first_classes = {name: cls for name, cls in classes.items() if cls in kinds.NUMBERS}
 
 
 @dataclass(frozen=True)

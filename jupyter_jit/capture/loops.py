@@ -19,7 +19,9 @@ class Carrying:
     def __init__(self, tracer: Tracer, bounds: tuple[Value, Value] | None) -> None:
         self._tracer = tracer
         self._site = tracer.site
-        self._lesson = tracer.lessons.carried.setdefault((tracer.frame.scope, tracer.frame.step), {})
+        self._lesson = tracer.lessons.carried.setdefault(
+            (tracer.frame.scope, tracer.frame.step), {}
+        )
         tracer.path.variables = tracer.live(tracer.path)
         for place in self._lesson:
             self._widen(place)

@@ -46,7 +46,10 @@ def get_attr(tracer: Tracer, holder: Sym, name: str) -> Sym:
     if isinstance(holder, Num) and (found := numbers.attribute(tracer, holder, name)):
         return found
     member = getattr(functions.class_of(holder) or object, name, None)
-    if type(member) is types.MethodDescriptorType and functions.class_of(holder) not in (None, type):
+    if type(member) is types.MethodDescriptorType and functions.class_of(holder) not in (
+        None,
+        type,
+    ):
         return Method(opaque.lasting(tracer, holder), name)
     return opaque.perform(tracer, f"{{0}}.{name}", [holder], opaque.why(f"`.{name}`", [holder]))
 
@@ -83,7 +86,9 @@ def _entry(tracer: Tracer, holder: Sym, key: Sym) -> Place | None:
     """Returns the place that an item is, if it is a dictionary's entry under a literal key."""
     if not isinstance(holder, Ref) or holder.cls is not dict:
         return None
-    literal = key.value if isinstance(key, Known) else key.constant if isinstance(key, Num) else None
+    literal = (
+        key.value if isinstance(key, Known) else key.constant if isinstance(key, Num) else None
+    )
     if type(literal) not in (str, int):
         return None
     place = Place("item", holder.source, literal)
@@ -116,7 +121,9 @@ def get_item(tracer: Tracer, holder: Sym, key: Sym) -> Sym:
     elif isinstance(holder, Tup | Lst):
         found = _sliced(holder, key) or objects.get_item(tracer, Tup(holder.items), key)
     elif isinstance(holder, Obj) and objects.is_sequence(holder):
-        found = objects.get_item(tracer, holder, key)
+        # Of a list that the region fills itself, only what has come out of it is known.
+        element = holder.element or tracer.experience.results.get(tracer.site)
+        found = element and objects.get_item(tracer, Obj(holder.value, holder.cls, element), key)
     if found:
         return found
     harmless = _is_list_access(holder, key) or None
@@ -128,8 +135,12 @@ def _sliced(sequence: Tup | Lst, key: Sym) -> Sym | None:
     if not isinstance(key, Slice):
         return None
     parts = (key.start, key.stop, key.step)
-    bounds = [part.constant if isinstance(part, Num) and part.cls is int else None for part in parts]
-    fixed = all(part == NONE or bound is not None for part, bound in zip(parts, bounds, strict=True))
+    bounds = [
+        part.constant if isinstance(part, Num) and part.cls is int else None for part in parts
+    ]
+    fixed = all(
+        part == NONE or bound is not None for part, bound in zip(parts, bounds, strict=True)
+    )
     return type(sequence)(sequence.items[slice(*bounds)]) if fixed and bounds[2] != 0 else None
 
 

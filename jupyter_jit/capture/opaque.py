@@ -34,7 +34,14 @@ from jupyter_jit.ir import OBJECT, Array, Value
 from jupyter_jit.report import Reason, Stop
 
 # Guesses, in nanoseconds, of what crossing into Python adds.
-_PER_CALL, _PER_LEAF, _PER_VIEW, _PER_NUMPY_SCALAR, _PER_RECHECK, _PER_PLACE = 60, 15, 100, 80, 80, 60
+_PER_CALL, _PER_LEAF, _PER_VIEW, _PER_NUMPY_SCALAR, _PER_RECHECK, _PER_PLACE = (
+    60,
+    15,
+    100,
+    80,
+    80,
+    60,
+)
 
 
 def perform(
@@ -59,7 +66,9 @@ def perform(
     if is_used:
         expected = expected or tracer.experience.results.get(tracer.site)
 
-    result = begin(tracer, template, operands, reason, harmless, has_result, is_used and not expected)
+    result = begin(
+        tracer, template, operands, reason, harmless, has_result, is_used and not expected
+    )
     return conclude(tracer, result if has_result else NONE, harmless, expected if is_used else None)
 
 
@@ -206,5 +215,3 @@ def title(symbol: Sym) -> str:
         case Bound(function):
             return title(function)
     return "a call"
-
-

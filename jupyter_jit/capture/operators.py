@@ -4,7 +4,18 @@ import operator
 
 from jupyter_jit.capture import forms, functions, iterators, numbers, objects, opaque, reasons
 from jupyter_jit.capture.numbers import Num
-from jupyter_jit.capture.symbols import NONE, Arr, Either, Known, Obj, Ref, Sym, Tup, boolean, literal
+from jupyter_jit.capture.symbols import (
+    NONE,
+    Arr,
+    Either,
+    Known,
+    Obj,
+    Ref,
+    Sym,
+    Tup,
+    boolean,
+    literal,
+)
 from jupyter_jit.capture.tracer import Stop, Tracer
 from jupyter_jit.ir import BOOL, FALSE, Const, Value
 

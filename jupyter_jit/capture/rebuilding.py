@@ -75,7 +75,10 @@ class Rebuilder:
                 "cell": f"{place.holder}.cell_contents",
             }[place.kind]
             tests = [f"{source.expression} is {seen}", *self._is_present(symbol)]
-            self.lines += [f"v = {self(symbol)}", f"if {' and '.join(tests)}: {target} = {seen} = v"]
+            self.lines += [
+                f"v = {self(symbol)}",
+                f"if {' and '.join(tests)}: {target} = {seen} = v",
+            ]
 
     def _is_present(self, symbol: Sym) -> list[str]:
         absent = [o for o in forms.options_of(symbol) if o in (UNBOUND, UNTOUCHED)]
@@ -151,7 +154,13 @@ class Rebuilder:
         if closure in self._shared:
             return self._shared[closure]
         defaults = f"{self(closure.defaults)} or None"
-        parts = (str(closure.code), str(closure.scope.globals), "None", defaults, f"{cells} or None")
+        parts = (
+            str(closure.code),
+            str(closure.scope.globals),
+            "None",
+            defaults,
+            f"{cells} or None",
+        )
         return self._share(closure, self._call(types.FunctionType, *parts))
 
     def _share(self, symbol: Sym, expression: str) -> str:

@@ -56,7 +56,9 @@ def capture(
 def assigned_names(entry: Entry) -> frozenset[str]:
     """Returns the names of the variables and attributes that the region's own code assigns to."""
     program = entry.program
-    blocks = (program.blocks[start] for start in (entry.loop.members if entry.loop else program.blocks))
+    blocks = (
+        program.blocks[start] for start in (entry.loop.members if entry.loop else program.blocks)
+    )
     steps = (step for block in blocks for step in program.steps[block.start : block.stop])
     return frozenset(step.arg for step in steps if step.kind in _ASSIGNMENTS)
 
@@ -94,7 +96,9 @@ def _trace(tracer: Tracer, entry: Entry, count: int) -> None:
 def _conclude(tracer: Tracer) -> Captured:
     out = tracer.out
     if not tracer.productive:
-        out.declined = out.causes[out.stops[0]] if out.stops else Stop(tracer.span, reasons.RUNS_ONCE)
+        out.declined = (
+            out.causes[out.stops[0]] if out.stops else Stop(tracer.span, reasons.RUNS_ONCE)
+        )
     tracer.inputs.keep_places_apart()
     return out
 

@@ -68,10 +68,14 @@ def _resume_inlined(build: Rebuilder, snapshot: Snapshot, frame: Frame) -> None:
     build.lines.append(f"finish = {resumed}")
 
 
-def _raise_at_root(build: Rebuilder, entry: Entry, snapshot: Snapshot, names: dict[str, Any]) -> None:
+def _raise_at_root(
+    build: Rebuilder, entry: Entry, snapshot: Snapshot, names: dict[str, Any]
+) -> None:
     """Between two steps an error can be raised only at a loop's header, or the region's start."""
     (root,) = snapshot.frames
     at_header = root.step in root.scope.program.loops and Point(root.step, True) in entry.points
     step, stack = (root.step, root.stack) if at_header else (entry.start, [NONE] * entry.taken)
     names["fail"] = cpython.resumption(entry, Point(step, True))
-    build.lines.append(f"if error is not None: return fail({build.tuple(stack)}, variables, finish)")
+    build.lines.append(
+        f"if error is not None: return fail({build.tuple(stack)}, variables, finish)"
+    )

@@ -183,14 +183,18 @@ def _call_unpacked(tracer: Tracer, has_keywords: bool, function: Sym, args: Sym,
 
 def _code(tracer: Tracer, index: int) -> Sym:
     scope, assumptions = tracer.frame.scope, tracer.assumptions
-    return Ref(assumptions.read(f"{assumptions.constant(cpython.nested)}({scope.code}, {index})", ""))
+    return Ref(
+        assumptions.read(f"{assumptions.constant(cpython.nested)}({scope.code}, {index})", "")
+    )
 
 
 def _function(tracer: Tracer, extras: tuple[str, ...], *operands: Sym) -> Sym:
     *values, code = operands
     given = dict(zip(extras, values, strict=True))
     defaults, cells = given.pop("defaults", Tup(())), given.pop("closure", Tup(()))
-    if given or not (isinstance(defaults, Tup) and isinstance(cells, Tup) and isinstance(code, Ref)):
+    if given or not (
+        isinstance(defaults, Tup) and isinstance(cells, Tup) and isinstance(code, Ref)
+    ):
         raise Stop(reasons.unsupported("defining a function with annotations or keyword defaults"))
     closure = Closure(tracer.site, code.source, tracer.frame.scope, defaults, cells)
     return opaque.create(tracer, closure) if tracer.site in tracer.lessons.opaque else closure
@@ -206,7 +210,9 @@ def _get_iter(tracer: Tracer, _: None, symbol: Sym) -> Sym:
 
 def _python(tracer: Tracer, arg: tuple[str, int, int, type | None], *operands: Sym) -> Sym:
     template, _, _, cls = arg
-    if template in ("{0} in {1}", "{0} not in {1}") and (found := operators.contains(tracer, *operands)):
+    if template in ("{0} in {1}", "{0} not in {1}") and (
+        found := operators.contains(tracer, *operands)
+    ):
         return boolean(tracer.op("not", found) if "not" in template else found)
     expected = None
     if cls is not None:
@@ -229,7 +235,9 @@ def _get_item(tracer: Tracer, _: None, holder: Sym, key: Sym) -> Sym:
 
 def _set_item(tracer: Tracer, _: None, value: Sym, holder: Sym, key: Sym) -> Sym:
     def put(option: Sym) -> Sym:
-        return members.with_plain_key(tracer, key, lambda k: members.set_item(tracer, value, option, k))
+        return members.with_plain_key(
+            tracer, key, lambda k: members.set_item(tracer, value, option, k)
+        )
 
     return tracer.dispatch([holder], put)
 

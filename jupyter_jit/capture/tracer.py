@@ -215,7 +215,9 @@ class Tracer(Emitter):
         """Returns `rule(*operands)`, with a branch for each option of any `Either` among them."""
         for position, operand in enumerate(operands):
             if isinstance(operand, Either):
-                return self._dispatch_on(operand, operands[:position], operands[position + 1 :], rule)
+                return self._dispatch_on(
+                    operand, operands[:position], operands[position + 1 :], rule
+                )
         return rule(*operands)
 
     def _dispatch_on(

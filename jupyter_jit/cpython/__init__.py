@@ -7,7 +7,7 @@ Writing: `entries` says where a region may start and stop, `stubs` generates the
 `ladder` the way back, `assembler` encodes both, and `patching` and `resuming` put them to use.
 """
 
-from .entries import Entry, Point
+from .entries import Entry, Point, entries
 from .graph import Block, Loop
 from .iterators import iterator_state
 from .patching import patch
@@ -28,6 +28,7 @@ __all__ = [
     "Program",
     "Step",
     "decode",
+    "entries",
     "iterator_state",
     "nested",
     "patch",

@@ -17,7 +17,10 @@ _SUSPENDING_HEADERS = frozenset({"SEND", "GET_ANEXT"})
 
 
 class Point(NamedTuple):
-    """Before a step, or, if `finishing`, inside it with only its result still to come."""
+    """Before a step, or, if `finishing`, inside it with only its result still to come.
+
+    A region's start and a loop's header can always be finished, if only by raising.
+    """
 
     step: int
     finishing: bool
@@ -112,6 +115,8 @@ def _explore(program: Program, start: int, members: Container[int]) -> tuple[Ite
         points.append(Point(first, False))
         if first not in members:
             continue
+        if first == start or first in program.loops:
+            points.append(Point(first, True))
         block = program.blocks[first]
         for k in range(first, block.stop):
             step = program.steps[k]

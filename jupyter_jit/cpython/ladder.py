@@ -19,7 +19,7 @@ from .entries import Point
 from .instructions import Label
 from .layout import HIDDEN
 from .program import Program
-from .steps import UNTOUCHED, stack_effect
+from .steps import FINISHABLE, UNTOUCHED, stack_effect
 
 # More values than CPython tracks when it works out where a debugger may jump to.
 _TOO_DEEP_TO_ANALYSE = 64
@@ -36,7 +36,7 @@ def path_to(program: Program, point: Point) -> tuple[bool, ...]:
 
 def layout_at(program: Program, point: Point) -> str:
     """The real stack that the leaf of `point` expects, not counting `finish`."""
-    if point.finishing:
+    if point.finishing and program.steps[point.step].kind in FINISHABLE:
         return _around_result(program, point.step)[0]
     return program.translation.site(point.step).layout
 
@@ -109,13 +109,17 @@ def _write_search(
 
 def _write_leaf(out: Emitter, point: Point, past_gates: Mapping[int, Label]) -> None:
     program, k = out.program, point.step
-    if not point.finishing:
+    step = program.steps[k]
+    if point.finishing:
+        out.imitate(k)
+        out.call(0)
+    if not point.finishing or step.kind not in FINISHABLE:
+        if point.finishing:
+            out.emit("POP_TOP")
         # Going through the gate again, with nothing done since, could go on for ever.
         out.jump_back(past_gates.get(k, program.translation.site(k).instruction))
         return
-    step, onward = program.steps[k], program.translation.site(k + 1)
-    out.imitate(k)
-    out.call(0)
+    onward = program.translation.site(k + 1)
     if step.kind == "unpack":
         out.emit("UNPACK_SEQUENCE", step.arg)
     elif not stack_effect(step)[1]:

@@ -156,7 +156,9 @@ class Assumptions:
 
     def changed(self, condition: str, **names: Any) -> Callable[[list[Any]], bool]:
         """Returns `changed(s)`: whether a watched source has changed, or the condition holds."""
-        return self.define(f"def changed(s): return {' or '.join([condition, *self._changes])}", **names)
+        return self.define(
+            f"def changed(s): return {' or '.join([condition, *self._changes])}", **names
+        )
 
     def define(self, text: str, **names: Any) -> Callable[..., Any]:
         """Returns the function that the text defines, with the constants and names in scope."""

@@ -45,7 +45,9 @@ class Builder:
         type = next((value.type for value in alike if isinstance(value, Value)), I64)
         values = [value if isinstance(value, Value) else const(value, type) for value in operands]
         result = OPERATIONS[name].signature.rpartition(" ")[2]
-        return self.emit(name, values, [type if len(result) == 1 else parse_type(result)], **attrs)[0]
+        return self.emit(name, values, [type if len(result) == 1 else parse_type(result)], **attrs)[
+            0
+        ]
 
     def cast(self, value: Value, type: Scalar) -> Value:
         return self.emit("cast", [value], [type])[0]

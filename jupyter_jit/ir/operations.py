@@ -59,8 +59,8 @@ OPERATIONS: dict[str, Operation] = {
     **_scalar("T T -> bool", "eq", "ne", "lt", "le"),
     **_scalar("F -> bool", "finite"),
     **_scalar("bool T T -> T", "select"),
-    # Integers wrap. Floats round to nearest, or truncate and saturate into an integer (NaN gives
-    # zero). To bool is `!= 0`.
+    # Integers wrap. Floats round to nearest, or truncate into an integer, which is any one if the
+    # float is out of range. To bool is `!= 0`.
     **_scalar("any -> any", "cast"),
     # wrap(i, n) is i + n if i < 0, else i. below(i, n) is 0 <= i < n, where n is never negative.
     **_scalar("i64 i64 -> i64", "wrap"),

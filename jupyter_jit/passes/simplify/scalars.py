@@ -65,7 +65,7 @@ def _cast_of_cast(op: Op, rewriter: Rewriter) -> list[Value] | None:
         return None
     source, middle, target = inner.operands[0].scalar, inner.result.scalar, op.result.scalar
     if middle.is_float and target.is_integer and not source.is_float:
-        # From a float, what does not fit saturates; from an integer it would wrap.
+        # From a float, what does not fit is anything; from an integer it would wrap.
         skips = _holds_exactly(source, middle) and _holds_exactly(source, target)
     else:
         all_integers = source.is_integer and middle.is_integer and target.is_integer

@@ -1,0 +1,1 @@
+"""Back ends: IR to something callable."""

@@ -1,0 +1,164 @@
+"""Array operations. A rule takes the lowering and the operation, and returns the result's parts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce
+from typing import TYPE_CHECKING
+
+from jupyter_jit.backends.cpu import scalars
+from jupyter_jit.backends.cpu.layout import WORD
+from jupyter_jit.backends.cpu.values import Parts, View
+from jupyter_jit.backends.cpu.writer import NO, NULL, YES, Reg, Writer, i64
+from jupyter_jit.ir import Array, Op
+
+if TYPE_CHECKING:
+    from jupyter_jit.backends.cpu.lowering import Lowering
+
+
+def address(w: Writer, view: View, indices: Parts, part: int = 0) -> Reg:
+    """Returns an element's address, or a vector of them if an index is a vector."""
+    pointer = view.data
+    for axis in sorted(range(len(indices)), key=lambda axis: axis == view.type.unit_axis):
+        index = indices[axis]
+        if axis == view.type.unit_axis:
+            pointer = w.offset(pointer, index, f"[{view.type.element.size} x i8]")
+        else:
+            pointer = w.offset(
+                pointer, w.op("mul", index, w.splat(view.strides[axis], index.lanes))
+            )
+    return w.offset(pointer, view.type.element.part.size) if part else pointer
+
+
+def open_array(w: Writer, type: Array, handle: Reg, array: Reg) -> View:
+    """Returns the view of a whole NumPy array."""
+    shape, strides = w.load("ptr", array, "array.shape"), w.load("ptr", array, "array.strides")
+    extents = [
+        w.load("i64", at, WORD * axis) for at in (shape, strides) for axis in range(type.rank)
+    ]
+    return View.of(type, [handle, w.load("ptr", array, "array.data"), i64(1), *extents])
+
+
+def count(w: Writer, view: View) -> Reg:
+    return reduce(lambda a, b: w.op("mul", a, b), view.shape)
+
+
+def size_in_bytes(w: Writer, view: View) -> Reg:
+    return w.op("mul", count(w, view), view.type.element.size)
+
+
+def _load(out: Lowering, op: Op) -> Parts:
+    array, *indices = op.operands
+    pointer = address(out.w, out.view(array), out.regs(indices), op.attrs.get("part", 0))
+    return [scalars.load(out.w, op.result.scalar, pointer)]
+
+
+def _store(out: Lowering, op: Op) -> None:
+    array, value, *indices = op.operands
+    pointer = address(out.w, out.view(array), out.regs(indices), op.attrs.get("part", 0))
+    out.store(op, scalars.in_memory(out.w, out.reg(value)), pointer)
+
+
+def _view(out: Lowering, op: Op) -> Parts:
+    w, source = out.w, out.view(op.operands[0])
+    numbers = out.regs(op.operands[1:])
+    starts, extents = numbers[: source.type.rank], numbers[source.type.rank :]
+    strides = [
+        i64(0) if axis is None else w.op("mul", source.strides[axis], step)
+        for axis, step in zip(op.attrs["axes"], extents[1::2], strict=True)
+    ]
+    data = address(w, source, starts)
+    return View(op.result.array, source.handle, data, i64(0), extents[::2], strides).parts
+
+
+def _alloc(out: Lowering, op: Op) -> Parts:
+    w, type, shape = out.w, op.result.array, out.regs(op.operands)
+    element, fortran = type.element, type.layout == "F"
+    flags = (YES if op.attrs[name] else NO for name in ("zeroed", "shared"))
+    described = (i64(element.dtype.num), i64(element.size), i64(type.rank), w.words(shape))
+    handle = w.call("ptr", "jj_allocate", out.frame, *described, i64(fortran), *flags)
+    out.exit_if(w.op("icmp eq", handle, NULL), op)
+    strides = [i64(element.size)]
+    for extent in shape[:-1] if fortran else shape[:0:-1]:
+        strides.append(w.op("mul", strides[-1], extent))
+    data = w.load("ptr", handle, "handle.data")
+    view = View(type, handle, data, i64(1), shape, strides if fortran else strides[::-1])
+    # Filling it, one way or another, is work that no loop of ours may see.
+    out.spend(w.op("lshr", count(w, view), 2))
+    return view.parts
+
+
+def copy_bytes(w: Writer, target: Reg, source: Reg, size: Reg) -> None:
+    w.call("void", "llvm.memcpy.p0.p0.i64", target, source, size, NO)
+
+
+def _copy(out: Lowering, op: Op) -> None:
+    target, source = map(out.view, op.operands)
+    copy_bytes(out.w, target.data, source.data, size_in_bytes(out.w, source))
+
+
+def _fill(out: Lowering, op: Op) -> None:
+    w, view = out.w, out.view(op.operands[0])
+    parts = [scalars.in_memory(w, part) for part in out.regs(op.operands[1:])]
+    size = view.type.element.part.size
+    lanes, total = 64 // size, w.op("mul", count(w, view), len(parts))
+    pattern = w.splat(parts[0], lanes) if len(parts) == 1 else w.from_lanes(parts * (lanes // 2))
+    blocks = w.op("udiv", total, lanes)
+    with w.counting(blocks) as block:
+        w.do(f"store {pattern}, {w.offset(view.data, block, '[64 x i8]')}, align {size}")
+    rest = w.offset(view.data, blocks, "[64 x i8]")
+    with w.counting(w.op("urem", total, lanes)) as index:
+        value = w.let(pattern.element, f"extractelement {pattern}, {index}")
+        w.store(value, w.offset(rest, index, value.element))
+
+
+def _span(w: Writer, view: View) -> tuple[Reg, Reg]:
+    """Returns the lowest address in a view, and the one after the highest."""
+    low = w.convert("ptrtoint", view.data, "i64")
+    high = w.op("add", low, view.type.element.size)
+    for axis, extent in enumerate(view.shape):
+        reach = w.op("mul", w.op("sub", extent, 1), view.step(axis))
+        low = w.op("add", low, w.intrinsic("smin", reach, 0))
+        high = w.op("add", high, w.intrinsic("smax", reach, 0))
+    return low, high
+
+
+def overlap(w: Writer, a: View, b: View) -> Reg:
+    (a_low, a_high), (b_low, b_high) = _span(w, a), _span(w, b)
+    return w.op("and", w.op("icmp ult", a_low, b_high), w.op("icmp ult", b_low, a_high))
+
+
+def _overlaps_itself(w: Writer, view: View) -> Reg:
+    """False if each axis steps over all that the later ones reach, or all that the earlier do."""
+
+    def nests(axes: range) -> Reg:
+        reach, fine = i64(view.type.element.size), YES
+        for axis in axes:
+            stride, last = w.intrinsic("abs", view.step(axis), NO), w.op("sub", view.shape[axis], 1)
+            clear = w.op("or", w.op("icmp sge", stride, reach), w.op("icmp sle", last, 0))
+            fine = w.op("and", fine, clear)
+            reach = w.op("add", reach, w.op("mul", stride, last))
+        return fine
+
+    axes = range(view.type.rank)
+    return w.not_(w.op("or", nests(axes), nests(axes[::-1])))
+
+
+def _overlap(out: Lowering, op: Op) -> Parts:
+    a, b = op.operands
+    return [
+        _overlaps_itself(out.w, out.view(a)) if a is b else overlap(out.w, out.view(a), out.view(b))
+    ]
+
+
+RULES: dict[str, Callable[[Lowering, Op], Parts | None]] = {
+    "dim": lambda out, op: [out.view(op.operands[0]).shape[op.attrs["axis"]]],
+    "load": _load,
+    "store": _store,
+    "view": _view,
+    "relax": lambda out, op: out.parts(op.operands[0]),
+    "overlap": _overlap,
+    "alloc": _alloc,
+    "copy": _copy,
+    "fill": _fill,
+}

@@ -1,0 +1,62 @@
+"""The integer operations that need branches or a loop, as small functions for each type."""
+
+from jupyter_jit.backends.cpu.writer import Reg, Writer, element_of
+from jupyter_jit.ir import Scalar
+
+
+def call(w: Writer, operation: str, scalar: Scalar, a: Reg, b: Reg) -> Reg:
+    name, element = f"{operation}.{scalar}", element_of(scalar)
+    result = "i1" if operation == "pow_overflows" else element
+    if name not in w.module.parts:
+        w.module.parts[name] = ""
+        inner = Writer(w.module, f"internal {result} @{name}({element} %a, {element} %b)")
+        write = _power if operation.startswith("pow") else _division
+        write(inner, operation, scalar, Reg(element, "%a"), Reg(element, "%b"))
+        inner.close()
+    return w.call(result, name, a, b)
+
+
+def _return_if(w: Writer, condition: Reg, value: Reg) -> None:
+    then, otherwise = w.name("then"), w.name("else")
+    w.branch(condition, then, otherwise)
+    w.block(then)
+    w.do(f"ret {value}")
+    w.block(otherwise)
+
+
+def _division(w: Writer, operation: str, scalar: Scalar, a: Reg, b: Reg) -> None:
+    wants_rest, zero = operation == "mod", a.like(0)
+    # An index that wraps around is nearly always in range already, and dividing is slow.
+    limit = w.intrinsic("smax", b, 0) if scalar.kind == "i" else b
+    _return_if(w, w.op("icmp ult", a, limit), a if wants_rest else zero)
+    _return_if(w, w.op("icmp eq", b, 0), zero)
+    if scalar.kind == "u":
+        w.do(f"ret {w.op('urem' if wants_rest else 'udiv', a, b)}")
+        return
+    _return_if(w, w.op("icmp eq", b, -1), zero if wants_rest else w.op("sub", zero, a))
+    rest = w.op("srem", a, b)
+    rounded_up = w.op("and", w.op("icmp ne", rest, 0), w.op("icmp slt", w.op("xor", rest, b), 0))
+    if wants_rest:
+        w.do(f"ret {w.op('add', rest, w.select(rounded_up, b, 0))}")
+    else:
+        w.do(f"ret {w.op('sub', w.op('sdiv', a, b), w.select(rounded_up, a.like(1), 0))}")
+
+
+def _power(w: Writer, operation: str, scalar: Scalar, a: Reg, b: Reg) -> None:
+    product, square, exponent = w.holding(a.like(1)), w.holding(a), w.holding(b)
+    overflowed = w.holding(Reg("i1", "false"))
+    name = f"llvm.{'s' if scalar.kind == 'i' else 'u'}mul.with.overflow.{a.element}"
+
+    def times(x: Reg, y: Reg) -> Reg:
+        pair = w.call(f"{{{a.element}, i1}}", name, x, y)
+        overflowed.set(w.op("or", overflowed.get(), w.let("i1", f"extractvalue {pair}, 1")))
+        return w.let(a.element, f"extractvalue {pair}, 0")
+
+    head = w.enter("bit")
+    with w.when(w.convert("trunc", exponent.get(), "i1")):
+        product.set(times(product.get(), square.get()))
+    exponent.set(w.op("lshr", exponent.get(), 1))
+    result = product if operation == "pow" else overflowed
+    _return_if(w, w.op("icmp eq", exponent.get(), 0), result.get())
+    square.set(times(square.get(), square.get()))
+    w.jump(head)

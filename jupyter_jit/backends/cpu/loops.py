@@ -1,0 +1,105 @@
+"""Loops on one thread."""
+
+from dataclasses import replace
+
+from jupyter_jit.backends.cpu import vectors
+from jupyter_jit.backends.cpu.lowering import RULES, Lowering, Target
+from jupyter_jit.backends.cpu.writer import Reg, i64
+from jupyter_jit.ir import Block, Effect, Op
+
+_STRIP = 1 << 12
+"""How many light iterations run between two looks at the budget."""
+
+
+def lower_while(out: Lowering, op: Op) -> None:
+    w, target = out.w, out.target(op, op.carried, "again")
+    out.send(target, op.initial)
+    head = w.enter("while")
+    out.receive(target, op.carried)
+    out.block(op.body, op.carried)
+    w.block(target.label)
+    out.progress.set(i64(1))
+    w.jump(head)
+
+
+def lower_for(out: Lowering, op: Op) -> None:
+    target = out.target(op, op.carried, "next")
+    out.send(target, op.initial)
+    run(out, op, target, *out.regs(op.operands[:2]))
+    out.receive(target, op.results)
+
+
+def run(out: Lowering, op: Op, target: Target, lo: Reg, hi: Reg) -> None:
+    """Runs iterations from lo up to hi, on the carried values that the target holds."""
+    loop = _Counted(out, op, target, lo)
+    branch = op.body.terminator
+    is_light = not op.effects & Effect.ALLOCATES
+    is_innermost = not any(inner.is_loop for inner in op.body.walk())
+    if not branch.attrs.get("split") and not (is_light and is_innermost):
+        loop.up_to(hi, op.body)
+        return
+
+    w, done = out.w, out.w.name("done")
+    head = w.enter("strip")
+    first = loop.index.get()
+    w.jump_if(w.op("icmp sge", first, hi), done)
+    loop.bind(first)
+    poll, *others = op.body.ops
+    body = Block(ops=others) if poll.name == "poll" else op.body
+    if poll.name == "poll":
+        RULES["poll"](out, poll)
+    length = w.intrinsic("umin", w.op("sub", hi, first), _STRIP if is_light else 1)
+    out.spend(length)
+    end = w.op("add", first, length)
+    if branch.attrs.get("split"):
+        loop.split(branch, first, end)
+    else:
+        loop.up_to(end, body)
+    w.jump(head)
+    w.block(done)
+
+
+class _Counted:
+    def __init__(self, out: Lowering, op: Op, target: Target, lo: Reg) -> None:
+        self.out = out
+        self.op = op
+        self.target = target
+        self.index = out.w.holding(lo)
+
+    def bind(self, index: Reg) -> None:
+        self.out.bound[self.op.index] = [index]
+        self.out.receive(self.target, self.op.carried)
+
+    def up_to(self, end: Reg, body: Block) -> None:
+        out, w = self.out, self.out.w
+        latch, done = w.name("next"), w.name("done")
+        out.targets[self.op] = replace(self.target, label=latch)
+        head = w.enter("for")
+        index = self.index.get()
+        w.jump_if(w.op("icmp sge", index, end), done)
+        self.bind(index)
+        out.block(body, self.op.carried)
+        w.block(latch)
+        out.progress.set(i64(1))
+        self.index.set(w.op("add nsw", index, 1))
+        w.jump(head)
+        w.block(done)
+
+    def split(self, branch: Op, first: Reg, end: Reg) -> None:
+        """Runs the fast block as far as it may go, and then the general one as far as it must."""
+        w, (fast, general) = self.out.w, branch.blocks
+        within = branch.operands[0].op
+        assert within
+        lo, hi = self.out.regs(within.operands[1:])
+        is_early = w.op("icmp slt", first, lo)
+        fast_end = w.select(is_early, first, w.intrinsic("smin", hi, end))
+        general_end = w.select(is_early, w.intrinsic("smin", lo, end), end)
+        if branch.attrs.get("vector"):
+            lanes = vectors.run(self.out, self.op, fast, self.target, self.index, fast_end)
+            # These are the lanes that were abandoned, or too few to fill a vector.
+            reached = self.index.get()
+            redone = w.op("add", reached, w.intrinsic("umin", w.op("sub", end, reached), lanes))
+            general_end = w.select(w.op("icmp slt", reached, fast_end), redone, general_end)
+        else:
+            self.up_to(fast_end, fast)
+        self.up_to(general_end, general)

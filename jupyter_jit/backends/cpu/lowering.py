@@ -1,0 +1,260 @@
+"""Lowers blocks to one LLVM function: values, references, scopes, branches and side exits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from jupyter_jit.backends.cpu import arrays, objects, scalars, values, warnings
+from jupyter_jit.backends.cpu.layout import CONSTANTS, EXIT_KINDS, WORD
+from jupyter_jit.backends.cpu.ownership import Ownership, is_reference
+from jupyter_jit.backends.cpu.values import Parts, View
+from jupyter_jit.backends.cpu.writer import Module, Reg, Variable, Writer, i64
+from jupyter_jit.ir import Array, Block, Const, Function, Op, State, Value
+
+LoopRule = Callable[["Lowering", Op], None]
+
+
+class Shared:
+    """What all the functions of a module agree on."""
+
+    def __init__(self, function: Function, loops: Mapping[str, LoopRule]) -> None:
+        self.module = Module()
+        self.fast = function.fast
+        self.loops = loops
+        self.ownership = Ownership(function)
+        sites = [op.attrs["site"] for op in function.walk() if op.name.startswith("warn")]
+        self.flags = 1 + max(sites, default=-1)
+        states = [op.state for op in function.walk() if op.state]
+        self.letters = {state.point: values.letters(state.values) for state in states}
+        widths = (sum(len(values.blank(v.type)) + 2 for v in state.values) for state in states)
+        self.exit_words = len(EXIT_KINDS) + max(widths)
+
+    def open_frame(self, w: Writer, run: Reg, role: Reg) -> Reg:
+        size = self.ownership.flags + self.flags
+        frame = w.stack(f"[{size // WORD + 1} x i64]")
+        counts = (self.ownership.objects, self.ownership.handles, self.flags)
+        w.call("void", "jj_open_frame", frame, i64(size), run, role, *map(i64, counts))
+        return frame
+
+
+@dataclass
+class Target:
+    """Where a `yield` goes, and how many blocks stay open there."""
+
+    label: str
+    receivers: Sequence[Value]
+    variables: list[list[Variable]]
+    depth: int
+
+
+@dataclass
+class _Exit:
+    label: str
+    state: State
+    parts: list[Parts]
+    causes: list[str] = field(default_factory=list)
+
+
+class Lowering:
+    """An exit stores its values in `words`, sets `point`, and jumps to the label "leave"."""
+
+    def __init__(self, shared: Shared, w: Writer, frame: Reg, words: Reg) -> None:
+        self.shared = shared
+        self.ownership = shared.ownership
+        self.w = w
+        self.frame = frame
+        self.words = words
+        self.point = w.variable(i64(0))
+        self.budget = w.holding(w.load("i64", frame, "frame.budget"))
+        self.progress = w.holding(w.load("i64", frame, "frame.progress"))
+        self.bound: dict[Value, Parts] = {}
+        self.targets: dict[Op, Target] = {}
+        # The owners that are alive in each open block.
+        self.alive: list[list[Value]] = []
+        self._exits: dict[object, _Exit] = {}
+
+    # Values
+
+    def parts(self, value: Value) -> Parts:
+        return values.parts_of(value) if isinstance(value, Const) else self.bound[value]
+
+    def reg(self, value: Value) -> Reg:
+        return self.parts(value)[0]
+
+    def regs(self, of: Iterable[Value]) -> list[Reg]:
+        return [self.reg(value) for value in of]
+
+    def view(self, value: Value) -> View:
+        return View.of(value.array, self.parts(value))
+
+    def boxable(self, of: Iterable[Value]) -> list[Reg]:
+        return [
+            word for value in of for word in values.boxable(self.w, value.type, self.parts(value))
+        ]
+
+    def store(self, op: Op, value: Reg, pointer: Reg) -> None:
+        self.w.store(value, pointer)
+
+    def opened(self, array: Value, view: View) -> None:
+        """Is told of each array that comes out of an object."""
+
+    # Blocks
+
+    def block(self, block: Block, owners: Iterable[Value] = ()) -> None:
+        alive = list(filter(is_reference, owners))
+        self.alive.append(alive)
+        chains = warnings.chains(block)
+        for op in block.ops:
+            if op in chains:
+                warnings.test(self.w, self.frame, chains[op], self.reg)
+            elif op.name != "warn_float":
+                self._op(op)
+            alive += filter(self.ownership.owns, op.results)
+            if not op.operation.terminates:
+                for value in self.ownership.dying.get(op, ()):
+                    self._release(value)
+                    alive.remove(value)
+        self.alive.pop()
+
+    def _op(self, op: Op) -> None:
+        if op.name == "select" and is_reference(op.result):
+            condition, (a, b) = self.reg(op.operands[0]), map(self.parts, op.operands[1:])
+            self.bound[op.result] = [
+                self.w.select(condition, *pair) for pair in zip(a, b, strict=True)
+            ]
+        elif op.name in scalars.RULES:
+            results = scalars.lower(self.w, op, self.regs(op.operands), fast=self.shared.fast)
+            self.bound.update(
+                (value, [reg]) for value, reg in zip(op.results, results, strict=True)
+            )
+        elif op.is_loop:
+            self.shared.loops[op.name](self, op)
+        elif parts := RULES[op.name](self, op):
+            split = [parts] if len(op.results) == 1 else [[part] for part in parts]
+            self.bound.update(zip(op.results, split, strict=True))
+            if self.ownership.owns(op.results[0]):
+                self.hold(op.result, parts[0])
+
+    def hold(self, owner: Value, reference: Reg) -> None:
+        self.w.store(reference, self.frame, self.ownership.slot(owner))
+
+    def _release(self, owner: Value) -> None:
+        kind = "array" if isinstance(owner.type, Array) else "object"
+        slot = self.w.offset(self.frame, self.ownership.slot(owner))
+        self.w.call("void", f"jj_release_{kind}", self.frame, slot)
+
+    def target(self, op: Op, receivers: Sequence[Value], hint: str) -> Target:
+        variables = [list(map(self.w.variable, values.blank(value.type))) for value in receivers]
+        target = self.targets[op] = Target(self.w.name(hint), receivers, variables, len(self.alive))
+        return target
+
+    def send(self, target: Target, operands: Sequence[Value]) -> None:
+        """Hands values to a target, and lets go of all that the blocks in between own."""
+        references = [
+            pair for pair in zip(target.receivers, operands, strict=True) if is_reference(pair[0])
+        ]
+        for _, value in references:
+            kind = "array" if isinstance(value.type, Array) else "object"
+            self.w.call("void", f"jj_retain_{kind}", self.frame, self.reg(value))
+        for alive in self.alive[target.depth :]:
+            for owner in alive:
+                self._release(owner)
+        for receiver, value in references:
+            self.hold(receiver, self.reg(value))
+        for variables, value in zip(target.variables, operands, strict=True):
+            for variable, part in zip(variables, self.parts(value), strict=True):
+                variable.set(part)
+
+    def receive(self, target: Target, receivers: Sequence[Value]) -> None:
+        for value, variables in zip(receivers, target.variables, strict=True):
+            self.bound[value] = [variable.get() for variable in variables]
+
+    # Side exits
+
+    def exit_label(self, op: Op) -> str:
+        """Returns the label to jump to, from the current block, to take an operation's exit."""
+        assert op.state
+        parts = [self.parts(value) for value in op.state.values]
+        key = (op.state.point, *(part for each in parts for part in each))
+        if key not in self._exits:
+            self._exits[key] = _Exit(self.w.name("exit"), op.state, parts)
+        self._exits[key].causes.append(f"[{op.attrs['cause']}, %{self.w.label}]")
+        return self._exits[key].label
+
+    def exit_if(self, condition: Reg, op: Op) -> None:
+        self.w.jump_if(condition, self.exit_label(op), rarely=True)
+
+    def spend(self, iterations: Reg) -> None:
+        self.budget.set(self.w.op("sub", self.budget.get(), iterations))
+
+    def poll(self, stop: Callable[[Reg], None]) -> None:
+        self.spend(i64(1))
+        with self.w.when(self.w.op("icmp slt", self.budget.get(), 0), rarely=True):
+            stop(self.w.call("i1", "jj_poll", self.frame))
+            self.budget.set(i64(CONSTANTS["BUDGET"]))
+
+    def save_counters(self) -> None:
+        self.w.store(self.budget.get(), self.frame, "frame.budget")
+        self.w.store(self.progress.get(), self.frame, "frame.progress")
+
+    def load_counters(self) -> None:
+        self.budget.set(self.w.load("i64", self.frame, "frame.budget"))
+        self.progress.set(self.w.load("i64", self.frame, "frame.progress"))
+
+    def close(self) -> Reg:
+        """Writes the exits, and begins "leave". Returns the point at which to resume."""
+        w = self.w
+        for exit in self._exits.values():
+            w.block(exit.label)
+            w.store(w.let("i64", f"phi i64 {', '.join(exit.causes)}"), self.frame, "frame.cause")
+            position = len(EXIT_KINDS)
+            for value, parts in zip(exit.state.values, exit.parts, strict=True):
+                for word in values.boxable(w, value.type, parts):
+                    w.store(word, self.words, WORD * position)
+                    position += 1
+            self.point.set(i64(exit.state.point))
+            w.jump("leave")
+        w.block("leave")
+        self.save_counters()
+        return self.point.get()
+
+
+def _scope(out: Lowering, op: Op) -> None:
+    target = out.target(op, op.results, "join")
+    out.block(op.body)
+    out.w.block(target.label)
+    out.receive(target, op.results)
+
+
+def _yield(out: Lowering, op: Op) -> None:
+    assert op.target
+    target = out.targets[op.target]
+    out.send(target, op.operands)
+    out.w.jump(target.label)
+
+
+def _if(out: Lowering, op: Op) -> None:
+    labels = out.w.name("then"), out.w.name("else")
+    out.w.branch(out.reg(op.operands[0]), *labels)
+    for label, block in zip(labels, op.blocks, strict=True):
+        out.w.block(label)
+        out.block(block)
+
+
+def _warn(out: Lowering, op: Op) -> None:
+    with out.w.when(out.reg(op.operands[0]), rarely=True):
+        out.w.store(Reg("i8", "1"), out.frame, out.ownership.flags + op.attrs["site"])
+
+
+RULES: dict[str, Callable[[Lowering, Op], Parts | None]] = {
+    **arrays.RULES,
+    **objects.RULES,
+    "scope": _scope,
+    "yield": _yield,
+    "if": _if,
+    "warn": _warn,
+    "check": lambda out, op: out.exit_if(out.w.not_(out.reg(op.operands[0])), op),
+    "exit": lambda out, op: out.w.jump(out.exit_label(op)),
+    "poll": lambda out, op: out.poll(lambda stop: out.exit_if(stop, op)),
+}

@@ -1,0 +1,271 @@
+"""Loops on several threads.
+
+The loop becomes a function of a range of iterations. On one thread it takes its exits as any code
+does. In a job, threads claim chunks in order, and run them before they know that all earlier ones
+succeed. Chunks are committed in order, so what is done is always a prefix, and reductions do not
+depend on who ran what. A chunk that would exit is undone, as are all after it, and runs again alone.
+"""
+
+from jupyter_jit.backends.cpu import arrays, loops, reductions, values
+from jupyter_jit.backends.cpu.layout import CONSTANTS, WORD
+from jupyter_jit.backends.cpu.lowering import Lowering, Shared
+from jupyter_jit.backends.cpu.undoing import Slab, Sum
+from jupyter_jit.backends.cpu.values import Parts, View
+from jupyter_jit.backends.cpu.writer import NO, NULL, YES, Reg, Writer, i64
+from jupyter_jit.ir import Const, Effect, Op, Value
+
+# In the cycles that `work` estimates: the least that pays for waking threads, and a chunk's size.
+_WORTH_THREADS = 400_000
+_CHUNK = 100_000
+_FEWEST_CHUNKS = 16
+# Returned by the loop's function instead of a resume point.
+_COMPLETED, _GAVE_UP = -1, -2
+
+
+def is_parallel(op: Op) -> bool:
+    return "plan" in op.attrs and bool(op.attrs["plan"]["parallel"][0])
+
+
+def lower_for(out: Lowering, op: Op) -> None:
+    if is_parallel(op) and not isinstance(out, _Body):
+        _Loop(out.shared, op).run(out)
+    else:
+        loops.lower_for(out, op)
+
+
+class _Body(Lowering):
+    """The loop's function."""
+
+    deferred: list[Value]
+    written: list[Value]
+
+    def _in_job(self) -> Reg:
+        return self.w.op(
+            "icmp ne", self.w.load("i64", self.frame, "frame.role"), CONSTANTS["SERIAL"]
+        )
+
+    def _give_up_if(self, condition: Reg) -> None:
+        self.point.set(i64(_GAVE_UP))
+        self.w.jump_if(condition, "leave", rarely=True)
+
+    def store(self, op: Op, value: Reg, pointer: Reg) -> None:
+        if op.operands[0] not in self.deferred:
+            super().store(op, value, pointer)
+            return
+        w, in_job, size = self.w, self._in_job(), op.operands[1].scalar.size
+        with w.when(in_job):
+            bits = w.convert("zext", w.convert("bitcast", value, f"i{8 * size}"), "i64")
+            self._give_up_if(w.not_(w.call("i1", "jj_defer", self.frame, pointer, bits, i64(size))))
+        with w.when(w.not_(in_job)):
+            super().store(op, value, pointer)
+
+    def opened(self, array: Value, view: View) -> None:
+        self.hold(array, view.handle)
+        for written in self.written:
+            clash = arrays.overlap(self.w, view, self.view(written))
+            self._give_up_if(self.w.op("and", clash, self._in_job()))
+
+
+class _Loop:
+    def __init__(self, shared: Shared, op: Op) -> None:
+        self.shared = shared
+        self.op = op
+        self.plan = op.attrs["plan"]
+        self.extras = op.operands[3 : len(op.operands) - len(op.carried)]
+        inside = op.defined()
+        used = [*self.extras, *op.initial, *(v for each in op.body.walk() for v in each.uses)]
+        self.captured = [
+            v for v in dict.fromkeys(used) if v not in inside and not isinstance(v, Const)
+        ]
+        self.function = f"loop.{len(shared.module.parts)}"
+        shared.module.parts[self.function] = ""
+
+    def _unpack(self, w: Writer, words: Reg) -> dict[Value, Parts]:
+        offsets = iter(range(0, 1 << 30, WORD))
+        return {
+            value: [w.load(part.element, words, next(offsets)) for part in values.blank(value.type)]
+            for value in self.captured
+        }
+
+    def _load_carried(self, w: Writer, words: Reg) -> list[Reg]:
+        blanks = (values.blank(value.type)[0] for value in self.op.carried)
+        return [w.load(blank.element, words, WORD * n) for n, blank in enumerate(blanks)]
+
+    def _sums(self, w: Writer, bound: dict[Value, Parts]) -> dict[Value, Sum]:
+        summed = (self.extras[position] for position in self.plan.get("summed", ()))
+        return {array: Sum(w, View.of(array.array, bound[array])) for array in summed}
+
+    def _slabs(self, w: Writer, bound: dict[Value, Parts]) -> list[Slab]:
+        slabs = []
+        for position, axis, offset, scale, _ in self.plan.get("owned", ()):
+            array, start = self.extras[position], self.extras[offset]
+            (first,) = values.parts_of(start) if isinstance(start, Const) else bound[start]
+            slabs.append(Slab(w, View.of(array.array, bound[array]), axis, first, scale))
+        return slabs
+
+    def _write_function(self) -> None:
+        head = f"internal i64 @{self.function}(ptr noalias %frame, ptr %words, ptr %captured, "
+        w = Writer(self.shared.module, f"{head}ptr %carried, i64 %lo, i64 %hi) noinline")
+        out, op, carried = (
+            _Body(self.shared, w, Reg("ptr", "%frame"), Reg("ptr", "%words")),
+            self.op,
+            Reg("ptr", "%carried"),
+        )
+        out.bound.update(self._unpack(w, Reg("ptr", "%captured")))
+        out.deferred = [self.extras[position] for position in self.plan.get("deferred", ())]
+        owned = [self.extras[position] for position, *_ in self.plan.get("owned", ())]
+        summed = [self.extras[position] for position in self.plan.get("summed", ())]
+        out.written = [*out.deferred, *owned, *summed]
+        target = out.target(op, op.carried, "next")
+        for (variable,), value in zip(
+            target.variables, self._load_carried(w, carried), strict=True
+        ):
+            variable.set(value)
+        loops.run(out, op, target, Reg("i64", "%lo"), Reg("i64", "%hi"))
+        for position, (variable,) in enumerate(target.variables):
+            w.store(variable.get(), carried, WORD * position)
+        out.point.set(i64(_COMPLETED))
+        w.jump("leave")
+        w.do(f"ret {out.close()}")
+        w.close()
+
+    def _write_worker(self) -> Reg:
+        """Writes what each thread of a job runs."""
+        op, job = self.op, Reg("ptr", "%job")
+        w = Writer(
+            self.shared.module, f"internal void @{self.function}.worker(ptr %job, i64 %role)"
+        )
+        run = w.load("ptr", w.load("ptr", job, "job.parent"), "frame.run")
+        frame = self.shared.open_frame(w, run, Reg("i64", "%role"))
+        w.store(job, frame, "frame.job")
+        chunk, end, totals = (w.load(t, job, f"job.{f}") for t, f in _JOB_FIELDS)
+        bound = self._unpack(w, w.load("ptr", job, "job.captured"))
+        initial = [
+            values.parts_of(v)[0] if isinstance(v, Const) else bound[v][0] for v in op.initial
+        ]
+        slabs, sums = self._slabs(w, bound), self._sums(w, bound)
+        buffers = [
+            *(slab.allocate(chunk) for slab in slabs),
+            *(s.allocate() for s in sums.values()),
+        ]
+        for buffer in buffers:
+            w.jump_if(w.op("icmp eq", buffer, NULL), "failed", rarely=True)
+        private = bound | {array: total.private.parts for array, total in sums.items()}
+        captured = w.words([part for value in self.captured for part in private[value]])
+
+        head = w.enter("claim")
+        start = w.call("i64", "jj_claim", frame, job)
+        w.jump_if(w.op("icmp eq", start, end), "done")
+        stop = w.op("add", start, w.intrinsic("umin", w.op("sub", end, start), chunk))
+        for slab in slabs:
+            slab.save(start, stop)
+        for total in sums.values():
+            total.clear()
+        pieces, words = (
+            w.words(reductions.starts(op, initial)),
+            w.stack(f"[{self.shared.exit_words} x i64]"),
+        )
+        outcome = w.call("i64", self.function, frame, words, captured, pieces, start, stop)
+        w.jump_if(w.not_(w.call("i1", "jj_await_turn", frame, job, start)), "undo")
+        w.jump_if(w.op("icmp ne", outcome, _COMPLETED), "undo")
+        both = self._load_carried(w, totals), self._load_carried(w, pieces)
+        combined, overflowed = reductions.combine(w, op, *both)
+        w.jump_if(overflowed, "undo")
+        for position, value in enumerate(combined):
+            w.store(value, totals, WORD * position)
+        for total in sums.values():
+            total.merge()
+        w.call("void", "jj_commit", frame, job, stop)
+        w.jump(head)
+
+        w.block("undo")
+        for slab in slabs:
+            slab.restore(start, stop)
+        w.call("void", "jj_close_frame", frame)
+        w.jump("failed")
+        w.block("failed")
+        w.do(f"store atomic i64 1, {w.offset(job, 'job.failed')} monotonic, align 8")
+        w.jump("done")
+        w.block("done")
+        for buffer in (*buffers, w.load("ptr", frame, "frame.log")):
+            w.call("void", "free", buffer)
+        w.do("ret void")
+        w.close()
+        return Reg("ptr", f"@{self.function}.worker")
+
+    def _chunk(self, out: Lowering, trips: Reg, work: Reg) -> Reg:
+        """Returns the iterations in a chunk, or zero for no job. The threads at hand have no say."""
+        w = out.w
+        cycles = w.op(
+            "fmul", w.convert("uitofp", trips, "double"), w.convert("sitofp", work, "double")
+        )
+        pays, each = w.op("fcmp oge", cycles, _WORTH_THREADS), w.intrinsic("smax", work, 1)
+        chunk = w.intrinsic(
+            "umin", w.op("udiv", i64(_CHUNK), each), w.op("udiv", trips, _FEWEST_CHUNKS)
+        )
+        for slab in self._slabs(w, out.bound):
+            pays = w.op(
+                "and", pays, w.op("icmp ule", slab.elements_per_iteration(), w.op("shl", each, 2))
+            )
+        for total in self._sums(w, out.bound).values():
+            chunk = w.intrinsic("umax", chunk, w.op("udiv", w.op("shl", total.elements, 5), each))
+        # Whole vectors, where a chunk is long enough for that to matter.
+        chunk = w.select(
+            w.op("icmp ugt", chunk, 64), w.op("and", chunk, -64), w.intrinsic("umax", chunk, 1)
+        )
+        return w.select(
+            w.op("and", pays, w.op("icmp ule", chunk, w.op("lshr", trips, 1))), chunk, 0
+        )
+
+    def run(self, out: Lowering) -> None:
+        self._write_function()
+        w, op, done = out.w, self.op, out.w.name("done")
+        lo, hi, work = out.regs(op.operands[:3])
+        captured = w.words([part for value in self.captured for part in out.parts(value)])
+        carried, job = (
+            w.words(out.regs(op.initial)),
+            w.stack(f"[{CONSTANTS['job.size'] // WORD} x i64]"),
+        )
+        w.jump_if(w.op("icmp sge", lo, hi), done)
+        chunk = self._chunk(out, w.op("sub", hi, lo), work)
+        fields = {"worker": self._write_worker(), "captured": captured, "carried": carried}
+        for name, value in {**fields, "end": hi, "chunk": chunk, "committed": lo}.items():
+            w.store(value, job, f"job.{name}")
+        out.save_counters()
+
+        head, has_job = w.enter("job"), w.op("icmp ne", chunk, 0)
+        with w.when(has_job):
+            self._fork(out, job)
+            finished = w.op("icmp eq", w.load("i64", job, "job.committed"), hi)
+            out.load_counters()
+            w.jump_if(finished, done)
+            failed = w.op("icmp ne", w.load("i64", job, "job.failed"), 0)
+            w.jump_if(w.not_(w.op("or", failed, w.call("i1", "jj_poll", out.frame))), head)
+            w.store(i64(0), out.frame, "frame.budget")
+        start = w.load("i64", job, "job.committed")
+        left = w.op("sub", hi, start)
+        stop = w.op("add", start, w.select(has_job, w.intrinsic("umin", left, chunk), left))
+        point = w.call("i64", self.function, out.frame, out.words, captured, carried, start, stop)
+        out.load_counters()
+        out.point.set(point)
+        w.jump_if(w.op("icmp ne", point, _COMPLETED), "leave", rarely=True)
+        w.store(stop, job, "job.committed")
+        w.branch(w.op("icmp eq", stop, hi), done, head)
+
+        w.block(done)
+        out.bound.update(
+            zip(op.results, ([reg] for reg in self._load_carried(w, carried)), strict=True)
+        )
+
+    def _fork(self, out: Lowering, job: Reg) -> None:
+        w = out.w
+        table = w.load("ptr", w.load("ptr", out.frame, "frame.run"), "run.functions")
+        wanted = w.load("ptr", table, WORD * CONSTANTS["table.threads"])
+        threads = w.call("i64", "PyLong_AsLongLong", wanted)
+        reads_objects = YES if Effect.READS_OBJECTS in self.op.effects else NO
+        w.call("void", "jj_fork", out.frame, job, threads, reads_objects)
+        # It was work enough to look at the clock for.
+        w.store(i64(0), out.frame, "frame.budget")
+
+
+_JOB_FIELDS = (("i64", "chunk"), ("i64", "end"), ("ptr", "carried"))

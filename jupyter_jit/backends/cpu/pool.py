@@ -1,0 +1,45 @@
+"""The helper threads. They live in native code, and never take the GIL.
+
+Numba's own pools end the process on a fork or on concurrent use. Here a run that finds the pool
+taken, or empty after a fork, does the same chunks alone.
+"""
+
+import ctypes
+import os
+import threading
+
+from numba import config
+
+from jupyter_jit.backends.cpu import engine
+from jupyter_jit.backends.cpu.layout import CONSTANTS, WORD
+from jupyter_jit.backends.cpu.symbols import MOST_THREADS, POOL
+
+_SEATS = CONSTANTS["pool.seats"] // WORD
+_new_lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))
+_acquire = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int)(
+    ("PyThread_acquire_lock", ctypes.pythonapi)
+)
+
+
+def default_threads() -> int:
+    """One for each core that this process may use, unless `NUMBA_NUM_THREADS` says otherwise."""
+    return int(config.NUMBA_NUM_THREADS)
+
+
+def reserve(threads: int) -> None:
+    """Starts helpers until so many threads can work together. The caller serialises this."""
+    serve = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(engine.support().address("jj_serve"))
+    for number in range(POOL[_SEATS], min(threads - 1, MOST_THREADS)):
+        offset = CONSTANTS["pool.size"] + number * CONSTANTS["seat.size"]
+        lock = POOL[(offset + CONSTANTS["seat.lock"]) // WORD] = _new_lock()
+        _acquire(lock, 0)
+        seat = ctypes.addressof(POOL) + offset
+        helper = threading.Thread(
+            target=serve, args=(seat,), name="jupyter-jit helper", daemon=True
+        )
+        helper.start()
+        POOL[_SEATS] = number + 1
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: ctypes.memset(POOL, 0, ctypes.sizeof(POOL)))

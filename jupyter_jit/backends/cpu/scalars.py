@@ -1,0 +1,214 @@
+"""Scalar operations, on one lane or on many. A rule takes the writer, the operation and its operands."""
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+
+import numpy as np
+
+from jupyter_jit.backends.cpu import integers
+from jupyter_jit.backends.cpu.writer import Reg, Writer, element_of, i64
+from jupyter_jit.ir import Const, Op, Scalar
+
+Rule = Callable[..., Reg | list[Reg]]
+INFINITY = float("inf")
+
+
+def lower(w: Writer, op: Op, operands: Sequence[Reg], *, fast: bool) -> list[Reg]:
+    lanes = max(operand.lanes for operand in operands)
+    if lanes and _is_lane_by_lane(op):
+        each = [lower(w, op, [w.lane(x, n) for x in operands], fast=fast) for n in range(lanes)]
+        return [w.from_lanes(results) for results in zip(*each, strict=True)]
+    operands = [w.splat(operand, lanes) for operand in operands]
+    if op.name in _ARITHMETIC and op.operands[0].scalar.is_float:
+        return [w.op(f"f{op.name}{' contract' * fast}", *operands)]
+    result = RULES[op.name](w, op, *operands)
+    return [result] if isinstance(result, Reg) else result
+
+
+def _is_lane_by_lane(op: Op) -> bool:
+    divides = op.name in ("floordiv", "mod") and not _by_positive_constant(op)
+    return divides or op.name in ("libm", "ufunc", "pow", "pow_overflows")
+
+
+def _by_positive_constant(op: Op) -> bool:
+    return isinstance(op.operands[1], Const) and op.operands[1].value > 0
+
+
+def _sign(op: Op) -> str:
+    return "s" if op.operands[0].scalar.kind == "i" else "u"
+
+
+def _is_float(op: Op) -> bool:
+    return op.operands[0].scalar.is_float
+
+
+def _compare(w: Writer, op: Op, a: Reg, b: Reg) -> Reg:
+    if _is_float(op):
+        return w.op(f"fcmp {'une' if op.name == 'ne' else 'o' + op.name}", a, b)
+    return w.op(f"icmp {'' if op.name in ('eq', 'ne') else _sign(op)}{op.name}", a, b)
+
+
+def overflows(w: Writer, operation: str, a: Reg, b: Reg) -> Reg:
+    """`operation` is as in LLVM's names: "sadd", "umul"."""
+    flags = a._replace(element="i1").type
+    name = f"llvm.{operation}.with.overflow.{a.suffix}"
+    pair = w.call(f"{{{a.type}, {flags}}}", name, a, b)
+    return w.let("i1", f"extractvalue {pair}, 1", a.lanes)
+
+
+def _overflows(w: Writer, op: Op, a: Reg, b: Reg) -> Reg:
+    operation = _sign(op) + op.name[:3]
+    if not (a.lanes and operation == "smul" and a.element == "i64"):
+        return overflows(w, operation, a, b)
+    # No vector instruction has the answer. An estimate in doubles shows that it is all but always no.
+    estimate = w.op("fmul", w.convert("sitofp", a, "double"), w.convert("sitofp", b, "double"))
+    answer = w.holding(Reg("i1", "zeroinitializer", a.lanes))
+    with w.when(any_lane(w, w.op("fcmp oge", w.intrinsic("fabs", estimate), 2.0**62)), rarely=True):
+        answer.set(overflows(w, operation, a, b))
+    return answer.get()
+
+
+def any_lane(w: Writer, mask: Reg) -> Reg:
+    return w.call("i1", f"llvm.vector.reduce.or.{mask.suffix}", mask) if mask.lanes else mask
+
+
+def _divide(w: Writer, op: Op, a: Reg, b: Reg) -> Reg:
+    if not _by_positive_constant(op):
+        return integers.call(w, op.name, op.result.scalar, a, b)
+    if _sign(op) == "u":
+        return w.op("udiv" if op.name == "floordiv" else "urem", a, b)
+    # For negative a, the floor of a / b is ~(~a / b).
+    negative = w.op("ashr", a, op.result.scalar.bits - 1)
+    quotient = w.op("xor", w.op("udiv", w.op("xor", a, negative), b), negative)
+    return quotient if op.name == "floordiv" else w.op("sub", a, w.op("mul", quotient, b))
+
+
+def _shift(w: Writer, op: Op, a: Reg, b: Reg) -> Reg:
+    bits = op.result.scalar.bits
+    count = w.intrinsic("umin", b, bits - 1)
+    if op.name == "shr" and _sign(op) == "s":
+        return w.op("ashr", a, count)
+    shifted = w.op("shl" if op.name == "shl" else "lshr", a, count)
+    return w.select(w.op("icmp ult", b, bits), shifted, 0)
+
+
+def _abs(w: Writer, op: Op, a: Reg) -> Reg:
+    if _is_float(op):
+        return w.intrinsic("fabs", a)
+    return w.intrinsic("abs", a, Reg("i1", "false")) if _sign(op) == "s" else a
+
+
+def _neg(w: Writer, op: Op, a: Reg) -> Reg:
+    return w.let(a.element, f"fneg {a}", a.lanes) if _is_float(op) else w.op("sub", a.like(0), a)
+
+
+def not_finite(w: Writer, a: Reg) -> Reg:
+    return w.op("fcmp ueq", w.intrinsic("fabs", a), INFINITY)
+
+
+def cast(w: Writer, a: Reg, source: Scalar, target: Scalar) -> Reg:
+    element = element_of(target)
+    if target.kind == "b":
+        return w.op("fcmp une" if source.is_float else "icmp ne", a, 0)
+    if target.is_float and target.bits == 16 and source.bits > 32:
+        return w.convert("fptrunc", _round_to_odd(w, cast(w, a, source, Scalar("f", 64))), element)
+    if source.is_float and target.is_float:
+        return w.convert("fpext" if source.bits < target.bits else "fptrunc", a, element)
+    if target.is_float:
+        return w.convert("sitofp" if source.kind == "i" else "uitofp", a, element)
+    if source.is_float:
+        whole = w.convert("fptosi" if target.kind == "i" else "fptoui", a, element)
+        return w.let(element, f"freeze {whole}", a.lanes)
+    widens = source.bits < target.bits or source.kind == "b"
+    return w.convert(("sext" if source.kind == "i" else "zext") if widens else "trunc", a, element)
+
+
+def _round_to_odd(w: Writer, a: Reg) -> Reg:
+    """Few machines turn a double into a half at once, and two plain roundings are not one."""
+    bits, lost = w.convert("bitcast", a, "i64"), (1 << 29) - 1
+    sticky = w.select(w.op("icmp ne", w.op("and", bits, lost), 0), bits.like(lost + 1), 0)
+    odd = w.op("or", w.op("and", bits, ~lost), sticky)
+    return w.convert("fptrunc", w.convert("bitcast", odd, "double"), "float")
+
+
+def _libm(w: Writer, op: Op, *operands: Reg) -> Reg:
+    # Under a name that LLVM does not know, so that it cannot put its own idea of it in its place.
+    name = f"jj.libm {op.attrs['name']} {op.result.type} {len(operands)}"
+    return w.call(operands[0].element, name, *operands, traits="willreturn memory(none)")
+
+
+def _ufunc(w: Writer, op: Op, *operands: Reg) -> list[Reg]:
+    inputs, _, outputs = op.attrs["loop"].partition("->")
+    # Apart, or NumPy takes them to overlap and uses another algorithm.
+    cells = w.stack(f"[{16 * (len(inputs) + len(outputs))} x i64]")
+    at = [w.offset(cells, 128 * number) for number in range(len(inputs) + len(outputs))]
+    parts = iter(operands)
+    for letter, cell in zip(inputs, at, strict=False):
+        for position, part in enumerate(islice(parts, 1 + (letter in "FD"))):
+            w.store(in_memory(w, part), cell, position * np.dtype(letter).itemsize // 2)
+    # The strides that NumPy itself passes for scalars, on which some loops take a short cut.
+    strides = [0] * len(inputs) + [np.dtype(letter).itemsize for letter in outputs]
+    steps = w.module.data(f"[{len(strides)} x i64] [{', '.join(map(str, map(i64, strides)))}]")
+    loop, data = (
+        w.load("ptr", w.module.external(f"ufunc {field} {op.attrs['name']} {op.attrs['loop']}"))
+        for field in ("loops", "data")
+    )
+    w.do(f"call void {loop.name}({w.words(at)}, {w.module.data('i64 1')}, {steps}, {data})")
+    results, found = iter(op.results), []
+    for letter, cell in zip(outputs, at[len(inputs) :], strict=True):
+        for position, result in enumerate(islice(results, 1 + (letter in "FD"))):
+            found.append(load(w, result.scalar, cell, position * result.scalar.size))
+    return found
+
+
+def in_memory(w: Writer, value: Reg) -> Reg:
+    """A bool takes up a byte."""
+    return w.convert("zext", value, "i8") if value.element == "i1" else value
+
+
+def stored_element(scalar: Scalar) -> str:
+    return "i8" if scalar.kind == "b" else element_of(scalar)
+
+
+def from_memory(w: Writer, value: Reg, scalar: Scalar) -> Reg:
+    return w.op("icmp ne", value, 0) if scalar.kind == "b" else value
+
+
+def load(w: Writer, scalar: Scalar, pointer: Reg, at: int = 0) -> Reg:
+    return from_memory(w, w.load(stored_element(scalar), pointer, at), scalar)
+
+
+def _instruction(w: Writer, op: Op, a: Reg, b: Reg) -> Reg:
+    return w.op(op.name, a, b)
+
+
+def _intrinsic(w: Writer, op: Op, *operands: Reg) -> Reg:
+    return w.intrinsic(op.name, *operands)
+
+
+_ARITHMETIC = ("add", "sub", "mul", "div")
+
+RULES: dict[str, Rule] = {
+    **dict.fromkeys((*_ARITHMETIC, "and", "or", "xor"), _instruction),
+    **dict.fromkeys(("sqrt", "floor", "ceil", "trunc", "rint", "copysign"), _intrinsic),
+    **dict.fromkeys(("eq", "ne", "lt", "le"), _compare),
+    **dict.fromkeys(("add_overflows", "sub_overflows", "mul_overflows"), _overflows),
+    **dict.fromkeys(("floordiv", "mod"), _divide),
+    **dict.fromkeys(("shl", "shr"), _shift),
+    **dict.fromkeys(("min", "max"), lambda w, op, a, b: w.intrinsic(_sign(op) + op.name, a, b)),
+    **dict.fromkeys(
+        ("pow", "pow_overflows"),
+        lambda w, op, a, b: integers.call(w, op.name, op.operands[0].scalar, a, b),
+    ),
+    "neg": _neg,
+    "abs": _abs,
+    "not": lambda w, op, a: w.not_(a),
+    "finite": lambda w, op, a: w.not_(not_finite(w, a)),
+    "select": lambda w, op, condition, a, b: w.select(condition, a, b),
+    "cast": lambda w, op, a: cast(w, a, op.operands[0].scalar, op.result.scalar),
+    "wrap": lambda w, op, i, n: w.select(w.op("icmp slt", i, 0), w.op("add", i, n), i),
+    "below": lambda w, op, i, n: w.op("icmp ult", i, n),
+    "within": lambda w, op, i, a, b: w.op("and", w.op("icmp sle", a, i), w.op("icmp slt", i, b)),
+    "libm": _libm,
+    "ufunc": _ufunc,
+}

@@ -1,0 +1,13 @@
+"""Decides when to compile, chooses among variants, and takes native code's exits.
+
+A `Unit` (a cell or a decorated function) puts `Probe`s in code. Probes in code with the same text
+share a `Region`, which owns `Variant`s. A `Binding` ties a variant to one probe's live objects.
+"""
+
+from jupyter_jit.runtime.api import explain, jit
+from jupyter_jit.runtime.counters import stats
+from jupyter_jit.runtime.options import Options, StrictError, limits
+from jupyter_jit.runtime.resting import reopen
+from jupyter_jit.runtime.units import Unit
+
+__all__ = ["Options", "StrictError", "Unit", "explain", "jit", "limits", "reopen", "stats"]

@@ -1,0 +1,115 @@
+"""The decorator, and the report on a function."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, TypeVar, overload
+from weakref import WeakKeyDictionary
+
+from jupyter_jit.report import Report
+from jupyter_jit.runtime import reporting
+from jupyter_jit.runtime.options import Options
+from jupyter_jit.runtime.units import Unit
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_decorated: WeakKeyDictionary[FunctionType, Unit] = WeakKeyDictionary()
+_noticed: set[str] = set()
+
+
+@overload
+def jit(function: F, /) -> F: ...
+@overload
+def jit(
+    function: None = None,
+    /,
+    *,
+    target: str = ...,
+    threads: int | None = ...,
+    fast: bool = ...,
+    eager: bool = ...,
+    strict: bool = ...,
+    quiet: bool = ...,
+) -> Callable[[F], F]: ...
+@overload
+def jit(
+    function: F,
+    /,
+    *,
+    target: str = ...,
+    threads: int | None = ...,
+    fast: bool = ...,
+    eager: bool = ...,
+    strict: bool = ...,
+    quiet: bool = ...,
+) -> F: ...
+def jit(
+    function: Any = None,
+    /,
+    *,
+    target: str = "auto",
+    threads: int | None = None,
+    fast: bool = False,
+    eager: bool = False,
+    strict: bool = False,
+    quiet: bool = False,
+) -> Any:
+    """Returns a copy of a function that runs natively once it is hot, with Python's own answers.
+
+    Use it as `@jit` or `@jit(fast=True)`. The options are those of `%%jit`.
+    """
+    options = Options(target, threads, fast, eager, strict, quiet)
+    return (
+        functools.partial(_decorate, options=options)
+        if function is None
+        else _decorate(function, options)
+    )
+
+
+def _decorate(function: Any, options: Options) -> FunctionType:
+    if not isinstance(function, FunctionType):
+        kind = type(function).__name__
+        raise TypeError(
+            f"jit needs a function written in Python, not {kind!r}: put it next to the def"
+        )
+    unit = Unit(function.__qualname__, options)
+    for notice in unit.notices:
+        if not options.quiet and notice.kind not in _noticed:
+            _noticed.add(notice.kind)
+            print(f"jupyter-jit: {notice.text}", file=sys.stderr)
+    code = unit.patch(function.__code__)
+    copy = FunctionType(
+        code, function.__globals__, None, function.__defaults__, function.__closure__
+    )
+    for name in (*functools.WRAPPER_ASSIGNMENTS, "__kwdefaults__"):
+        setattr(copy, name, getattr(function, name))
+    vars(copy).update(vars(function))
+    _decorated[copy] = unit
+    return copy
+
+
+def explain(function: Callable[..., Any], *, ir: bool = False, asm: bool = False) -> Report:
+    """Returns the report on a function from a `%%jit` cell or from `jit`.
+
+    With `ir` and `asm` it includes each variant's optimised IR and its assembly.
+    """
+    bound = getattr(function, "__func__", function)
+    found = inspect.unwrap(bound, stop=lambda each: _unit_of(each) is not None)
+    if not isinstance(found, FunctionType):
+        raise TypeError(f"explain needs a function written in Python, not {type(found).__name__!r}")
+    # A wrapper that is itself compiled says less than what it wraps.
+    inner = inspect.unwrap(found)
+    found = inner if _unit_of(inner) else found
+    unit = _unit_of(found)
+    if unit is None:
+        raise ValueError(f"{found.__qualname__} was defined neither in a %%jit cell nor with jit")
+    return unit.report(ir, asm, within=found.__code__)
+
+
+def _unit_of(function: Any) -> Unit | None:
+    if not isinstance(function, FunctionType):
+        return None
+    probe = next(reporting.probes_in(function.__code__), None)
+    return probe.unit if probe else _decorated.get(function)

@@ -1,0 +1,146 @@
+"""A variant, tied to the code objects and namespaces of one probe."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from types import CodeType, FunctionType
+from typing import TYPE_CHECKING, Any
+
+from jupyter_jit import cpython
+from jupyter_jit.capture import Call
+from jupyter_jit.runtime import float_errors, resting
+from jupyter_jit.runtime.counters import counters
+from jupyter_jit.runtime.variants import Variant
+
+if TYPE_CHECKING:
+    from jupyter_jit.runtime.probes import Probe
+
+# In nanoseconds: what entering and leaving costs, the part of that which a run's clock includes,
+# and how far runs may fall behind Python, or get ahead, before that is acted on or forgotten.
+_ROUND_TRIP, _SIDE_EXIT, _ON_THE_CLOCK, _DEBT, _CREDIT = 1500, 3000, 70, 100_000, 1_000_000
+# How much longer Python is taken to need than native code, without opaque calls and with them.
+_GAIN, _GAIN_WITH_CALLS = 30, 1
+# Results to learn a site's forms from, and results after which that is worth a new variant.
+_LESSONS, _PATIENCE = 16, 200
+_SURPRISES = 20
+_OUR_FILES = (str(Path(__file__).parents[1]), "<jit ")
+
+
+class Binding:
+    """`check(values)` returns the argument for `run`, or None if a guard fails."""
+
+    def __init__(self, probe: Probe, variant: Variant, found: list[Any], root: CodeType) -> None:
+        self.probe = probe
+        self.variant = variant
+        self.run = variant.code.run if variant.code else None
+        self._balance = 0
+        captured, table = variant.captured, None
+        self._gain = _GAIN_WITH_CALLS if captured.calls else _GAIN
+        # Asked for by name, native code runs even where it is too short to pay.
+        self._always = probe.unit.options.at_first_use and not captured.calls
+        self._sites: list[FunctionType] = []
+        if variant.code:
+            pairs = zip(captured.calls, variant.sites, strict=True)
+            self._sites = [self._site(call, code, found) for call, code in pairs]
+            changed = captured.assumptions.changed("variant.stale", variant=variant)
+            table = (self.finish, changed, probe.unit.threads, *self._sites)
+        self.check = captured.assumptions.checker(found, root, table)
+
+    def _site(self, call: Call, code: CodeType, found: list[Any]) -> FunctionType:
+        code = code.replace(co_filename=found[call.scope.code.index].co_filename)
+        defaults = (self.variant.captured.assumptions.constants, self._learner(call))
+        return FunctionType(code, found[call.scope.globals.index], None, defaults)
+
+    def _learner(self, call: Call) -> Callable[[Any], Any]:
+        region, variant, count = self.probe.region, self.variant, 0
+
+        def learn(result: Any) -> Any:
+            nonlocal count
+            count += 1
+            if count <= _LESSONS and result is not cpython.UNBOUND:
+                region.experience.saw(call.site, result)
+            elif count == _PATIENCE and region.experience.knows(call.site):
+                region.outgrow(variant)
+            return result
+
+        return learn
+
+    def finish(
+        self,
+        sources: list[Any],
+        point: int,
+        cause: int,
+        progressed: int,
+        elapsed: int,
+        threads: int,
+        flags: bytes,
+        error: BaseException | None,
+        *values: Any,
+    ) -> Any:
+        """Takes an exit, and returns the payload that resumes Python."""
+        variant, cost = self.variant, _ROUND_TRIP
+        ended = cause in variant.ends
+        if not ended or error is not None:
+            cost += _SIDE_EXIT
+            self._note_exit(point, cause, error, values, native=elapsed > 0)
+        if elapsed:
+            if progressed or (ended and not variant.entry.loop):
+                counters.native_runs += 1
+                variant.runs += 1
+            variant.nanoseconds += elapsed
+            if threads > variant.threads:
+                variant.threads = threads
+            if not (ended and self._always):
+                self._account(self._gain * (elapsed - _ON_THE_CLOCK) - cost)
+        if any(flags):
+            self._warn(sources, flags)
+        leave = variant.leaves.get(point) or variant.leave(point)
+        return leave(sources, error, self.probe.unit.probe_inlined, *values)
+
+    def _account(self, profit: int) -> None:
+        """Sends the probe to rest if its runs keep being too short to pay for themselves."""
+        self._balance = min(self._balance + profit, _CREDIT)
+        if self._balance < -_DEBT:
+            self._balance = 0
+            resting.rest(self.probe, entirely=True)
+
+    def _note_exit(
+        self,
+        point: int,
+        cause: int,
+        error: BaseException | None,
+        values: tuple[Any, ...],
+        native: bool,
+    ) -> None:
+        variant, region = self.variant, self.probe.region
+        if native:
+            counters.side_exits += 1
+            variant.exits[cause] += 1
+        if variant.captured.causes[cause].reason.kind == "unexpected-type":
+            region.experience.saw_at_exit(variant.captured.snapshots[point], values)
+            if variant.exits[cause] == _SURPRISES:
+                region.outgrow(variant)
+        if error is not None:
+            self._hide_our_frames(error)
+
+    def _hide_our_frames(self, error: BaseException) -> None:
+        """The user's own frame takes their place when the error is raised in it."""
+        trace, sites = error.__traceback__, [id(site.__code__) for site in self._sites]
+        while trace and (
+            id(code := trace.tb_frame.f_code) in sites or code.co_filename.startswith(_OUR_FILES)
+        ):
+            trace = trace.tb_next
+        error.__traceback__ = trace
+
+    def _warn(self, sources: list[Any], flags: bytes) -> None:
+        assert self.variant.reported
+        events = sources[self.variant.reported.index]
+        for raised, warning in zip(flags, self.variant.captured.warnings, strict=False):
+            code, namespace = (
+                sources[warning.scope.code.index],
+                sources[warning.scope.globals.index],
+            )
+            messages = (message for n, message in enumerate(warning.messages) if raised >> n & 1)
+            for message in dict.fromkeys(messages):
+                float_errors.issue(message, events, code.co_filename, warning.line, namespace)

@@ -1,0 +1,44 @@
+"""Spots a call that hides a loop. Such a call may be made only once, so it cannot wait to be hot."""
+
+import types
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from jupyter_jit import cpython, guards
+from jupyter_jit.capture import is_library_file
+
+_DEEPEST = 4
+
+
+def hides_a_loop(code: types.CodeType, namespace: dict[str, Any], values: Iterable[Any]) -> bool:
+    """Whether the code can reach one of the user's functions that has a loop, but no probes."""
+    pending, seen = list(_functions(code, namespace, values)), set()
+    for _ in range(_DEEPEST):
+        reached, pending = pending, []
+        for function in reached:
+            callee = function.__code__
+            program = None if is_library_file(callee.co_filename) else cpython.decode(callee)
+            if program is None or program.code is not callee or id(callee) in seen:
+                continue
+            if program.loops and not program.suspends:
+                return True
+            seen.add(id(callee))
+            pending += _functions(callee, function.__globals__, ())
+    return False
+
+
+def _functions(
+    code: types.CodeType, namespace: dict[str, Any], values: Iterable[Any]
+) -> Iterator[types.FunctionType]:
+    names = code.co_names
+    for holder in (*values, *(namespace[name] for name in names if name in namespace)):
+        if type(holder) is types.ModuleType:
+            members = [vars(holder).get(name) for name in names]
+        elif type(holder).__module__ in ("builtins", "numpy"):
+            members = []
+        else:
+            members = [guards.attribute(holder, name) for name in names]
+        for member in (holder, *members):
+            function = member.__func__ if type(member) is types.MethodType else member
+            if type(function) is types.FunctionType:
+                yield function

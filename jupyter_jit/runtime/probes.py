@@ -1,0 +1,161 @@
+"""What patched code calls at the start of a function and at a loop's header."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from time import perf_counter
+from types import CodeType
+from typing import TYPE_CHECKING, Any
+
+from jupyter_jit.capture import assigned_names
+from jupyter_jit.cpython import Entry
+from jupyter_jit.guards import Failure
+from jupyter_jit.report import Stop
+from jupyter_jit.runtime import callees, resting
+from jupyter_jit.runtime.bindings import Binding
+from jupyter_jit.runtime.options import StrictError, limits
+from jupyter_jit.runtime.regions import region_for, workshop
+from jupyter_jit.runtime.variants import Variant
+
+if TYPE_CHECKING:
+    from jupyter_jit.runtime.units import Unit
+
+# A function's start cannot see when the call ends, so each call counts as this many seconds.
+_HEAT_OF_A_CALL = 20e-6
+# An inner loop waits so many times longer, for the loop around it to take it in.
+_DEFERENCE = 4
+# Entries in vain after which a probe stops looking even at those.
+_STRIKES = 100
+_MOST_BINDINGS = 16
+# Seconds without a miss after which the next one is worth looking into.
+_A_WHILE = 0.002
+# Python's own error is the better one for a loop that stops for any other reason.
+_STRICT_KINDS = frozenset(
+    {"unsupported", "reads-frames", "irreducible", "too-complex", "recursion", "errstate"}
+    | {"variant-limit", "internal-error", "machine"}
+)
+
+Run = Iterator[Any] | None
+
+
+class Probe:
+    __slots__ = (
+        "_bindings", "_last", "_misses", "_strikes", "entry", "nap",
+        "on_entry", "on_repeat", "outer", "region", "unit",
+    )  # fmt: skip
+
+    def __init__(self, unit: Unit, entry: Entry, outer: Probe | None) -> None:
+        self.unit = unit
+        self.entry = entry
+        self.outer = outer
+        self.region = region_for(entry, unit.options)
+        self.on_entry = self.on_repeat = True
+        self.nap = 0.0
+        self._bindings: list[Binding] = []
+        self._misses = self._strikes = 0
+        # When Python last passed here, or zero if it has not been running since.
+        self._last = 0.0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.unit.probe_at, (self.entry.program, self.entry.start)
+
+    def hit(self, first: bool, values: tuple[Any, ...]) -> Run:
+        """Returns an iterator whose one step runs native code, from the caller's own frame."""
+        __tracebackhide__ = True
+        for binding in self._bindings:
+            arguments = binding.check(values)
+            if arguments is not None and not binding.variant.stale:
+                self._last = 0.0
+                return (
+                    map(binding.run, (arguments,))
+                    if binding.run
+                    else self._decline(binding.variant.declined)
+                )
+        return self._miss(first, values)
+
+    def _miss(self, first: bool, values: tuple[Any, ...]) -> Run:
+        __tracebackhide__ = True
+        region, now = self.region, perf_counter() - workshop.seconds
+        gap, self._last = now - self._last if self._last else 0.0, now
+        if first:
+            self.on_repeat = True
+            self._begin(values)
+        else:
+            region.heat += gap
+        self._misses = 1 if gap > _A_WHILE else self._misses + 1
+        is_hot = self._is_hot()
+        # A variant may fit that only lacks a binding. Finding out is slow, so it is done ever less.
+        if not is_hot and (self._misses & self._misses - 1 or not region.variants):
+            return None
+
+        code, failures = sys._getframe(2).f_code, list[Failure]()
+        for variant in region.variants:
+            if not isinstance(found := variant.captured.assumptions.test(values, code), Failure):
+                return self._bind(variant, found, code, values)
+            failures.append(found)
+        if is_hot and not region.problem:
+            nearest = max(failures, key=lambda failure: failure.position, default=None)
+            if added := region.add_variant(code, values, nearest, self.unit.threads):
+                self._hurry_outermost()
+                found = added.captured.assumptions.test(values, code)
+                return (
+                    None if isinstance(found, Failure) else self._bind(added, found, code, values)
+                )
+        return self._decline(region.problem) if region.problem else None
+
+    def _begin(self, values: tuple[Any, ...]) -> None:
+        region, entry = self.region, self.entry
+        if entry.loop and not self._misses and not self.unit.options.at_first_use:
+            variables = dict(zip(entry.locals, values[1:], strict=False))
+            known = variables if entry.program.is_function else values[0]
+            classes = {name: type(known[name]) for name in assigned_names(entry) if name in known}
+            region.experience.began_with(classes)
+        elif not entry.loop:
+            region.heat += _HEAT_OF_A_CALL
+            is_statement = not entry.program.is_function
+            if not self._misses and callees.hides_a_loop(entry.program.code, values[0], values[1:]):
+                region.heat = limits.hot_seconds
+            elif is_statement:
+                region.heat = -1.0
+
+    def _is_hot(self) -> bool:
+        if self.unit.options.at_first_use:
+            return self.region.heat >= 0
+        defers = self.outer is not None and self.outer.on_repeat
+        return self.region.heat >= limits.hot_seconds * (_DEFERENCE if defers else 1)
+
+    def _hurry_outermost(self) -> None:
+        """The loops around a hot one are hot. Only the outermost of them is worth compiling."""
+        probe = self.outer
+        while probe and probe.on_repeat:
+            is_outermost = not (probe.outer and probe.outer.on_repeat)
+            probe.region.heat, probe._last = limits.hot_seconds * is_outermost, 0.0
+            probe = probe.outer
+
+    def _bind(
+        self, variant: Variant, found: list[Any], code: CodeType, values: tuple[Any, ...]
+    ) -> Run:
+        binding = Binding(self, variant, found, code)
+        # It refers to the iterator, which must not look shared.
+        found.clear()
+        if variant in self.region.variants:
+            kept = [each for each in self._bindings if not each.variant.stale]
+            self._bindings = [binding, *kept[: _MOST_BINDINGS - 1]]
+        self._last = 0.0
+        if binding.run is None:
+            return self._decline(variant.declined)
+        arguments = binding.check(values)
+        return None if arguments is None else map(binding.run, (arguments,))
+
+    def _decline(self, why: Stop | None) -> None:
+        __tracebackhide__ = True
+        assert why
+        if self.unit.options.strict and self.entry.loop and why.reason.kind in _STRICT_KINDS:
+            remedy = f" ({why.reason.remedy})" if why.reason.remedy else ""
+            raise StrictError(
+                f"the loop on line {self.entry.loop.line} would stay in Python: "
+                f"on line {why.span.line}, {why.reason.text}{remedy}"
+            )
+        self._strikes = (self._strikes + 1) % _STRIKES
+        resting.rest(self, entirely=not self._strikes)

@@ -1,0 +1,163 @@
+"""All that is known of one function or loop, whichever copy of its code is running."""
+
+import os
+import threading
+import time
+import traceback
+from collections import OrderedDict
+from types import CodeType
+from typing import Any
+
+from jupyter_jit.backends import cpu
+from jupyter_jit.capture import Experience, capture
+from jupyter_jit.cpython import Entry
+from jupyter_jit.guards import Failure
+from jupyter_jit.report import Reason, Span, Stop
+from jupyter_jit.runtime import float_errors, trials
+from jupyter_jit.runtime.counters import counters
+from jupyter_jit.runtime.options import Options, limits
+from jupyter_jit.runtime.variants import Variant
+
+_REMEMBERED = 512
+_MOST_RELEARNING = 4
+# Nanoseconds that code without a loop must save to pay for the way in and out.
+_WORTH_ENTERING = 2000
+
+
+class _Workshop:
+    """One region is compiled at a time. `seconds` is the total, which makes nothing hot."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.busy = False
+        self.seconds = 0.0
+
+
+workshop = _Workshop()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _Workshop.__init__(workshop))
+
+
+class Region:
+    def __init__(self, entry: Entry, options: Options) -> None:
+        self.entry = entry
+        self.options = options
+        self.variants: list[Variant] = []
+        self.experience = Experience()
+        # Seconds that it has run in Python since it was last captured.
+        self.heat = 0.0
+        self.problem: Stop | None = None
+        self._trial: trials.Trial | None = None
+        self._relearnt = 0
+
+    def span(self, code: CodeType) -> Span:
+        loop, program = self.entry.loop, self.entry.program
+        first = code.co_firstlineno if program.is_function else program.steps[0].line
+        return Span(code.co_filename, loop.line if loop else first)
+
+    def outgrow(self, variant: Variant) -> None:
+        """Has a variant captured again, with what has been learnt since."""
+        if variant in self.variants and self._relearnt < _MOST_RELEARNING:
+            self._relearnt += 1
+            variant.stale = True
+            self.variants.remove(variant)
+            self.heat = limits.hot_seconds
+
+    def add_variant(
+        self, code: CodeType, values: tuple[Any, ...], failure: Failure | None, threads: int
+    ) -> Variant | None:
+        """Captures the region for these values. A variant for a trial is returned, but not kept."""
+        with workshop.lock:
+            if workshop.busy:
+                return None  # A finaliser or a signal handler has called in while we compile.
+            workshop.busy, start = True, time.perf_counter()
+            try:
+                return self._add_variant(code, values, failure, threads)
+            except RecursionError:
+                self.heat = 0.0
+            except Exception as error:
+                counters.internal_errors += 1
+                text = f"the compiler has a bug: {''.join(traceback.format_exception(error))}"
+                reason = Reason(
+                    "internal-error", text, "the answer is Python's; please report this"
+                )
+                self.problem = Stop(self.span(code), reason)
+            finally:
+                workshop.busy = False
+                workshop.seconds += time.perf_counter() - start
+        return None
+
+    def _add_variant(
+        self, code: CodeType, values: tuple[Any, ...], failure: Failure | None, threads: int
+    ) -> Variant | None:
+        if len(self.variants) >= limits.max_variants:
+            text = f"it has reached the limit of {limits.max_variants} variants; the last {failure}"
+            remedy = "call it with fewer kinds of value, or raise `%config JitMagics.max_variants`"
+            self.problem = Stop(self.span(code), Reason("variant-limit", text, remedy))
+            return None
+        if failure:
+            self.experience.varying.add(failure.guard.source.path)
+        variant = self._capture(code, values, failure)
+        captured = variant.captured
+        if not variant.declined and not self.options.at_first_use:
+            if captured.calls and not self._trial:
+                variant.code = self._trial = trials.Trial(captured)
+                return variant
+            is_short = not captured.polls and captured.savings[None] < _WORTH_ENTERING
+            if is_short or (self._trial and captured.calls and not self._trial.favours(captured)):
+                reason = trials.UNPROFITABLE if captured.calls else _TOO_SHORT
+                variant.declined = Stop(self.span(code), reason)
+        if not variant.declined:
+            try:
+                variant.compile(threads)
+            except cpu.UnsupportedError as error:
+                variant.declined = Stop(self.span(code), Reason("machine", str(error)))
+        self.variants.append(variant)
+        self.heat, self._trial = 0.0, None
+        return variant
+
+    def _capture(self, code: CodeType, values: tuple[Any, ...], failure: Failure | None) -> Variant:
+        start, depth = time.perf_counter(), limits.max_inline_depth
+        captured = capture(
+            self.entry,
+            code,
+            values,
+            self.experience,
+            fast=self.options.fast,
+            max_inline_depth=depth,
+        )
+        variant, assumptions = (
+            Variant(captured, self.entry, failure and str(failure)),
+            captured.assumptions,
+        )
+        if captured.warnings and not variant.declined:
+            source = assumptions.read(
+                f"{assumptions.constant(float_errors.reported)}()", "np.errstate"
+            )
+            if assumptions.example(source) is None:
+                assumptions.assume(source, f"{source} is None", "does more than warn")
+                variant.declined = Stop(self.span(code), float_errors.CANNOT_WAIT)
+            else:
+                assumptions.assume(source, f"{source} is not None", "only warns or ignores")
+                variant.reported = assumptions.watch(source)
+        assumptions.forget_examples()
+        variant.seconds["capture"] = time.perf_counter() - start
+        return variant
+
+
+_TOO_SHORT = Reason(
+    "too-short",
+    "a call is over sooner than native code could be entered",
+    "put `%%jit` on the loop that calls it, which takes it in",
+)
+
+_regions: OrderedDict[tuple[Any, ...], Region] = OrderedDict()
+
+
+def region_for(entry: Entry, options: Options) -> Region:
+    """Returns the region for code with this text, so that running a cell again compiles nothing."""
+    key = (entry.program.key, entry.start, options.fast, options.at_first_use)
+    region = _regions[key] = _regions.pop(key, None) or Region(entry, options)
+    if len(_regions) > _REMEMBERED:
+        _regions.popitem(last=False)
+    return region

@@ -1,0 +1,109 @@
+"""Runs a region in the IR evaluator, with the interface of machine code.
+
+A short trial shows what comes out of a region's opaque calls and how often each is made, before
+any time goes into compiling it.
+"""
+
+import time
+from collections import Counter
+from typing import Any
+
+from jupyter_jit.capture import Captured
+from jupyter_jit.ir import Function, Op, Scalar, kinds
+from jupyter_jit.ir.evaluator import evaluate
+from jupyter_jit.report import Reason
+from jupyter_jit.runtime import interrupts
+
+_ITERATIONS, _SECONDS = 300, 0.02
+# What native code must save, as a multiple of what its calls add and of what they take.
+_MARGIN, _SHARE = 1.5, 0.1
+
+UNPROFITABLE = Reason(
+    "unprofitable",
+    "most of this is calls into Python or NumPy, so native code would not be faster",
+    "loops of arithmetic on numbers and array elements gain the most",
+)
+
+
+class Evaluated:
+    """Subclasses decide where to stop early."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+
+    def run(self, arguments: tuple[Any, ...]) -> Any:
+        self._table, self._sources, *given = arguments
+        params = self.function.body.params
+        inputs = [_input(value, param.type) for value, param in zip(given, params, strict=True)]
+        outcome, error = None, None
+        try:
+            with interrupts.held() as self._held:
+                outcome = evaluate(self.function, inputs, self)
+        except BaseException as interrupt:
+            if outcome is None:
+                raise
+            error = interrupt
+        finish, sources = self._table[0], self._sources
+        del self._table, self._sources
+        flags = bytes(
+            outcome.warnings.get(n, 0) for n in range(1 + max(outcome.warnings, default=-1))
+        )
+        where = (outcome.point, outcome.cause)
+        return finish(sources, *where, 0, 0, 0, flags, error or outcome.error, *outcome.values)
+
+    def call(self, site: int, *arguments: Any) -> Any:
+        self._held.holding = False
+        try:
+            return self._table[3 + site](self._sources, *arguments)
+        finally:
+            self._held.holding = True
+
+    def changed(self) -> bool:
+        return bool(self._table[1](self._sources))
+
+    def interrupts(self, op: Op) -> bool:
+        return op.name == "poll" and self._held.arrived
+
+
+def _input(value: Any, type: Any) -> Any:
+    if not isinstance(type, Scalar):
+        return value
+    (number,) = kinds.unbox(value)
+    return float(number) if type.is_float else number
+
+
+class Trial(Evaluated):
+    """Stops after a few iterations, and counts what they did."""
+
+    def __init__(self, captured: Captured) -> None:
+        super().__init__(captured.function)
+        self._captured = captured
+        self._deadline = time.perf_counter() + _SECONDS
+        self._iterations: Counter[Any] = Counter({None: 1})
+        self._calls: Counter[Any] = Counter()
+        self._fastest: dict[Any, int] = {}
+
+    def call(self, site: int, *arguments: Any) -> Any:
+        where, start = self._captured.calls[site].site, time.perf_counter_ns()
+        self._calls[where] += 1
+        result = super().call(site, *arguments)
+        took = time.perf_counter_ns() - start
+        self._fastest[where] = min(took, self._fastest.get(where, took))
+        return result
+
+    def interrupts(self, op: Op) -> bool:
+        if op.name != "poll":
+            return False
+        count = self._iterations.total()
+        if count > _ITERATIONS or (count > 1 and time.perf_counter() > self._deadline):
+            return True
+        self._iterations[self._captured.polls[op.attrs["cause"]]] += 1
+        return super().interrupts(op)
+
+    def favours(self, captured: Captured) -> bool:
+        """Whether native code would win, as captured with what this trial has shown."""
+        saved = sum(captured.savings[loop] * count for loop, count in self._iterations.items())
+        costs = {call.site: call.cost for call in captured.calls}
+        added = sum(cost * self._calls[site] for site, cost in costs.items())
+        inside = sum(self._fastest.get(site, 0) * self._calls[site] for site in costs)
+        return saved > _MARGIN * added + _SHARE * inside

@@ -1,0 +1,91 @@
+"""A region as captured under one set of guards, and what has become of it since."""
+
+import ast
+import time
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+from types import CodeType
+from typing import Any, Protocol
+from weakref import WeakValueDictionary
+
+from jupyter_jit import passes
+from jupyter_jit.backends import cpu
+from jupyter_jit.capture import Call, Captured, exit_function
+from jupyter_jit.cpython import Entry
+from jupyter_jit.guards import Source
+from jupyter_jit.ir import Function
+from jupyter_jit.ir.text import to_text
+from jupyter_jit.report import Stop
+from jupyter_jit.runtime import interrupts
+from jupyter_jit.runtime.counters import counters
+
+
+class Runnable(Protocol):
+    def run(self, arguments: tuple[Any, ...], /) -> Any: ...
+
+
+# By the IR's text, so code that has only moved to another line is not compiled again.
+_executables: WeakValueDictionary[str, cpu.Executable] = WeakValueDictionary()
+
+
+class Variant:
+    """With no `code`, it is `declined`, and its guards say when not to try again."""
+
+    def __init__(self, captured: Captured, entry: Entry, trigger: str | None) -> None:
+        self.captured = captured
+        self.entry = entry
+        self.trigger = trigger
+        self.declined: Stop | None = captured.declined
+        self.code: Runnable | None = None
+        # The source that says which of NumPy's warnings are wanted.
+        self.reported: Source | None = None
+        self.seconds: dict[str, float] = {}
+        self.runs = self.threads = self.nanoseconds = 0
+        self.exits: Counter[int] = Counter()
+        # Stale code is still right, but enough has been learnt since to capture it anew.
+        self.stale = False
+        self.leaves: dict[int, Callable[..., Any]] = {}
+        self.ends = frozenset(
+            n for n, cause in enumerate(captured.causes) if cause.reason.kind == "finished"
+        )
+
+    def compile(self, threads: int) -> None:
+        function, start = self.captured.function, time.perf_counter()
+        passes.optimise(function)
+        optimised = time.perf_counter()
+        self.code = link(function, threads)
+        self.seconds.update(passes=optimised - start, compile=time.perf_counter() - optimised)
+
+    def leave(self, point: int) -> Callable[..., Any]:
+        """Returns an exit's function. Few are ever taken, so each is made when it first is."""
+        return self.leaves.setdefault(point, exit_function(self.captured, self.entry, point))
+
+    @cached_property
+    def sites(self) -> list[CodeType]:
+        return [_compile_site(call) for call in self.captured.calls]
+
+
+def link(function: Function, threads: int) -> Runnable:
+    key = to_text(function, spans=False)
+    # LLVM calls back into Python, where an interrupt would be lost.
+    with interrupts.held():
+        executable = _executables.get(key)
+        if executable is None:
+            executable = _executables[key] = cpu.Executable(function)
+            counters.compilations += 1
+        if executable.is_parallel:
+            cpu.reserve(threads)
+    return executable
+
+
+def _compile_site(call: Call) -> CodeType:
+    """Compiles an opaque call so that it seems to be on the user's line, in their function."""
+    tree = ast.parse(call.text)
+    for node in ast.walk(tree):
+        if hasattr(node, "lineno"):
+            node.lineno = node.end_lineno = call.stop.span.line  # type: ignore[attr-defined]
+            node.col_offset = node.end_col_offset = 0  # type: ignore[attr-defined]
+    code = next(c for c in compile(tree, "", "exec").co_consts if isinstance(c, CodeType))
+    original = call.scope.program.code
+    return code.replace(co_name=original.co_name, co_qualname=original.co_qualname)
