@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from jupyter_jit.capture.symbols import Site, Sym, variables_in
+from jupyter_jit.capture.symbols import Site, Sym, computed_in
 from jupyter_jit.cpython import Point, Program
 from jupyter_jit.guards import Source
 from jupyter_jit.ir import State
@@ -74,7 +74,7 @@ class Snapshot:
 
     def number(self, point: int) -> State:
         stacks = tuple(tuple(frame.stack) for frame in self.frames)
-        self.state = State(point, variables_in((stacks, (*self.variables.values(),), self.result)))
+        self.state = State(point, computed_in((stacks, (*self.variables.values(),), self.result)))
         return self.state
 
 

@@ -50,6 +50,7 @@ class Inputs:
     ) -> None:
         self.assumptions = assumptions
         self.params: list[Value] = []
+        self.origins: dict[Value, Source] = {}
         self.places: dict[Place, Sym] = {}
         self.written: dict[Place, Source] = {}
         self.local_sources: dict[str, str] = {}
@@ -64,8 +65,10 @@ class Inputs:
     def param(self, expression: str, type: Type, name: str = "") -> Value:
         """Returns the parameter that receives an expression's value."""
         if (expression, type) not in self._params:
-            self.params.append(self._params.setdefault((expression, type), Value(type, name=name)))
-            self.assumptions.inputs.append(expression)
+            value = self._params[expression, type] = Value(type, name=name)
+            source = self.origins[value] = self.assumptions.read(expression, name)
+            self.params.append(value)
+            self.assumptions.inputs.append(str(source))
         return self._params[expression, type]
 
     def holder(self, expression: str, path: str) -> Source:

@@ -8,7 +8,7 @@ from jupyter_jit.capture.forms import expect_both, expected_of
 from jupyter_jit.capture.frames import Place, Scope, Snapshot
 from jupyter_jit.capture.symbols import ANYTHING, Obj, Site, Sym
 from jupyter_jit.guards import Assumptions, Source
-from jupyter_jit.ir import Function, kinds
+from jupyter_jit.ir import Function, Value, kinds
 from jupyter_jit.report import Reason, Span, Stop
 
 
@@ -84,7 +84,8 @@ class Captured:
     causes: list[Stop] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     warnings: list[Warning] = field(default_factory=list)
-    # How to read each outer place that the region assigns to.
+    # Where each parameter comes from, and how to read each outer place that is assigned to.
+    params: dict[Value, Source] = field(default_factory=dict)
     written: dict[Place, Source] = field(default_factory=dict)
     # The nanoseconds that Python would spend on one iteration of each loop, less inner loops and
     # opaque calls; the key None is for code outside any loop. And the loop that a poll belongs to.

@@ -26,7 +26,7 @@ from jupyter_jit.capture.symbols import (
     Obj,
     Ref,
     Sym,
-    variables_in,
+    computed_in,
     walk,
 )
 from jupyter_jit.capture.tracer import Restart, Tracer
@@ -172,10 +172,10 @@ def _call(
             raise Restart(frame.scope.site)
     kept_back = {p: s for p, s in tracer.path.variables.items() if p.is_outer and not harmless}
     passed = (*operands, *kept_back.values())
-    leaves = variables_in(passed)
+    leaves = computed_in(passed)
 
-    build = Rebuilder(tracer.assumptions, leaves, kept_back)
-    build.store_outer_places(tracer.inputs.written)
+    build = Rebuilder(tracer.out, leaves, kept_back)
+    build.store_outer_places()
     *statements, last = template.format(*map(build, operands)).split("\n")
     if has_result:
         last = f"return learn({last})" if learns else f"return {last}"

@@ -1,6 +1,6 @@
 """Turns symbols back into Python objects, by writing Python code that builds them.
 
-The code takes the symbols' leaves as its parameters `a0`, `a1`, ..., and sees sources as `s` and
+The code takes the symbols' computed leaves as its parameters `a0`, `a1`, ..., and sees sources as `s` and
 constants as `K`. It names no builtin, since it may run in the user's namespace.
 """
 
@@ -10,6 +10,7 @@ from typing import Any
 
 from jupyter_jit.capture import forms
 from jupyter_jit.capture.frames import Place
+from jupyter_jit.capture.knowledge import Captured
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
     UNBOUND,
@@ -35,7 +36,6 @@ from jupyter_jit.capture.symbols import (
     Tup,
     Zipped,
 )
-from jupyter_jit.guards import Assumptions, Source
 from jupyter_jit.ir import Const, Scalar, Value
 
 
@@ -49,11 +49,11 @@ class Rebuilder:
     """Writes the body of one function. `variables` has the contents of cells that must be made."""
 
     def __init__(
-        self, assumptions: Assumptions, leaves: Sequence[Value], variables: Mapping[Place, Sym]
+        self, captured: Captured, leaves: Sequence[Value], variables: Mapping[Place, Sym]
     ) -> None:
-        self.constant = assumptions.constant
+        self.constant = captured.assumptions.constant
         self.lines: list[str] = []
-        self._assumptions = assumptions
+        self._captured = captured
         self._leaves = {leaf: f"a{number}" for number, leaf in enumerate(leaves)}
         self._variables = variables
         self._shared: dict[Sym, str] = {}
@@ -62,13 +62,13 @@ class Rebuilder:
         params = ", ".join(["s", *before, *self._leaves.values(), *after])
         return "\n ".join([f"def {name}({params}):", *self.lines])
 
-    def store_outer_places(self, written: Mapping[Place, Source]) -> None:
+    def store_outer_places(self) -> None:
         """Stores what was kept back, except where Python code has put something since."""
         for place, symbol in self._variables.items():
             if not place.is_outer or symbol in (UNBOUND, UNTOUCHED):
                 continue
-            source = written[place]
-            seen = self._assumptions.watch(source)
+            source = self._captured.written[place]
+            seen = self._captured.assumptions.watch(source)
             target = {
                 "item": f"{place.holder}[{self.constant(place.key)}]",
                 "attribute": f"{place.holder}.{place.key}",
@@ -174,4 +174,9 @@ class Rebuilder:
     def _leaf(self, value: Value) -> str:
         if isinstance(value, Const):
             return self.constant(value.value if isinstance(value.type, Scalar) else None)
-        return self._leaves[value]
+        if value.op is not None:
+            return self._leaves[value]
+        source = str(self._captured.params[value])
+        if not isinstance(value.type, Scalar):
+            return source
+        return self._call({"b": bool, "f": float}.get(value.type.kind, int), source)

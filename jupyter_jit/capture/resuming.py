@@ -18,9 +18,9 @@ def exit_function(captured: Captured, entry: Entry, point: int) -> Callable[...,
     """
     snapshot = captured.snapshots[point]
     assert snapshot.state
-    build = Rebuilder(captured.assumptions, snapshot.state.values, snapshot.variables)
+    build = Rebuilder(captured, snapshot.state.values, snapshot.variables)
     root, *inlined = snapshot.frames
-    build.store_outer_places(captured.written)
+    build.store_outer_places()
 
     result = f"returning({build(snapshot.result or NONE)})" if snapshot.finishing else "None"
     build.lines.append(f"finish = {result} if error is None else raising(error)")

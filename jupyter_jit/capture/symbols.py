@@ -237,9 +237,9 @@ def leaves(node: Any) -> list[Value]:
     return [leaf for leaf in walk(node) if isinstance(leaf, Value)]
 
 
-def variables_in(node: Any) -> tuple[Value, ...]:
-    """Returns the distinct leaves that are known only at run time."""
-    return tuple({leaf: None for leaf in leaves(node) if not isinstance(leaf, Const)})
+def computed_in(node: Any) -> tuple[Value, ...]:
+    """Returns the distinct leaves that native code computes. Python has the constants and inputs."""
+    return tuple({leaf: None for leaf in leaves(node) if leaf.op is not None})
 
 
 T = TypeVar("T")

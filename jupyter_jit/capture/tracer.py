@@ -56,13 +56,14 @@ class Tracer(Emitter):
     def __init__(
         self, root: Scope, start: int, lessons: Lessons, experience: Experience, settings: Settings
     ) -> None:
-        self.out = Captured(lessons.inputs.assumptions, written=lessons.inputs.written)
-        self.out.function.body.params = lessons.inputs.params
+        inputs = lessons.inputs
+        self.out = Captured(inputs.assumptions, params=inputs.origins, written=inputs.written)
+        self.out.function.body.params = inputs.params
         self.out.function.fast = self.fast = settings.fast
         super().__init__(self.out.function.body)
         self.lessons = lessons
-        self.inputs = lessons.inputs
-        self.assumptions = lessons.inputs.assumptions
+        self.inputs = inputs
+        self.assumptions = inputs.assumptions
         self.experience = experience
         self.settings = settings
         self.root = root

@@ -89,9 +89,9 @@ class Assumptions:
     def read(self, expression: str, path: str) -> Source:
         """Returns the source for an expression, which must have no side effects."""
         if expression not in self._sources:
-            source = Source(len(self._sources), expression, path)
+            source = Source(len(self._examples["s"]), expression, path)
             self._examples["s"].append(self.evaluate(expression))
-            self._sources[expression] = source
+            self._sources[expression] = self._sources[str(source)] = source
             self.program.append(source)
         return self._sources[expression]
 
@@ -149,7 +149,7 @@ class Assumptions:
                 lines.append(f"if {line.source} is not pin{line.source.index}: return None")
             else:
                 lines.append(f"if not ({line.condition}): return None")
-        sources = ", ".join(map(str, self._sources.values()))
+        sources = ", ".join(str(line) for line in self.program if isinstance(line, Source))
         lines.append(f"return (table, [{sources}], {', '.join(self.inputs)})")
         body = re.sub(r"\bs\[(\d+)\]", r"s\1", "\n ".join(lines))
         return self.define(f"def check(values):\n {body}", root=root, table=table, **pins)

@@ -18,7 +18,7 @@ from jupyter_jit.ir.rewriter import Rewriter, Rule, apply_rules
 from jupyter_jit.passes.preheader import Preheader
 
 # A second body takes time to compile, so it must save this share of an iteration.
-_WORTHWHILE = 0.1
+_WORTHWHILE = 0.04
 
 
 def run(function: Function) -> None:

@@ -92,6 +92,19 @@ def _shift(w: Writer, op: Op, a: Reg, b: Reg) -> Reg:
     return w.select(w.op("icmp ult", b, bits), shifted, 0)
 
 
+def _wrap(w: Writer, op: Op, index: Reg, size: Reg) -> Reg:
+    def wrapped() -> Reg:
+        return w.select(w.op("icmp slt", index, 0), w.op("add", index, size), index)
+
+    if index.lanes:
+        return wrapped()
+    # The bounds check that follows asks the same, so the usual index gets by with one test.
+    result = w.holding(index)
+    with w.when(w.op("icmp uge", index, size), rarely=True):
+        result.set(wrapped())
+    return result.get()
+
+
 def _abs(w: Writer, op: Op, a: Reg) -> Reg:
     if _is_float(op):
         return w.intrinsic("fabs", a)
@@ -206,7 +219,7 @@ RULES: dict[str, Rule] = {
     "finite": lambda w, op, a: w.not_(not_finite(w, a)),
     "select": lambda w, op, condition, a, b: w.select(condition, a, b),
     "cast": lambda w, op, a: cast(w, a, op.operands[0].scalar, op.result.scalar),
-    "wrap": lambda w, op, i, n: w.select(w.op("icmp slt", i, 0), w.op("add", i, n), i),
+    "wrap": _wrap,
     "below": lambda w, op, i, n: w.op("icmp ult", i, n),
     "within": lambda w, op, i, a, b: w.op("and", w.op("icmp sle", a, i), w.op("icmp slt", i, b)),
     "libm": _libm,

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from jupyter_jit.capture.numbers import casts, complexes, floats, reasons
+from jupyter_jit.capture.numbers import casts, floats, reasons
 from jupyter_jit.capture.numbers.conditions import (
     any_of,
     fits_a_float,
-    forbid,
     known,
     require,
     require_finite,
@@ -83,8 +82,6 @@ def _integers(emit: Emitter, name: str, a: Value, b: Value) -> Value:
 
 def _inexact(emit: Emitter, name: str, a: Parts, b: Parts) -> Value:
     if len(a) == 1:
-        if emit.fast and name in ("lt", "le"):
-            return emit.op(name, *_squared(emit, a[0], b[0]))
         return emit.op(name, a[0], b[0])
     if name in ("eq", "ne"):
         parts = [emit.op(name, x, y) for x, y in zip(a, b, strict=True)]
@@ -93,29 +90,3 @@ def _inexact(emit: Emitter, name: str, a: Parts, b: Parts) -> Value:
     require_finite(emit, *a, *b)
     tied = emit.op("eq", a[0], b[0])
     return emit.op("select", tied, emit.op(name, a[1], b[1]), emit.op("lt", a[0], b[0]))
-
-
-def _hypot_operands(x: Value) -> Parts:
-    op = x.made_by("libm")
-    return tuple(op.operands) if op and op.attrs["name"] == "hypot" else ()
-
-
-def _squared(emit: Emitter, a: Value, b: Value) -> tuple[Value, Value]:
-    """Returns two values in the same order as these, without `hypot` if one of them is `abs(z)`."""
-    if not (_hypot_operands(a) or _hypot_operands(b)):
-        return a, b
-    tiny = float(np.finfo(a.scalar.dtype).tiny)
-    radius = known(a) if _hypot_operands(b) else known(b)
-    if radius is not None and radius * radius < tiny:
-        return a, b
-
-    def square(x: Value) -> Value:
-        if parts := _hypot_operands(x):
-            return complexes.squared_magnitude(emit, parts)
-        return emit.op("mul", x, emit.op("abs", x))
-
-    a, b = square(a), square(b)
-    if radius is None:
-        total = emit.op("add", emit.op("abs", a), emit.op("abs", b))
-        forbid(emit, emit.op("lt", total, tiny), reasons.DELICATE)
-    return a, b

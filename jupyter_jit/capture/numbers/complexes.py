@@ -64,11 +64,6 @@ def require_moderate(emit: Emitter, *parts: Value) -> None:
     forbid(emit, any_of(emit, *huge), reasons.DELICATE)
 
 
-def squared_magnitude(emit: Emitter, a: Parts) -> Value:
-    require_moderate(emit, *a)
-    return emit.op("add", *(emit.op("mul", part, part) for part in a))
-
-
 def magnitude(emit: Emitter, a: Parts) -> Value:
     result = libm(emit, "hypot", *a)
     if emit.fast:

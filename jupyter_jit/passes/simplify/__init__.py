@@ -1,7 +1,7 @@
 """Local rewrites, applied until none is left. Each module lists its rules by operation."""
 
 from jupyter_jit.ir import OPERATIONS, Function, Rule, apply_rules
-from jupyter_jit.passes.simplify import arrays, branches, merges, scalars
+from jupyter_jit.passes.simplify import arrays, branches, magnitudes, merges, scalars
 
 _RULES: dict[str, list[Rule]] = {
     name: rules
@@ -9,7 +9,7 @@ _RULES: dict[str, list[Rule]] = {
     if (
         rules := [
             rule
-            for module in (scalars, arrays, branches, merges)
+            for module in (scalars, arrays, branches, magnitudes, merges)
             for rule in module.RULES.get(name, ())
         ]
     )

@@ -1,13 +1,12 @@
 """What --fast may change, and what it may not."""
 
-import itertools
 import math
 
 import numpy as np
 import pytest
 
-from jupyter_jit.capture.numbers import binary, call
-from tests.capture.numbers.harness import EXITED, Compiled, bits, edges, in_python
+from jupyter_jit.capture.numbers import binary
+from tests.capture.numbers.harness import EXITED, Compiled, bits, in_python
 
 
 def power(emit, a, b):
@@ -32,23 +31,6 @@ def test_small_powers_multiply_and_keep_their_errors(cls, exponent):
             assert actual == (pytest.approx(expected[0], rel=16 * float(np.finfo(cls).eps)), set())
         else:
             assert bits(actual) == bits(expected), x
-
-
-@pytest.mark.parametrize("cls", [complex, np.complex64, np.complex128])
-@pytest.mark.parametrize("symbol", ["<", "<=", ">", ">="])
-@pytest.mark.parametrize("radius", [2, float])
-def test_a_magnitude_is_compared_by_its_square(cls, symbol, radius):
-    def rule(emit, z, r):
-        return binary(emit, symbol, call(emit, abs, [z]), r)
-
-    native = Compiled(rule, cls, radius, fast=True)
-    assert "hypot" not in native.names()
-    assert native(cls(1 + 2j), 2) is not EXITED
-    radii = [2] if radius == 2 else [0.0, 1e-30, 2.5, -1.0, math.inf, math.nan]
-    for z, r in itertools.product(edges(cls), radii):
-        if (actual := native(z, r)) is not EXITED:
-            expected = in_python(eval(f"lambda z, r: abs(z) {symbol} r"), z, r)
-            assert bits(actual) == bits(expected), (z, r)
 
 
 def test_a_complex_square_is_one_product():
