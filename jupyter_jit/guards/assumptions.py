@@ -70,6 +70,7 @@ class Assumptions:
         self._sources: dict[str, Source] = {}
         self._guards: set[str] = set()
         self._changes: list[str] = []
+        self._texts: dict[bool, str] = {}
         self._examples: dict[str, Any] = self._environment(values, root)
 
     @property
@@ -127,8 +128,18 @@ class Assumptions:
         """Lets go of the user's objects."""
         self._examples.clear()
 
-    def test(self, values: tuple[Any, ...], root: Any) -> list[Any] | Failure:
+    def matches(self, values: tuple[Any, ...], root: Any) -> list[Any] | None:
         """Returns the value of every source if all guards hold."""
+        found = self.define(self._text(pinned=False), root=root, table=None)(values)
+        return found and found[1]  # type: ignore[no-any-return]
+
+    def checker(self, found: list[Any], root: Any, table: Any) -> Callable[[Any], Any]:
+        """Returns `check(values)`, which gives `(table, s, *inputs)`, or None if a guard fails."""
+        pinned = (guard.source.index for guard in self.guards if guard.pinned)
+        pins = {f"pin{index}": found[index] for index in pinned}
+        return self.define(self._text(pinned=True), root=root, table=table, **pins)
+
+    def failure(self, values: tuple[Any, ...], root: Any) -> Failure | None:
         environment = self._environment(values, root)
         found: list[Any] = environment["s"]
         for position, line in enumerate(self.program):
@@ -136,23 +147,23 @@ class Assumptions:
                 found.append(eval(_compiled(line.expression), environment))
             elif not eval(_compiled(line.condition), environment):
                 return Failure(line, position, describe(found[line.source.index]))
-        return found
+        return None
 
-    def checker(self, found: list[Any], root: Any, table: Any) -> Callable[[Any], Any]:
-        """Returns `check(values)`, which gives `(table, s, *inputs)`, or None if a guard fails."""
-        lines, pins = [], {}
+    def _text(self, *, pinned: bool) -> str:
+        if pinned in self._texts:
+            return self._texts[pinned]
+        lines = []
         for line in self.program:
             if isinstance(line, Source):
                 lines.append(f"{line} = {line.expression}")
-            elif line.pinned:
-                pins[f"pin{line.source.index}"] = found[line.source.index]
+            elif line.pinned and pinned:
                 lines.append(f"if {line.source} is not pin{line.source.index}: return None")
             else:
                 lines.append(f"if not ({line.condition}): return None")
         sources = ", ".join(str(line) for line in self.program if isinstance(line, Source))
         lines.append(f"return (table, [{sources}], {', '.join(self.inputs)})")
         body = re.sub(r"\bs\[(\d+)\]", r"s\1", "\n ".join(lines))
-        return self.define(f"def check(values):\n {body}", root=root, table=table, **pins)
+        return self._texts.setdefault(pinned, f"def check(values):\n {body}")
 
     def changed(self, condition: str, **names: Any) -> Callable[[list[Any]], bool]:
         """Returns `changed(s)`: whether a watched source has changed, or the condition holds."""

@@ -8,9 +8,7 @@ from time import perf_counter
 from types import CodeType
 from typing import TYPE_CHECKING, Any
 
-from jupyter_jit.capture import assigned_names
 from jupyter_jit.cpython import Entry
-from jupyter_jit.guards import Failure
 from jupyter_jit.report import Stop
 from jupyter_jit.runtime import callees, resting
 from jupyter_jit.runtime.bindings import Binding
@@ -89,19 +87,15 @@ class Probe:
         if not is_hot and (self._misses & self._misses - 1 or not region.variants):
             return None
 
-        code, failures = sys._getframe(2).f_code, list[Failure]()
+        code = sys._getframe(2).f_code
         for variant in region.variants:
-            if not isinstance(found := variant.captured.assumptions.test(values, code), Failure):
+            if found := variant.captured.assumptions.matches(values, code):
                 return self._bind(variant, found, code, values)
-            failures.append(found)
         if is_hot and not region.problem:
-            nearest = max(failures, key=lambda failure: failure.position, default=None)
-            if added := region.add_variant(code, values, nearest, self.unit.threads):
+            added = region.add_variant(code, values, self.unit.threads)
+            if added and (found := added.captured.assumptions.matches(values, code)):
                 self._hurry_outermost()
-                found = added.captured.assumptions.test(values, code)
-                return (
-                    None if isinstance(found, Failure) else self._bind(added, found, code, values)
-                )
+                return self._bind(added, found, code, values)
         return self._decline(region.problem) if region.problem else None
 
     def _begin(self, values: tuple[Any, ...]) -> None:
@@ -109,7 +103,7 @@ class Probe:
         if entry.loop and not self._misses and not self.unit.options.at_first_use:
             variables = dict(zip(entry.locals, values[1:], strict=False))
             known = variables if entry.program.is_function else values[0]
-            classes = {name: type(known[name]) for name in assigned_names(entry) if name in known}
+            classes = {name: type(known[name]) for name in region.assigned if name in known}
             region.experience.began_with(classes)
         elif not entry.loop:
             region.heat += _HEAT_OF_A_CALL

@@ -9,7 +9,7 @@ from types import CodeType
 from typing import Any
 
 from jupyter_jit.backends import cpu
-from jupyter_jit.capture import Experience, capture
+from jupyter_jit.capture import Experience, assigned_names, capture
 from jupyter_jit.cpython import Entry
 from jupyter_jit.guards import Failure
 from jupyter_jit.report import Reason, Span, Stop
@@ -42,6 +42,7 @@ class Region:
     def __init__(self, entry: Entry, options: Options) -> None:
         self.entry = entry
         self.options = options
+        self.assigned = assigned_names(entry)
         self.variants: list[Variant] = []
         self.experience = Experience()
         # Seconds that it has run in Python since it was last captured.
@@ -64,7 +65,7 @@ class Region:
             self.heat = limits.hot_seconds
 
     def add_variant(
-        self, code: CodeType, values: tuple[Any, ...], failure: Failure | None, threads: int
+        self, code: CodeType, values: tuple[Any, ...], threads: int
     ) -> Variant | None:
         """Captures the region for these values. A variant for a trial is returned, but not kept."""
         with workshop.lock:
@@ -72,7 +73,7 @@ class Region:
                 return None  # A finaliser or a signal handler has called in while we compile.
             workshop.busy, start = True, time.perf_counter()
             try:
-                return self._add_variant(code, values, failure, threads)
+                return self._add_variant(code, values, threads)
             except RecursionError:
                 self.heat = 0.0
             except Exception as error:
@@ -88,8 +89,10 @@ class Region:
         return None
 
     def _add_variant(
-        self, code: CodeType, values: tuple[Any, ...], failure: Failure | None, threads: int
+        self, code: CodeType, values: tuple[Any, ...], threads: int
     ) -> Variant | None:
+        failures = (variant.captured.assumptions.failure(values, code) for variant in self.variants)
+        failure = max(filter(None, failures), key=lambda each: each.position, default=None)
         if len(self.variants) >= limits.max_variants:
             text = f"it has reached the limit of {limits.max_variants} variants; the last {failure}"
             remedy = "call it with fewer kinds of value, or raise `%config JitMagics.max_variants`"

@@ -103,7 +103,7 @@ def _support_text() -> str:
 def declarations() -> dict[str, str]:
     """Returns a declaration for each function that the support library defines."""
     defined = re.findall(
-        r"^define (\w+ @(jj_\w+)\(.*\)(?: cold)?) \{", _support_text(), re.MULTILINE
+        r"^define (\w+ @(jj_\w+)\(.*) \{", _support_text(), re.MULTILINE
     )
     return {name: f"declare {head} nounwind" for head, name in defined}
 

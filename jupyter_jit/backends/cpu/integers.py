@@ -1,6 +1,6 @@
 """The integer operations that need branches or a loop, as small functions for each type."""
 
-from jupyter_jit.backends.cpu.writer import Reg, Writer, element_of
+from jupyter_jit.backends.cpu.writer import NO, Reg, Writer, element_of
 from jupyter_jit.ir import Scalar
 
 
@@ -29,22 +29,24 @@ def _division(w: Writer, operation: str, scalar: Scalar, a: Reg, b: Reg) -> None
     # An index that wraps around is nearly always in range already, and dividing is slow.
     limit = w.intrinsic("smax", b, 0) if scalar.kind == "i" else b
     _return_if(w, w.op("icmp ult", a, limit), a if wants_rest else zero)
-    _return_if(w, w.op("icmp eq", b, 0), zero)
-    if scalar.kind == "u":
-        w.do(f"ret {w.op('urem' if wants_rest else 'udiv', a, b)}")
-        return
-    _return_if(w, w.op("icmp eq", b, -1), zero if wants_rest else w.op("sub", zero, a))
-    rest = w.op("srem", a, b)
-    rounded_up = w.op("and", w.op("icmp ne", rest, 0), w.op("icmp slt", w.op("xor", rest, b), 0))
+    # Dividing by 0 traps, and so may dividing by -1. Both answers follow from dividing by 1.
+    signed, is_zero = scalar.kind == "i", w.op("icmp eq", b, 0)
+    is_minus_one = w.op("icmp eq", b, -1) if signed else NO
+    divisor = w.select(w.op("or", is_zero, is_minus_one), a.like(1), b)
+    rest = w.op("srem" if signed else "urem", a, divisor)
+    differ = w.op("icmp slt", w.op("xor", rest, b), 0) if signed else NO
+    rounded_up = w.op("and", w.op("icmp ne", rest, 0), differ)
     if wants_rest:
         w.do(f"ret {w.op('add', rest, w.select(rounded_up, b, 0))}")
-    else:
-        w.do(f"ret {w.op('sub', w.op('sdiv', a, b), w.select(rounded_up, a.like(1), 0))}")
+        return
+    quotient = w.op("sdiv" if signed else "udiv", a, divisor)
+    floor = w.op("sub", quotient, w.select(rounded_up, a.like(1), 0))
+    w.do(f"ret {w.select(is_zero, zero, w.select(is_minus_one, w.op('sub', zero, a), floor))}")
 
 
 def _power(w: Writer, operation: str, scalar: Scalar, a: Reg, b: Reg) -> None:
     product, square, exponent = w.holding(a.like(1)), w.holding(a), w.holding(b)
-    overflowed = w.holding(Reg("i1", "false"))
+    overflowed = w.holding(NO)
     name = f"llvm.{'s' if scalar.kind == 'i' else 'u'}mul.with.overflow.{a.element}"
 
     def times(x: Reg, y: Reg) -> Reg:

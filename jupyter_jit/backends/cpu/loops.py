@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from jupyter_jit.backends.cpu import vectors
+from jupyter_jit.backends.cpu import arrays, recurrences, scalars, vectors
 from jupyter_jit.backends.cpu.lowering import RULES, Lowering, Target
-from jupyter_jit.backends.cpu.writer import Reg, i64
+from jupyter_jit.backends.cpu.writer import Reg, Variable, i64
 from jupyter_jit.ir import Block, Effect, Op
 
 _STRIP = 1 << 12
@@ -74,16 +74,30 @@ class _Counted:
         out, w = self.out, self.out.w
         latch, done = w.name("next"), w.name("done")
         out.targets[self.op] = replace(self.target, label=latch)
+        w.jump_if(w.op("icmp sge", self.index.get(), end), done)
+        recurrence = recurrences.find(self.op, body)
+        previous = recurrence and self._first_load(recurrence)
         head = w.enter("for")
-        index = self.index.get()
-        w.jump_if(w.op("icmp sge", index, end), done)
-        self.bind(index)
+        self.bind(index := self.index.get())
+        if recurrence and previous:
+            out.bound[recurrence.load.result] = [previous.get()]
+            body = Block(ops=[op for op in body.ops if op is not recurrence.load])
         out.block(body, self.op.carried)
         w.block(latch)
+        if recurrence and previous:
+            previous.set(out.reg(recurrence.stored))
         out.progress.set(i64(1))
-        self.index.set(w.op("add nsw", index, 1))
-        w.jump(head)
+        self.index.set(following := w.op("add nsw", index, 1))
+        w.branch(w.op("icmp slt", following, end), head, done)
         w.block(done)
+
+    def _first_load(self, recurrence: recurrences.Recurrence) -> Variable:
+        out, w, load = self.out, self.out.w, recurrence.load
+        array, *indices = load.operands
+        first = w.op("add", self.index.get(), recurrence.offset)
+        regs = [first if axis == recurrence.axis else out.reg(i) for axis, i in enumerate(indices)]
+        pointer = arrays.address(w, out.view(array), regs, load.attrs.get("part", 0))
+        return w.holding(scalars.load(w, load.result.scalar, pointer))
 
     def split(self, branch: Op, first: Reg, end: Reg) -> None:
         """Runs the fast block as far as it may go, and then the general one as far as it must."""

@@ -10,7 +10,6 @@ from jupyter_jit.backends.cpu.writer import Reg, Writer, element_of, i64
 from jupyter_jit.ir import Const, Op, Scalar
 
 Rule = Callable[..., Reg | list[Reg]]
-INFINITY = float("inf")
 
 
 def lower(w: Writer, op: Op, operands: Sequence[Reg], *, fast: bool) -> list[Reg]:
@@ -116,7 +115,8 @@ def _neg(w: Writer, op: Op, a: Reg) -> Reg:
 
 
 def not_finite(w: Writer, a: Reg) -> Reg:
-    return w.op("fcmp ueq", w.intrinsic("fabs", a), INFINITY)
+    # Written so because LLVM moves a comparison with infinity to the integer registers.
+    return w.op("fcmp uno", w.op("fsub", a, a), 0)
 
 
 def cast(w: Writer, a: Reg, source: Scalar, target: Scalar) -> Reg:

@@ -4,8 +4,9 @@ declare double @llvm.fabs.f64(double)
 
 ; Runs `count` steps of five i32s (operation, result, left, right, site) over an array of doubles,
 ; and sets each site's flags. Operation 0 finds its result there; 1 to 4 are + - * /, and 5 to 8
-; the same in single precision, for which rounding a double's result is exact.
-define void @jj_replay(ptr %frame, ptr %steps, i64 %count, ptr %values) cold {
+; the same in single precision, for which rounding a double's result is exact. No code that
+; calls it reads the flags, so LLVM is told that they are out of reach, and keeps arrays in registers.
+define void @jj_replay(ptr %frame, ptr %steps, i64 %count, ptr %values) cold willreturn memory(argmem: read, inaccessiblemem: readwrite) {
 start:
   %flags = call ptr @jj_flags(ptr %frame)
   br label %head
