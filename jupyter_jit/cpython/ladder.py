@@ -112,6 +112,8 @@ def _write_leaf(out: Emitter, point: Point, past_gates: Mapping[int, Label]) -> 
     step = program.steps[k]
     if point.finishing:
         out.imitate(k)
+        # From 3.13, what a Python callee raises goes to the handler of the unit before the call.
+        out.emit("NOP")
         out.call(0)
     if not point.finishing or step.kind not in FINISHABLE:
         if point.finishing:
