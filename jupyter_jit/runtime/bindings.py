@@ -34,6 +34,7 @@ class Binding:
         self.probe = probe
         self.variant = variant
         self.run = variant.code.run if variant.code else None
+        self._make_probe = probe.unit.probe_inlined
         self._balance = 0
         captured, table = variant.captured, None
         self._gain = _GAIN_WITH_CALLS if captured.calls else _GAIN
@@ -96,7 +97,7 @@ class Binding:
         if any(flags):
             self._warn(sources, flags)
         leave = variant.leaves.get(point) or variant.leave(point)
-        return leave(sources, error, self.probe.unit.probe_inlined, *values)
+        return leave(sources, error, self._make_probe, *values)
 
     def _account(self, profit: int) -> None:
         """Sends the probe to rest if its runs keep being too short to pay for themselves."""

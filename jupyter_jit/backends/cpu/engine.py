@@ -16,21 +16,33 @@ from jupyter_jit.backends.cpu.layout import CONSTANTS
 _SUPPORT_FILES = ("run.ll", "arrays.ll", "floats.ll", "threads.ll")
 
 
-class _Library(JITCodeLibrary):  # type: ignore[misc]
-    """Numba's library with one round of passes for its three. We vectorise and unroll ourselves."""
+# Our own passes have hoisted, unrolled and vectorised, so LLVM has only to tidy up. Its usual
+# pipeline takes six times as long, for code that is no faster.
+_PASSES = (
+    "always_inliner",
+    "sroa",
+    "simplify_cfg",
+    "instruction_combine",
+    "new_gvn",
+    "jump_threading",
+    "instruction_combine",
+    "simplify_cfg",
+    "aggressive_dce",
+)
 
-    speed = 2
+
+class _Library(JITCodeLibrary):  # type: ignore[misc]
+    """Numba's library, with our passes for its three rounds of them."""
 
     def _optimize_functions(self, module: llvm.ModuleRef) -> None:
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
-        if self.speed:
-            options = llvm.create_pipeline_tuning_options(self.speed)
-            options.loop_vectorization = options.slp_vectorization = False
-            options.loop_unrolling = options.loop_interleaving = False
-            passes = llvm.create_pass_builder(self._codegen._tm, options)
-            passes.getModulePassManager().run(self._final_module, passes)
+        passes = llvm.create_new_module_pass_manager()
+        for name in _PASSES:
+            getattr(passes, f"add_{name}_pass")()
+        options = llvm.create_pipeline_tuning_options()
+        passes.run(self._final_module, llvm.create_pass_builder(self._codegen._tm, options))
 
 
 class _Codegen(JITCPUCodegen):  # type: ignore[misc]
@@ -40,10 +52,9 @@ class _Codegen(JITCPUCodegen):  # type: ignore[misc]
 class MachineCode:
     """A linked module. It has an engine of its own, so its memory is freed with it."""
 
-    def __init__(self, text: str, *, optimise: bool = True) -> None:
+    def __init__(self, text: str) -> None:
         with global_compiler_lock:
             self._library = _Codegen("jupyter_jit").create_library("region")
-            self._library.speed *= optimise
             module = llvm.parse_assembly(text)
             module.triple = llvm.get_process_triple()
             module.verify()
@@ -102,16 +113,14 @@ def _support_text() -> str:
 @cache
 def declarations() -> dict[str, str]:
     """Returns a declaration for each function that the support library defines."""
-    defined = re.findall(
-        r"^define (\w+ @(jj_\w+)\(.*) \{", _support_text(), re.MULTILINE
-    )
+    defined = re.findall(r"^define (\w+ @(jj_\w+)\(.*) \{", _support_text(), re.MULTILINE)
     return {name: f"declare {head} nounwind" for head, name in defined}
 
 
 @cache
 def support() -> MachineCode:
     """Links the support library, once, and makes its functions known to all later code."""
-    code = MachineCode(_support_text(), optimise=False)
+    code = MachineCode(_support_text())
     for name in declarations():
         llvm.add_symbol(name, code.address(name))
     # Helper threads are still inside it when the interpreter shuts down.

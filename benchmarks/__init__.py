@@ -1,0 +1,1 @@
+"""Benchmarks. Run `python -m benchmarks` on an otherwise idle machine."""
