@@ -41,8 +41,10 @@ class Carrying:
         """Takes a back edge."""
         tracer = self._tracer
         tracer.productive = True
-        for place, symbol in tracer.live(tracer.path).items():
-            if symbol != self._at_header.get(place):
+        # A dead variable may be carried all the same, for an object that another path leaves in it.
+        variables = tracer.path.variables = tracer.live(tracer.path)
+        for place in variables | self._forms:
+            if place in self._forms or variables[place] != self._at_header.get(place):
                 self._widen(place)
         if self._lesson == self._forms:
             tracer.yield_to(self.op, self._flatten())
