@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import pytest
+
+import jupyter_jit
+from jupyter_jit.runtime import regions
+
+pytest.register_assert_rewrite("tests.runtime.harness")
+
+_BYTECODE_FOLDERS = [Path(__file__).parent / name for name in ("cpython", "capture", "conformance")]
+
+
+def pytest_itemcollected(item):
+    if item.path.parent in _BYTECODE_FOLDERS:
+        item.add_marker(pytest.mark.bytecode)
+
+
+@pytest.fixture(autouse=True)
+def no_internal_errors(request):
+    """A bug in the compiler gives Python's answer, so only the count can show it."""
+    # Tests share program text, but must not share what was compiled or counted for it.
+    regions._regions.clear()
+    before = jupyter_jit.stats()["internal_errors"]
+    yield
+    if not request.node.get_closest_marker("internal_error"):
+        problems = [each.problem.reason.text for each in regions._regions.values() if each.problem]
+        assert jupyter_jit.stats()["internal_errors"] == before, "\n".join(problems)
