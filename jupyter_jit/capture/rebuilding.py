@@ -1,9 +1,10 @@
 """Turns symbols back into Python objects, by writing Python code that builds them.
 
-The code takes the symbols' computed leaves as its parameters `a0`, `a1`, ..., and sees sources as `s` and
-constants as `K`. It names no builtin, since it may run in the user's namespace.
+The code takes the symbols' computed leaves as its parameters `a0`, `a1`, ..., and sees sources as
+`s` and constants as `K`. It names no builtin, since it may run in the user's namespace.
 """
 
+import operator
 import types
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -41,7 +42,16 @@ from jupyter_jit.ir import Const, Scalar, Value
 
 def _iterator_at(sequence: Any, position: int, step: int) -> Any:
     iterator: Any = iter(sequence) if step == 1 else reversed(sequence)
-    iterator.__setstate__(position)
+    if type(sequence) is not list or position < len(sequence) + (step == 1):
+        iterator.__setstate__(position)
+        return iterator
+    # The list may have shrunk under its iterator, and `__setstate__` clamps a position to the
+    # length. So it is padded for a moment, with no bytecode between for another thread to run at.
+    length = len(sequence)
+    steps = (sequence.extend, iterator.__setstate__, sequence.__delitem__)
+    list(
+        map(operator.call, steps, ([None] * (position + 1 - length), position, slice(length, None)))
+    )
     return iterator
 
 
