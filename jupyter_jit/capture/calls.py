@@ -37,9 +37,10 @@ def call(tracer: Tracer, function: Sym, args: Sequence[Sym], keywords: Mapping[s
         return _native(tracer, callee, given, named) or _opaque(tracer, callee, given, named)
 
     def with_callee(callee: Sym) -> Sym:
-        has_rule = isinstance(callee, Known) and functions.has_rule(callee.value)
+        function = callee.value if isinstance(callee, Known) else None
         # `min` and `max` hand an operand back, so they take an `Either` as it is.
-        if isinstance(callee, Method) or (has_rule and callee.value not in (min, max)):  # type: ignore[union-attr]
+        narrows = functions.has_rule(function) and function not in (min, max)
+        if narrows or isinstance(callee, Method):
             return tracer.dispatch([callee, *args, *keywords.values()], narrowed)
         return narrowed(callee, *args, *keywords.values())
 

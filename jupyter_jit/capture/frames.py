@@ -47,6 +47,8 @@ class Scope:
 
 @dataclass(slots=True)
 class Frame:
+    """One activation, before or in `step`. Its variables are in the path."""
+
     scope: Scope
     step: int
     stack: list[Sym]

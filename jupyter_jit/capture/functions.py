@@ -1,6 +1,6 @@
 """Rules for the built-in and NumPy functions that take more than numbers.
 
-A rule has the function's own signature after the tracer. It returns None to leave the call to Python.
+A rule has the function's own signature after the tracer. None leaves the call to Python.
 """
 
 import inspect
@@ -59,7 +59,7 @@ def _as_tuple(symbol: Sym) -> Sym:
 
 def _len(tracer: Tracer, symbol: Sym, /) -> Sym | None:
     size = iterators.size(tracer, _as_tuple(symbol))
-    return size and integer(size)
+    return None if size is None else integer(size)
 
 
 def _real_numbers(symbols: Sequence[Sym]) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from jupyter_jit import cpython, guards
 from jupyter_jit.capture import forms, libraries
-from jupyter_jit.capture.frames import Place
+from jupyter_jit.capture.frames import Place, Scope
 from jupyter_jit.capture.knowledge import Experience
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import UNBOUND, Arr, Bound, Either, Obj, Ref, Sym, Tup, known
@@ -31,7 +31,7 @@ def contents(cell: types.CellType) -> Any:
 
 
 def _elements(array: Any, element: Any) -> bool:
-    return scalar_of(array.dtype) == element and array.flags.aligned
+    return scalar_of(array.dtype) == element and bool(array.flags.aligned)
 
 
 class Inputs:
@@ -96,6 +96,12 @@ class Inputs:
     def peek(self, place: Place) -> Any:
         """Returns the example in a place, and assumes nothing."""
         return self.assumptions.evaluate(self._reading(place)[0])
+
+    def name_of(self, example: Any, root: Scope) -> str | None:
+        """Returns a variable of the region's own code that holds this object."""
+        places = [root.local(name) for name in self.local_sources]
+        places += [Place("item", root.globals, name) for name in root.program.code.co_names]
+        return next((place.key for place in places if self.peek(place) is example), None)
 
     def _reading(self, place: Place) -> tuple[str, str]:
         holder, key, constant = place.holder, place.key, self.assumptions.constant

@@ -27,6 +27,9 @@ from jupyter_jit.guards import Source
 from jupyter_jit.ir import I64, Const, Value
 
 _ZERO, _ONE = Const(I64, 0), Const(I64, 1)
+_ORIGINS = {kind: f"`{kind}`" for kind in ("range", "reversed", "enumerate", "zip")} | {
+    "sequence": "a sequence"
+}
 
 
 def size(tracer: Tracer, symbol: Sym) -> Value | None:
@@ -157,13 +160,13 @@ def lift(tracer: Tracer, state: Source, outermost: bool = False) -> Counted | No
         return None
     kind = example[0]
     condition = f"{state} and {state}[0] == {kind!r} and len({state}) == {len(example)}"
-    assumptions.assume(state, condition, f"goes over a {kind}")
+    assumptions.assume(state, condition, f"comes from {_ORIGINS[kind]}")
 
     def part(number: int, path: str = state.path) -> Source:
         return assumptions.read(f"{state}[{number}]", path)
 
     def number(position: int) -> Value | None:
-        lifted = tracer.inputs.lift(part(position, "the loop's range"))
+        lifted = tracer.inputs.lift(part(position, "the loop's position"))
         return lifted.value if isinstance(lifted, Num) else None
 
     if kind == "range":
@@ -187,7 +190,8 @@ def lift(tracer: Tracer, state: Source, outermost: bool = False) -> Counted | No
         whole = [inner for inner in inners if inner]
         return zipped(tracer, whole, example[1]) if len(whole) == len(inners) else None
 
-    sequence, offset = tracer.inputs.lift(part(1, "the loop's sequence")), number(2)
+    name = tracer.inputs.name_of(example[1], tracer.root) or "the loop's sequence"
+    sequence, offset = tracer.inputs.lift(part(1, name)), number(2)
     length = size(tracer, sequence)
     if length is None or offset is None:
         return None

@@ -66,7 +66,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Warning:  # noqa: A001
+class Warning:
     """Where a NumPy warning comes from, and its message for each of the flags 1, 2 and 4."""
 
     scope: Scope

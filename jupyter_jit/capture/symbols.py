@@ -52,17 +52,23 @@ class Obj:
 
 @dataclass(frozen=True, slots=True)
 class Arr:
+    """An exact `np.ndarray`."""
+
     value: Value
     writable: bool = True
 
 
 @dataclass(frozen=True, slots=True)
 class Tup:
+    """A tuple of known length."""
+
     items: tuple[Sym, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Slice:
+    """A `slice`."""
+
     start: Sym
     stop: Sym
     step: Sym
@@ -70,6 +76,8 @@ class Slice:
 
 @dataclass(frozen=True, slots=True)
 class Range:
+    """A `range` whose step is not zero."""
+
     start: Value
     stop: Value
     step: Value
@@ -93,6 +101,8 @@ class Bound:
 
 @dataclass(frozen=True, slots=True)
 class Cell:
+    """A cell object, on its way into a closure."""
+
     place: Place
 
 
@@ -136,12 +146,16 @@ class Indexing:
 
 @dataclass(frozen=True, slots=True)
 class Numbered:
+    """Yields `(offset + index, item)`, as `enumerate` does."""
+
     inner: Stream
     offset: Value
 
 
 @dataclass(frozen=True, slots=True)
 class Zipped:
+    """Yields a tuple of items, as `zip` does."""
+
     inners: tuple[Stream, ...]
     strict: bool
 
@@ -238,7 +252,7 @@ def leaves(node: Any) -> list[Value]:
 
 
 def computed_in(node: Any) -> tuple[Value, ...]:
-    """Returns the distinct leaves that native code computes. Python has the constants and inputs."""
+    """Returns the distinct leaves that native code computes: Python has constants and inputs."""
     return tuple({leaf: None for leaf in leaves(node) if leaf.op is not None})
 
 

@@ -1,4 +1,4 @@
-"""The symbolic interpreter's state: the current path, its frame states, and how paths part and meet."""
+"""The symbolic interpreter's state: the path, its frame states, and how paths part and meet."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ from jupyter_jit.ir import TRUE, Block, Const, State, Type, Value
 from jupyter_jit.report import Reason, Span
 
 
-class Stop(Exception):  # noqa: N818
+class Stop(Exception):
     """Capture cannot follow this path any further, so it ends in a side exit."""
 
     def __init__(self, reason: Reason) -> None:
         self.reason = reason
 
 
-class Restart(Exception):  # noqa: N818
+class Restart(Exception):
     """Something was learnt that changes what came before. With a site: leave that to Python."""
 
     def __init__(self, site: Site | None = None) -> None:
@@ -44,6 +44,8 @@ class Lessons:
 
 @dataclass(frozen=True)
 class Settings:
+    """What stays the same in every pass."""
+
     fast: bool
     max_inline_depth: int
     # Interprets the innermost frame from its start. Calls and control flow need each other.

@@ -13,7 +13,7 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
-from jupyter_jit.guards.wording import describe
+from jupyter_jit.guards.wording import ROUTINE, describe
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,11 @@ class Guard:
     condition: str
     assumption: str
     pinned: bool = False
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether it is worth listing. A routine one is mentioned only when it fails."""
+        return bool(self.source.path and self.assumption) and self.assumption not in ROUTINE
 
 
 @dataclass(frozen=True)

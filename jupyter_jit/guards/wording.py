@@ -15,10 +15,16 @@ LAYOUTS: dict[Layout, str] = {
     "A": "strided",
 }
 
+# Assumptions so common that listing them would bury the others.
+ROUTINE = frozenset(
+    {"is not defined", "is the library's own", "is a library function", "is a module"}
+    | {"is a function", "fits in 64 bits", "is writable", "only warns or ignores"}
+)
+
 
 def a_class(cls: type) -> str:
     """Returns "a float", "an int" or "an np.float32"."""
-    name = kinds.kind_of_class(cls)
+    name = "array" if cls is np.ndarray else kinds.kind_of_class(cls)
     return f"an {name}" if name[0].lower() in "aeiou" or name.startswith("np.") else f"a {name}"
 
 

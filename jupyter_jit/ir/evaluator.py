@@ -28,7 +28,7 @@ class Host(Protocol):
 
 
 @dataclass
-class Outcome(Exception):  # noqa: N818 (it is how every run ends, and no error)
+class Outcome(Exception):
     """The exit that ended a run."""
 
     point: int

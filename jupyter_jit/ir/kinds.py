@@ -30,6 +30,8 @@ NUMBERS: dict[type, Scalar] = {
     **{scalar.dtype.type: scalar for scalar in SCALARS.values()},
 }
 
+_INT_RANGE = range(-(2**63), 2**63)
+
 
 def kind_of_class(cls: type) -> str:
     return f"np.{cls.__name__}" if issubclass(cls, np.generic) else cls.__name__
@@ -53,7 +55,7 @@ def array_of_kind(kind: str) -> tuple[Array, bool]:
 
 def is_a(value: Any, kind: str) -> bool:
     if kind in CLASSES:
-        return type(value) is CLASSES[kind] and (kind != "int" or -(2**63) <= value < 2**63)
+        return type(value) is CLASSES[kind] and (kind != "int" or value in _INT_RANGE)
     array, writable = array_of_kind(kind)
     return (
         type(value) is np.ndarray

@@ -93,6 +93,8 @@ class State:
 
 @dataclass(eq=False, slots=True)
 class Block:
+    """A straight run of operations, of which only the last is a terminator."""
+
     params: list[Value] = field(default_factory=list)
     ops: list[Op] = field(default_factory=list)
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 
 class Effect(enum.IntFlag):
+    """What an operation may do besides giving its results."""
+
     NONE = 0
     READS_ARRAYS = enum.auto()
     WRITES_ARRAYS = enum.auto()
@@ -95,7 +97,7 @@ OPERATIONS: dict[str, Operation] = {
     "is_a": Operation("object -> bool", Effect.READS_OBJECTS),
     "unbox": Operation("object -> any ...", Effect.READS_OBJECTS),
     "is": Operation("object object -> bool", speculative=True),
-    # On an exact list, or a tuple if attrs["tuple"]. A scalar goes in as a Python bool, int or float.
+    # On an exact list, or a tuple if attrs["tuple"]. A scalar goes in as a bool, int or float.
     "length": Operation("object -> i64", Effect.READS_OBJECTS),
     "item": Operation("object i64 -> object", Effect.READS_OBJECTS),
     "set_item": Operation("object any i64 ->", Effect.WRITES_OBJECTS | Effect.EXITS),

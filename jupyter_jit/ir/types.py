@@ -52,6 +52,8 @@ Layout = Literal["C", "F", "R", "A"]
 
 @dataclass(frozen=True, slots=True)
 class Array:
+    """A strided array of at least one axis, aligned and in native byte order."""
+
     element: Scalar
     rank: int
     layout: Layout
@@ -67,6 +69,8 @@ class Array:
 
 @dataclass(frozen=True, slots=True)
 class Object:
+    """A reference to any Python object."""
+
     def __str__(self) -> str:
         return "object"
 

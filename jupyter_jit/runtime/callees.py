@@ -1,4 +1,4 @@
-"""Spots a call that hides a loop. Such a call may be made only once, so it cannot wait to be hot."""
+"""Spots a call that hides a loop. It may be made only once, so it cannot wait to be hot."""
 
 import types
 from collections.abc import Iterable, Iterator

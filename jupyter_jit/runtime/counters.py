@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass
 
 @dataclass(slots=True)
 class Counters:
+    """See `stats`."""
+
     native_runs: int = 0
     compilations: int = 0
     side_exits: int = 0

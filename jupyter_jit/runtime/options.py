@@ -11,6 +11,8 @@ class StrictError(RuntimeError):
 
 @dataclass(frozen=True)
 class Options:
+    """The options of `%%jit` and `jit`. docs/magics.md says what each does."""
+
     target: str = "auto"
     threads: int | None = None
     fast: bool = False
@@ -34,6 +36,8 @@ class Options:
 
 @dataclass
 class Limits:
+    """For the whole process. `%config JitMagics` sets them."""
+
     hot_seconds: float = 0.01
     max_variants: int = 8
     max_inline_depth: int = 8

@@ -38,6 +38,8 @@ Run = Iterator[Any] | None
 
 
 class Probe:
+    """`outer` is the probe of the enclosing loop. `cpython.patch` describes the protocol."""
+
     __slots__ = (
         "_bindings", "_last", "_misses", "_strikes", "entry", "nap",
         "on_entry", "on_repeat", "outer", "region", "unit",
@@ -142,7 +144,7 @@ class Probe:
         arguments = binding.check(values)
         return None if arguments is None else map(binding.run, (arguments,))
 
-    def _decline(self, why: Stop | None) -> None:
+    def _decline(self, why: Stop | None) -> Run:
         __tracebackhide__ = True
         assert why
         if self.unit.options.strict and self.entry.loop and why.reason.kind in _STRICT_KINDS:
@@ -153,3 +155,4 @@ class Probe:
             )
         self._strikes = (self._strikes + 1) % _STRIKES
         resting.rest(self, entirely=not self._strikes)
+        return None

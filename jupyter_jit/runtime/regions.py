@@ -39,6 +39,8 @@ if hasattr(os, "register_at_fork"):
 
 
 class Region:
+    """`problem` is set once no further variant may be made."""
+
     def __init__(self, entry: Entry, options: Options) -> None:
         self.entry = entry
         self.options = options
@@ -64,9 +66,7 @@ class Region:
             self.variants.remove(variant)
             self.heat = limits.hot_seconds
 
-    def add_variant(
-        self, code: CodeType, values: tuple[Any, ...], threads: int
-    ) -> Variant | None:
+    def add_variant(self, code: CodeType, values: tuple[Any, ...], threads: int) -> Variant | None:
         """Captures the region for these values. A variant for a trial is returned, but not kept."""
         with workshop.lock:
             if workshop.busy:
@@ -88,9 +88,7 @@ class Region:
                 workshop.seconds += time.perf_counter() - start
         return None
 
-    def _add_variant(
-        self, code: CodeType, values: tuple[Any, ...], threads: int
-    ) -> Variant | None:
+    def _add_variant(self, code: CodeType, values: tuple[Any, ...], threads: int) -> Variant | None:
         failures = (variant.captured.assumptions.failure(values, code) for variant in self.variants)
         failure = max(filter(None, failures), key=lambda each: each.position, default=None)
         if len(self.variants) >= limits.max_variants:
@@ -130,7 +128,7 @@ class Region:
             max_inline_depth=depth,
         )
         variant, assumptions = (
-            Variant(captured, self.entry, failure and str(failure)),
+            Variant(captured, self.entry, str(failure) if failure else None),
             captured.assumptions,
         )
         if captured.warnings and not variant.declined:
@@ -160,7 +158,8 @@ _regions: OrderedDict[tuple[Any, ...], Region] = OrderedDict()
 def region_for(entry: Entry, options: Options) -> Region:
     """Returns the region for code with this text, so that running a cell again compiles nothing."""
     key = (entry.program.key, entry.start, options.fast, options.at_first_use)
-    region = _regions[key] = _regions.pop(key, None) or Region(entry, options)
+    region = _regions[key] = _regions.get(key) or Region(entry, options)
+    _regions.move_to_end(key)
     if len(_regions) > _REMEMBERED:
         _regions.popitem(last=False)
     return region

@@ -62,9 +62,10 @@ def describe(probe: Probe, *, ir: bool, asm: bool) -> RegionReport:
 
 def _variant(variant: Variant, locate: Locate, ir: bool, asm: bool) -> VariantReport:
     captured = variant.captured
-    guards = [GuardReport(g.source.path, g.assumption) for g in captured.assumptions.guards]
+    shown = (guard for guard in captured.assumptions.guards if guard.is_telling)
+    guards = [GuardReport(guard.source.path, guard.assumption) for guard in shown]
     report = VariantReport(
-        guards=[guard for guard in dict.fromkeys(guards) if guard.source and guard.assumption],
+        guards=list(dict.fromkeys(guards)),
         trigger=variant.trigger,
         calls=_tally([call.stop for call in captured.calls], locate),
         timing=Timing(**variant.seconds, native=variant.nanoseconds / 1e9),

@@ -13,6 +13,8 @@ _FIRST_NAP, _LONGEST_NAP = 0.02, 0.5
 
 
 class Gated(Protocol):
+    """A probe. `nap` is how long it last rested, in seconds."""
+
     on_entry: bool
     on_repeat: bool
     nap: float
@@ -34,7 +36,8 @@ class _Alarm:
 
     def wake(self, now: float) -> None:
         for probe, due in self.due.copy().items():
-            if due <= now and self.due.pop(probe, None):
+            if due <= now:
+                self.due.pop(probe, 0.0)
                 probe.on_entry = probe.on_repeat = True
 
 

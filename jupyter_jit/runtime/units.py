@@ -17,6 +17,8 @@ _CALLS = ("call", "call_unpacked")
 
 
 class Unit:
+    """`notices` are what the user should be told before the code runs."""
+
     def __init__(self, name: str, options: Options) -> None:
         self.name = name
         self.options = options

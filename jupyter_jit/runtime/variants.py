@@ -22,6 +22,8 @@ from jupyter_jit.runtime.counters import counters
 
 
 class Runnable(Protocol):
+    """Machine code, or the evaluator in its place. See `cpu.Executable`."""
+
     def run(self, arguments: tuple[Any, ...], /) -> Any: ...
 
 

@@ -175,11 +175,11 @@ def _verdicts(loop: LoopReport) -> list[tuple[str, Verdict]]:
 
 
 def _guards(variant: VariantReport) -> list[str]:
-    return [
-        line
-        for guard in variant.guards
-        for line in _paragraph(f"{guard.source} {guard.assumption}")
-    ]
+    by_source: dict[str, list[str]] = {}
+    for guard in variant.guards:
+        by_source.setdefault(guard.source, []).append(guard.assumption)
+    sentences = (f"{source} {', '.join(words)}" for source, words in by_source.items())
+    return [line for sentence in sentences for line in _paragraph(sentence)]
 
 
 def _times(variant: VariantReport) -> list[str]:

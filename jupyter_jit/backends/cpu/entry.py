@@ -87,7 +87,7 @@ _new_builtin = ctypes.PYFUNCTYPE(
 class Executable:
     """`run((table, sources, *inputs))` runs the region, and returns what the table's `finish` does.
 
-    `finish` is given the sources, the fields of `layout`'s exit record, and the frame state's values.
+    `finish` is given the sources, the fields of `layout`'s exit record, and the state's values.
     """
 
     def __init__(self, function: Function) -> None:

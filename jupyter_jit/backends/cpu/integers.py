@@ -9,7 +9,8 @@ def call(w: Writer, operation: str, scalar: Scalar, a: Reg, b: Reg) -> Reg:
     result = "i1" if operation == "pow_overflows" else element
     if name not in w.module.parts:
         w.module.parts[name] = ""
-        inner = Writer(w.module, f"internal {result} @{name}({element} %a, {element} %b) alwaysinline")
+        head = f"internal {result} @{name}({element} %a, {element} %b) alwaysinline"
+        inner = Writer(w.module, head)
         write = _power if operation.startswith("pow") else _division
         write(inner, operation, scalar, Reg(element, "%a"), Reg(element, "%b"))
         inner.close()

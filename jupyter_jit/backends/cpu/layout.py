@@ -20,7 +20,8 @@ _RECORDS = {
     "view": "handle data whole number rank",
     # What `finish` is told before the values of the frame state.
     "exit": "point cause progress elapsed threads flags error",
-    "job": "worker parent captured carried first end chunk deadline claimed committed failed threads",
+    "job": "worker parent captured carried first end chunk deadline "
+    "claimed committed failed threads",
     "deferred": "address bits bytes",
     # The pool's seats lie behind it. Each has a cache line to itself.
     "pool": "leased job seats _ _ _ _ _",
@@ -75,7 +76,7 @@ CONSTANTS: dict[str, int] = {
     "TICK": 10_000_000,
     "HOLD": 50_000_000,
     "SPIN": 300_000,
-    "PATIENCE": 20_000,
+    "PATIENCE": 200_000,
     "MAX_EXTENT": MAX_EXTENT,
     "SWAPPED": ord(">" if sys.byteorder == "little" else "<"),
     # NumPy's array flags.

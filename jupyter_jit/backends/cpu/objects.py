@@ -65,7 +65,8 @@ def _unbox(out: Lowering, op: Op) -> Parts:
 
 
 def _item(out: Lowering, op: Op) -> Parts:
-    w, (sequence, index) = out.w, out.regs(op.operands)
+    w = out.w
+    sequence, index = out.regs(op.operands)
     is_tuple = op.attrs.get("tuple")
     items = w.offset(sequence, "tuple.items") if is_tuple else w.load("ptr", sequence, "list.items")
     item = w.load("ptr", w.offset(items, index, "ptr"))

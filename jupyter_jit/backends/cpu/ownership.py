@@ -23,6 +23,8 @@ def _may_free_objects(op: Op) -> bool:
 
 
 class Ownership:
+    """`dying` has the owners that let go after each operation. Objects have the first slots."""
+
     def __init__(self, function: Function) -> None:
         self.dying: dict[Op, list[Value]] = defaultdict(list)
         self._owners = [value for value in function.body.params if isinstance(value.type, Array)]

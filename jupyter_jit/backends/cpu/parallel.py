@@ -3,7 +3,7 @@
 The loop becomes a function of a range of iterations. On one thread it takes its exits as any code
 does. In a job, threads claim chunks in order, and run them before they know that all earlier ones
 succeed. Chunks are committed in order, so what is done is always a prefix, and reductions do not
-depend on who ran what. A chunk that would exit is undone, as are all after it, and runs again alone.
+depend on who ran what. A chunk that would exit is undone, with all after it, and redone alone.
 """
 
 from jupyter_jit.backends.cpu import arrays, loops, reductions, values
@@ -194,7 +194,7 @@ class _Loop:
         return Reg("ptr", f"@{self.function}.worker")
 
     def _chunk(self, out: Lowering, trips: Reg, work: Reg) -> Reg:
-        """Returns the iterations in a chunk, or zero for no job. The threads at hand have no say."""
+        """Returns the iterations in a chunk, or zero for no job, whatever the threads at hand."""
         w = out.w
         cycles = w.op(
             "fmul", w.convert("uitofp", trips, "double"), w.convert("sitofp", work, "double")

@@ -16,7 +16,7 @@ def kinds(loop: Op) -> Sequence[tuple[Any, ...]]:
 
 
 def starts(loop: Op, current: Sequence[Reg]) -> list[Reg]:
-    """Returns what a piece starts from. Where combining twice does no harm, that is the value so far."""
+    """Returns what a piece starts from. Where twice is as good as once, it is the value so far."""
     return [
         value.like(-0.0 if kind == "add" and carried.scalar.is_float else _IDENTITIES[kind])
         if kind in _IDENTITIES

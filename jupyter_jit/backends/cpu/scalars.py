@@ -1,4 +1,4 @@
-"""Scalar operations, on one lane or on many. A rule takes the writer, the operation and its operands."""
+"""Scalar operations, on one lane or many. A rule takes the writer, the operation and operands."""
 
 from collections.abc import Callable, Sequence
 from itertools import islice
@@ -59,7 +59,7 @@ def _overflows(w: Writer, op: Op, a: Reg, b: Reg) -> Reg:
     operation = _sign(op) + op.name[:3]
     if not (a.lanes and operation == "smul" and a.element == "i64"):
         return overflows(w, operation, a, b)
-    # No vector instruction has the answer. An estimate in doubles shows that it is all but always no.
+    # No vector instruction has the answer, but an estimate in doubles nearly always rules it out.
     estimate = w.op("fmul", w.convert("sitofp", a, "double"), w.convert("sitofp", b, "double"))
     answer = w.holding(Reg("i1", "zeroinitializer", a.lanes))
     with w.when(any_lane(w, w.op("fcmp oge", w.intrinsic("fabs", estimate), 2.0**62)), rarely=True):

@@ -30,7 +30,7 @@ class View(NamedTuple):
         return [self.handle, self.data, self.whole, *self.shape, *self.strides]
 
     def step(self, axis: int) -> Reg:
-        """Returns the stride to index by, which is a constant wherever the layout says what it is."""
+        """Returns the stride to index by, which is a constant wherever the layout fixes it."""
         return i64(self.type.element.size) if axis == self.type.unit_axis else self.strides[axis]
 
 

@@ -17,7 +17,7 @@ _SMALL = 1 << 56
 
 
 def _width(body: Block) -> int:
-    """Fills a register with the widest number that is loaded, stored or a float; two if latency rules."""
+    """Fills a register with the widest data, or two, to hide the latency of an inner loop."""
     data = [
         value.scalar.bits
         for op in body.walk()
@@ -139,7 +139,8 @@ class _Lanes:
     def store_all(self) -> None:
         for store in self.stores:
             value, pointer, mask = store.value.get(), store.pointer.get(), store.mask.get()
-            name = f"llvm.masked.{'scatter' if pointer.lanes else 'store'}.{value.suffix}.{pointer.suffix}"
+            verb = "scatter" if pointer.lanes else "store"
+            name = f"llvm.masked.{verb}.{value.suffix}.{pointer.suffix}"
             self.w.call("void", name, value, pointer, Reg("i32", "1"), mask)
 
     def reg(self, value: Value) -> Reg:
@@ -187,7 +188,7 @@ class _Lanes:
     # Memory
 
     def _address(self, op: Op, indices: Sequence[Value]) -> tuple[Reg, bool]:
-        """Returns one address for each lane, or else one for all, and whether the lanes follow it."""
+        """Returns an address for each lane or one for all, and whether lanes lie side by side."""
         view, regs = self.out.view(op.operands[0]), [self.reg(index) for index in indices]
         varying = [axis for axis, reg in enumerate(regs) if reg.lanes]
         adjacent = varying == [view.type.unit_axis] and indices[varying[0]] in self.ramps

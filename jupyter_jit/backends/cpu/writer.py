@@ -78,6 +78,8 @@ YES, NO = Reg("i1", "true"), Reg("i1", "false")
 
 
 class Module:
+    """Definitions and declarations, each under a key that keeps it from being written twice."""
+
     def __init__(self) -> None:
         self.parts: dict[str, str] = {}
 
@@ -266,6 +268,8 @@ class Writer:
 
 
 class Variable(NamedTuple):
+    """A stack slot that holds values of the same type as `like`."""
+
     writer: Writer
     slot: Reg
     like: Reg

@@ -7,7 +7,7 @@ from jupyter_jit.ir import BOOL, Builder, Const, Op, Rewriter, Rule, Value
 
 def _parts(value: Value) -> list[Value]:
     op = value.made_by("libm")
-    return op.operands if op and op.attrs["name"] == "hypot" else []
+    return op.operands if op and op.attrs == {"name": "hypot"} else []
 
 
 def _square(builder: Builder, value: Value) -> Value:
@@ -18,7 +18,7 @@ def _square(builder: Builder, value: Value) -> Value:
 
 
 def _compare_squares(op: Op, rewriter: Rewriter) -> list[Value] | None:
-    if not rewriter.function.fast or op.attrs.get("exact") or not any(map(_parts, op.operands)):
+    if not rewriter.function.fast or not any(map(_parts, op.operands)):
         return None
     limits = np.finfo(op.operands[0].scalar.dtype)
     least, most = float(limits.tiny), float(limits.max)
@@ -38,11 +38,14 @@ def _compare_squares(op: Op, rewriter: Rewriter) -> list[Value] | None:
         with builder.inside(quick):
             builder.yield_to(scope, [builder.op(op.name, *squares)])
         with builder.inside(careful):
+            # Marked, so that it is neither rewritten again nor merged with the one it replaces.
             operands = [
-                builder.op("libm", *parts, name="hypot") if (parts := _parts(value)) else value
+                builder.op("libm", *parts, name="hypot", rare=True)
+                if (parts := _parts(value))
+                else value
                 for value in op.operands
             ]
-            builder.yield_to(scope, [builder.op(op.name, *operands, exact=True)])
+            builder.yield_to(scope, [builder.op(op.name, *operands)])
         return scope.add_results(BOOL)
 
 
