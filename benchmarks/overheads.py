@@ -108,9 +108,12 @@ def interrupt(kind):
     ipython.showtraceback = lambda *arguments, **options: None
     ipython.run_line_magic("load_ext", "jupyter_jit")
     visits = ipython.user_ns["visits"] = np.zeros(1000, dtype=np.int64)
-    threading.Timer(
-        1.5, lambda: (sent.append(time.perf_counter()), _thread.interrupt_main())
-    ).start()
+
+    def press_stop():
+        sent.append(time.perf_counter())
+        _thread.interrupt_main()
+
+    threading.Timer(1.5, press_stop).start()
     outcome = ipython.run_cell(f"%%jit --eager\n{ENDLESS[kind]}")
     seconds = time.perf_counter() - sent[0]
     assert isinstance(outcome.error_in_exec, KeyboardInterrupt)

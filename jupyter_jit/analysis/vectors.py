@@ -25,6 +25,8 @@ _GATHER = 2.5
 _LATENCY = 3
 # Vectors must save a quarter of the time, to be worth compiling.
 _WORTHWHILE = 0.75
+# Where lanes leave a loop at different times, work done lane by lane is done for idle ones too.
+_IDLE_LANES = 4
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,9 @@ def _weigh(interior: Interior) -> None:
     frequencies, varying = costs.frequencies(nest), _varying(nest)
     scalar = vector = 0.0
     burdens: Counter[str] = Counter()
+    uneven = {
+        op for loop in nest.inner if loop.name == "while" or breaks(loop) for op in loop.walk()
+    }
     for op in interior.ops:
         times = frequencies[op].guess
         if op.is_loop and op.carried:
@@ -139,7 +144,7 @@ def _weigh(interior: Interior) -> None:
         else:
             vector += times * cost / costs.LANES
             continue
-        vector += times * cost
+        vector += times * cost * (_IDLE_LANES if op in uneven else 1)
         burdens[burden] += round(100 * times * cost)
     if burdens and vector > _WORTHWHILE * scalar:
         ((burden, _),) = burdens.most_common(1)

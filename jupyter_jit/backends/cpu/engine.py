@@ -107,7 +107,7 @@ def _support_text() -> str:
     text = re.sub(
         r"(%\S+ = )?\b(get|put) (\w+(?: \S+(?=, [%@]))?),? ([%@]\S+), (\w+\.\w+)", access, text
     )
-    return re.sub(r"\$([\w.]+)", lambda match: str(CONSTANTS[match[1]]), text)
+    return re.sub(r"\$(\w+(?:\.[a-z_]+)?)", lambda match: str(CONSTANTS[match[1]]), text)
 
 
 @cache

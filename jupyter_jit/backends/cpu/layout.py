@@ -20,11 +20,12 @@ _RECORDS = {
     "view": "handle data whole number rank",
     # What `finish` is told before the values of the frame state.
     "exit": "point cause progress elapsed threads flags error",
+    # `led` and `waited` are the leader's iterations and its idle nanoseconds.
     "job": "worker parent captured carried first end chunk deadline "
-    "claimed committed failed threads",
+    "claimed committed failed threads led waited",
     "deferred": "address bits bytes",
     # The pool's seats lie behind it. Each has a cache line to itself.
-    "pool": "leased job seats _ _ _ _ _",
+    "pool": "leased job seats shy_until _ _ _ _",
     "seat": "state lock _ _ _ _ _ _",
 }
 EXIT_KINDS = "iiiiioo"
@@ -71,12 +72,16 @@ CONSTANTS: dict[str, int] = {
     "WORKING": 3,
     # Iterations between looks at the clock.
     "BUDGET": 1 << 14,
-    # Nanoseconds: between calls to Python for signals, for which a job may hold the GIL, for which
-    # a helper stays awake, and after which a waiting thread gives way to others.
+    # Nanoseconds: between calls to Python for signals, after which a job hands out no more chunks
+    # until it is started again, for which a helper stays awake, and after which a waiting thread
+    # gives way to others.
     "TICK": 10_000_000,
-    "HOLD": 50_000_000,
+    "WAVE": 30_000_000,
+    "LONG_WAVE": 60_000_000,
     "SPIN": 300_000,
     "PATIENCE": 200_000,
+    # How many times as long as the time that they lost helpers are left out.
+    "SHYNESS": 10,
     "MAX_EXTENT": MAX_EXTENT,
     "SWAPPED": ord(">" if sys.byteorder == "little" else "<"),
     # NumPy's array flags.

@@ -64,6 +64,14 @@ def _unbox(out: Lowering, op: Op) -> Parts:
     ]
 
 
+def _is(out: Lowering, op: Op) -> Parts:
+    return [out.w.op("icmp eq", *out.regs(op.operands))]
+
+
+def _length(out: Lowering, op: Op) -> Parts:
+    return [out.w.load("i64", out.reg(op.operands[0]), "object.length")]
+
+
 def _item(out: Lowering, op: Op) -> Parts:
     w = out.w
     sequence, index = out.regs(op.operands)
@@ -120,8 +128,8 @@ def _recheck(out: Lowering, op: Op) -> None:
 RULES: dict[str, Callable[[Lowering, Op], Parts | None]] = {
     "is_a": _is_a,
     "unbox": _unbox,
-    "is": lambda out, op: [out.w.op("icmp eq", *out.regs(op.operands))],
-    "length": lambda out, op: [out.w.load("i64", out.reg(op.operands[0]), "object.length")],
+    "is": _is,
+    "length": _length,
     "item": _item,
     "set_item": _set_item,
     "append": _append,

@@ -1,6 +1,7 @@
-"""Finds where an iteration loads what the one before it stored, as in `y[i] = y[i - 1] + x[i]`.
+"""Finds where an iteration loads what the one before it stored.
 
-That value can stay in a register, which takes the trip through memory off the critical path.
+That is so in `y[i] = y[i - 1] + x[i]`, and in `c[i, j] += ...` in a loop over `k`. The value can
+stay in a register, which takes the trip through memory off the critical path.
 """
 
 from typing import NamedTuple
@@ -9,12 +10,12 @@ from jupyter_jit.ir import Block, Const, Effect, Op, Value
 
 
 class Recurrence(NamedTuple):
-    """The load's index along `axis` is the loop's plus `offset`. Its others are invariant."""
+    """The load's index along `axis`, if any, is the loop's plus `offset`. Others are invariant."""
 
     load: Op
     stored: Value
-    axis: int
-    offset: int
+    axis: int | None = None
+    offset: int = 0
 
 
 def _offset(index: Value, loop: Op) -> int | None:
@@ -43,6 +44,8 @@ def find(loop: Op, body: Block) -> Recurrence | None:
             continue
         pairs = list(zip(op.operands[1:], written, strict=True))
         moving = [axis for axis, (a, b) in enumerate(pairs) if a != b or a in inside]
+        if not moving:
+            return Recurrence(op, stored)
         if len(moving) == 1:
             before, now = (_offset(index, loop) for index in pairs[moving[0]])
             if before is not None and now == before + 1:

@@ -64,10 +64,11 @@ start:
   put i64 0, %job, job.failed
   put i64 0, %job, job.threads
   put ptr %frame, %job, job.parent
-  ; While objects are read, the GIL is ours. Stop early then, to let other threads have it.
+  put i64 0, %job, job.led
+  put i64 0, %job, job.waited
+  ; Stop now and then, to see whether threads pay, and to give up the GIL if reading objects kept it.
   %now = call i64 @jj.clock()
-  %soon = add i64 %now, $HOLD
-  %deadline = select i1 %reads_objects, i64 %soon, i64 9223372036854775807
+  %deadline = add i64 %now, $WAVE
   put i64 %deadline, %job, job.deadline
   br i1 %reads_objects, label %hire, label %release
 release:
@@ -82,7 +83,10 @@ post:
   %seated = get i64 @jj.pool, pool.seats
   %wanted = sub i64 %threads, 1
   %enough = icmp slt i64 %wanted, %seated
-  %hired = select i1 %enough, i64 %wanted, i64 %seated
+  %available = select i1 %enough, i64 %wanted, i64 %seated
+  %shy_until = get i64 @jj.pool, pool.shy_until
+  %shy = icmp slt i64 %now, %shy_until
+  %hired = select i1 %shy, i64 0, i64 %available
   br label %call
 call:
   %helpers = phi i64 [0, %hire], [%hired, %post]
@@ -133,6 +137,7 @@ joined:
   put i64 %most, %run, run.threads
   br i1 %leased, label %vacate, label %resume
 vacate:
+  call void @jj_review(ptr %job, i64 %now, i64 %since)
   store atomic i64 0, ptr @jj.pool release, align 8
   br label %resume
 resume:
@@ -143,6 +148,40 @@ retake:
   call void @jj_take_gil(ptr %run)
   br label %finished
 finished:
+  ret void
+}
+
+; Chunks commit in order, so on a busy machine a helper that loses its core holds up all the rest.
+; If the leader would have been faster alone, at its own pace, jobs go without helpers for a while.
+define internal void @jj_review(ptr %job, i64 %began, i64 %led_until) {
+  %now = call i64 @jj.clock()
+  %waited = get i64 %job, job.waited
+  %led = get i64 %job, job.led
+  %first = get i64 %job, job.first
+  %committed = get i64 %job, job.committed
+  %took = sub i64 %now, %began
+  %leading = sub i64 %led_until, %began
+  %busy = sub i64 %leading, %waited
+  %done = sub i64 %committed, %first
+  %busy.f = sitofp i64 %busy to double
+  %done.f = sitofp i64 %done to double
+  %led.f = sitofp i64 %led to double
+  %took.f = sitofp i64 %took to double
+  %pace = fdiv double %busy.f, %led.f
+  %alone = fmul double %pace, %done.f
+  %lost = fsub double %took.f, %alone
+  %notable = fcmp ogt double %lost, $PATIENCE.0
+  ; A wave that overran had a few long chunks, which say nothing of each other.
+  %brief = icmp slt i64 %took, $LONG_WAVE
+  %hindered = and i1 %notable, %brief
+  br i1 %hindered, label %withdraw, label %fine
+withdraw:
+  %lost.i = fptosi double %lost to i64
+  %pause = mul i64 %lost.i, $SHYNESS
+  %until = add i64 %now, %pause
+  put i64 %until, @jj.pool, pool.shy_until
+  br label %fine
+fine:
   ret void
 }
 
@@ -187,6 +226,21 @@ wait:
   %doomed = icmp ne i64 %failed, 0
   br i1 %doomed, label %no, label %look
 yes:
+  %role = get i64 %frame, frame.role
+  %leads = icmp eq i64 %role, $LEADER
+  br i1 %leads, label %account, label %go
+account:
+  %now = call i64 @jj.clock()
+  %this = sub i64 %now, %since
+  %before = get i64 %job, job.waited
+  %waited = add i64 %before, %this
+  put i64 %waited, %job, job.waited
+  %chunk = get i64 %job, job.chunk
+  %earlier = get i64 %job, job.led
+  %led = add i64 %earlier, %chunk
+  put i64 %led, %job, job.led
+  br label %go
+go:
   ret i1 true
 no:
   ret i1 false
