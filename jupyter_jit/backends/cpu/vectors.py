@@ -49,9 +49,10 @@ def run(out: Lowering, loop: Op, body: Block, target: Target, index: Variable, e
             )
         )
 
+    iteration = _Lanes(out, lanes, left)
+    iteration.spread_invariants(body, loop.carried)
     head = w.enter("vectors")
     first = index.get()
-    iteration = _Lanes(out, lanes, left)
     after = iteration.iterate(loop, body, first, [piece.get() for piece in pieces])
     for (kind, *_), carried, value in zip(reductions.kinds(loop), loop.carried, after, strict=True):
         if kind == "add" and carried.scalar.is_integer:
@@ -119,9 +120,17 @@ class _Lanes:
         self.bound: dict[Value, Reg] = {}
         # For a value that rises by one from lane to lane, that of the first lane.
         self.ramps: dict[Value, Reg] = {}
+        self.spread: dict[Value, Reg] = {}
         self.meetings: dict[Op, _Meeting] = {}
         self.store_masks: dict[Op, Variable] = {}
         self.stores: list[_Store] = []
+
+    def spread_invariants(self, body: Block, carried: Sequence[Value]) -> None:
+        """Fills a vector with each float from outside, once."""
+        for value in dict.fromkeys(value for op in body.walk() for value in op.operands):
+            is_float = isinstance(value.type, Scalar) and value.type.is_float
+            if is_float and value in self.out.bound and value not in carried:
+                self.spread[value] = self.w.splat(self.out.reg(value), self.lanes)
 
     def iterate(self, loop: Op, body: Block, first: Reg, carried: Sequence[Reg]) -> list[Reg]:
         w = self.w
@@ -176,6 +185,8 @@ class _Lanes:
 
     def _scalar(self, op: Op) -> None:
         operands = [self.reg(value) for value in op.operands]
+        if any(operand.lanes for operand in operands):
+            operands = [self.spread.get(*pair) for pair in zip(op.operands, operands, strict=True)]
         results = scalars.lower(self.w, op, operands, fast=self.out.shared.fast)
         self.bound.update(zip(op.results, results, strict=True))
         if op.name in ("add", "sub"):
