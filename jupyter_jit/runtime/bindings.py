@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any
@@ -24,16 +24,17 @@ _GAIN, _GAIN_WITH_CALLS = 30, 1
 # Results to learn a site's forms from, and results after which that is worth a new variant.
 _LESSONS, _PATIENCE = 16, 200
 _SURPRISES = 20
+# An opaque call takes a frame of its own, so recursion through one would reach the limit early.
+_MOST_NESTED = 4
 _OUR_FILES = (str(Path(__file__).parents[1]), "<jit ")
 
 
 class Binding:
-    """`check(values)` returns the argument for `run`, or None if a guard fails."""
+    """`check(values)` returns the argument for `start`, or None if a guard fails."""
 
     def __init__(self, probe: Probe, variant: Variant, found: list[Any], root: CodeType) -> None:
         self.probe = probe
         self.variant = variant
-        self.run = variant.code.run if variant.code else None
         self._make_probe = probe.unit.probe_inlined
         self._balance = 0
         captured, table = variant.captured, None
@@ -41,12 +42,22 @@ class Binding:
         # Asked for by name, native code runs even where it is too short to pay.
         self._always = probe.unit.options.at_first_use and not captured.calls
         self._sites: list[FunctionType] = []
+        self._active = 0
         if variant.code:
+            self._run = variant.code.run
             pairs = zip(captured.calls, variant.sites, strict=True)
             self._sites = [self._site(call, code, found) for call, code in pairs]
             changed = captured.assumptions.changed("variant.stale", variant=variant)
             table = (self.finish, changed, probe.unit.threads, *self._sites)
         self.check = captured.assumptions.checker(found, root, table)
+
+    def start(self, arguments: tuple[Any, ...]) -> Iterator[Any] | None:
+        """Returns an iterator whose one step runs the code, with no frame of ours in between."""
+        if self._sites:
+            if self._active >= _MOST_NESTED:
+                return None
+            self._active += 1
+        return map(self._run, (arguments,))
 
     def _site(self, call: Call, code: CodeType, found: list[Any]) -> FunctionType:
         code = code.replace(co_filename=found[call.scope.code.index].co_filename)
@@ -81,6 +92,8 @@ class Binding:
     ) -> Any:
         """Takes an exit, and returns the payload that resumes Python."""
         variant, cost = self.variant, _ROUND_TRIP
+        if self._active:
+            self._active -= 1
         ended = cause in variant.ends
         if not ended or error is not None:
             cost += _SIDE_EXIT

@@ -61,17 +61,14 @@ class Probe:
         return self.unit.probe_at, (self.entry.program, self.entry.start)
 
     def hit(self, first: bool, values: tuple[Any, ...]) -> Run:
-        """Returns an iterator whose one step runs native code, from the caller's own frame."""
+        """Returns what `Binding.start` does, or None for Python to carry on."""
         __tracebackhide__ = True
         for binding in self._bindings:
             arguments = binding.check(values)
             if arguments is not None and not binding.variant.stale:
                 self._last = 0.0
-                return (
-                    map(binding.run, (arguments,))
-                    if binding.run
-                    else self._decline(binding.variant.declined)
-                )
+                declined = binding.variant.declined
+                return self._decline(declined) if declined else binding.start(arguments)
         return self._miss(first, values)
 
     def _miss(self, first: bool, values: tuple[Any, ...]) -> Run:
@@ -139,14 +136,13 @@ class Probe:
             kept = [each for each in self._bindings if not each.variant.stale]
             self._bindings = [binding, *kept[: _MOST_BINDINGS - 1]]
         self._last = 0.0
-        if binding.run is None:
+        if variant.declined:
             return self._decline(variant.declined)
         arguments = binding.check(values)
-        return None if arguments is None else map(binding.run, (arguments,))
+        return None if arguments is None else binding.start(arguments)
 
-    def _decline(self, why: Stop | None) -> Run:
+    def _decline(self, why: Stop) -> Run:
         __tracebackhide__ = True
-        assert why
         if self.unit.options.strict and self.entry.loop and why.reason.kind in _STRICT_KINDS:
             remedy = f" ({why.reason.remedy})" if why.reason.remedy else ""
             raise StrictError(

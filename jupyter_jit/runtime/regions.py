@@ -89,7 +89,10 @@ class Region:
         return None
 
     def _add_variant(self, code: CodeType, values: tuple[Any, ...], threads: int) -> Variant | None:
-        failures = (variant.captured.assumptions.failure(values, code) for variant in self.variants)
+        failures = [variant.captured.assumptions.failure(values, code) for variant in self.variants]
+        if None in failures:
+            # Another thread has compiled it while this one waited for its turn.
+            return self.variants[failures.index(None)]
         failure = max(filter(None, failures), key=lambda each: each.position, default=None)
         if len(self.variants) >= limits.max_variants:
             text = f"it has reached the limit of {limits.max_variants} variants; the last {failure}"
