@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import reduce
 from typing import TYPE_CHECKING
 
@@ -93,8 +94,15 @@ def copy_bytes(w: Writer, target: Reg, source: Reg, size: Reg) -> None:
 
 
 def _copy(out: Lowering, op: Op) -> None:
+    w = out.w
     target, source = map(out.view, op.operands)
-    copy_bytes(out.w, target.data, source.data, size_in_bytes(out.w, source))
+    if target.type == source.type:
+        copy_bytes(w, target.data, source.data, size_in_bytes(w, source))
+        return
+    with ExitStack() as loops:
+        indices = [loops.enter_context(w.counting(extent)) for extent in source.shape]
+        size = i64(source.type.element.size)
+        copy_bytes(w, address(w, target, indices), address(w, source, indices), size)
 
 
 def _fill(out: Lowering, op: Op) -> None:

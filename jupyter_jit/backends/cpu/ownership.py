@@ -5,9 +5,10 @@ knowing which those are.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from jupyter_jit.backends.cpu.layout import CONSTANTS, WORD
-from jupyter_jit.ir import Array, Block, Effect, Function, Op, Scalar, Value
+from jupyter_jit.ir import OBJECT, Array, Block, Effect, Function, Op, Scalar, Value
 
 _BORROWING = ("view", "relax", "select")
 
@@ -47,14 +48,14 @@ class Ownership:
         """The offset in the frame of the warning flags."""
         return CONSTANTS["frame.size"] + WORD * len(self._owners)
 
-    def _analyse(self, block: Block) -> set[Value]:
+    def _analyse(self, block: Block, carried: Sequence[Value] = ()) -> set[Value]:
         """Returns the references that the block uses."""
         last_use: dict[Value, int] = {}
         for position in reversed(range(len(block.ops))):
             op = block.ops[position]
             used = {value for value in op.uses if is_reference(value)}
             for inner in op.blocks:
-                used |= self._analyse(inner)
+                used |= self._analyse(inner, op.carried if op.is_loop else ())
             if op.is_loop:
                 self._owners += filter(is_reference, op.carried)
             if op.name == "for":
@@ -75,4 +76,8 @@ class Ownership:
                         self._owners.append(result)
             for value in used:
                 last_use[value] = max(end, last_use.get(value, end))
+        # An object may have a finaliser, which should not wait for the end of the iteration.
+        for value in carried:
+            if value.type == OBJECT and value in last_use:
+                self.dying[block.ops[last_use[value]]].append(value)
         return set(last_use)

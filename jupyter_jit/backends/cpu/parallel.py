@@ -77,6 +77,10 @@ class _Loop:
         self.captured = [
             v for v in dict.fromkeys(used) if v not in inside and not isinstance(v, Const)
         ]
+        # A chunk sees its own zeros under a summed array's name, and the array under this one.
+        summed = (self.extras[position] for position in self.plan.get("summed", ()))
+        self.originals = {array: Value(array.type) for array in summed}
+        self.captured += self.originals.values()
         self.function = f"loop.{len(shared.module.parts)}"
         shared.module.parts[self.function] = ""
 
@@ -92,8 +96,7 @@ class _Loop:
         return [w.load(blank.element, words, WORD * n) for n, blank in enumerate(blanks)]
 
     def _sums(self, w: Writer, bound: dict[Value, Parts]) -> dict[Value, Sum]:
-        summed = (self.extras[position] for position in self.plan.get("summed", ()))
-        return {array: Sum(w, View.of(array.array, bound[array])) for array in summed}
+        return {array: Sum(w, View.of(array.array, bound[array])) for array in self.originals}
 
     def _slabs(self, w: Writer, bound: dict[Value, Parts]) -> list[Slab]:
         slabs = []
@@ -106,20 +109,15 @@ class _Loop:
     def _write_function(self) -> None:
         head = f"internal i64 @{self.function}(ptr noalias %frame, ptr %words, ptr %captured, "
         w = Writer(self.shared.module, f"{head}ptr %carried, i64 %lo, i64 %hi) noinline")
-        out, op, carried = (
-            _Body(self.shared, w, Reg("ptr", "%frame"), Reg("ptr", "%words")),
-            self.op,
-            Reg("ptr", "%carried"),
-        )
+        out = _Body(self.shared, w, Reg("ptr", "%frame"), Reg("ptr", "%words"))
+        op, carried = self.op, Reg("ptr", "%carried")
         out.bound.update(self._unpack(w, Reg("ptr", "%captured")))
         out.deferred = [self.extras[position] for position in self.plan.get("deferred", ())]
         owned = [self.extras[position] for position, *_ in self.plan.get("owned", ())]
-        summed = [self.extras[position] for position in self.plan.get("summed", ())]
-        out.written = [*out.deferred, *owned, *summed]
+        out.written = [*out.deferred, *owned, *self.originals.values()]
         target = out.target(op, op.carried, "next")
-        for (variable,), value in zip(
-            target.variables, self._load_carried(w, carried), strict=True
-        ):
+        initial = self._load_carried(w, carried)
+        for (variable,), value in zip(target.variables, initial, strict=True):
             variable.set(value)
         loops.run(out, op, target, Reg("i64", "%lo"), Reg("i64", "%hi"))
         for position, (variable,) in enumerate(target.variables):
@@ -221,6 +219,7 @@ class _Loop:
         self._write_function()
         w, op, done = out.w, self.op, out.w.name("done")
         lo, hi, work = out.regs(op.operands[:3])
+        out.bound.update({twin: out.parts(array) for array, twin in self.originals.items()})
         captured = w.words([part for value in self.captured for part in out.parts(value)])
         carried, job = (
             w.words(out.regs(op.initial)),

@@ -137,7 +137,7 @@ joined:
   put i64 %most, %run, run.threads
   br i1 %leased, label %vacate, label %resume
 vacate:
-  call void @jj_review(ptr %job, i64 %now, i64 %since)
+  call void @jj_review(ptr %job, i64 %helpers, i64 %now, i64 %since)
   store atomic i64 0, ptr @jj.pool release, align 8
   br label %resume
 resume:
@@ -153,7 +153,7 @@ finished:
 
 ; Chunks commit in order, so on a busy machine a helper that loses its core holds up all the rest.
 ; If the leader would have been faster alone, at its own pace, jobs go without helpers for a while.
-define internal void @jj_review(ptr %job, i64 %began, i64 %led_until) {
+define internal void @jj_review(ptr %job, i64 %helpers, i64 %began, i64 %led_until) {
   %now = call i64 @jj.clock()
   %waited = get i64 %job, job.waited
   %led = get i64 %job, job.led
@@ -173,7 +173,9 @@ define internal void @jj_review(ptr %job, i64 %began, i64 %led_until) {
   %notable = fcmp ogt double %lost, $PATIENCE.0
   ; A wave that overran had a few long chunks, which say nothing of each other.
   %brief = icmp slt i64 %took, $LONG_WAVE
-  %hindered = and i1 %notable, %brief
+  %helped = icmp sgt i64 %helpers, 0
+  %slow = and i1 %notable, %brief
+  %hindered = and i1 %slow, %helped
   br i1 %hindered, label %withdraw, label %fine
 withdraw:
   %lost.i = fptosi double %lost to i64
