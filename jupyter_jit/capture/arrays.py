@@ -189,6 +189,16 @@ def _allocate(tracer: Tracer, sizes: Sequence[Value], type: Array, zeroed: bool 
     return Arr(value)
 
 
+def _casts_quietly(number: Num, element: Scalar) -> bool:
+    constant = number.constant
+    if type(constant) is int and element.is_integer:
+        return element.limits[0] <= constant <= element.limits[1]
+    if type(constant) in (int, float) and element.kind in "fc":
+        # Within the normal range of the narrowest float, or the same in all of them.
+        return not (0 < abs(constant) < 2**-14 or 65504 < abs(constant) < np.inf)
+    return constant == 1 or bool(np.can_cast(number.type.dtype, element.dtype))
+
+
 def new(
     tracer: Tracer,
     extents: Sym,
@@ -206,9 +216,7 @@ def new(
     parts: Sequence[Value] | None = ()
     if fill is not None and not zeroed:
         # NumPy casts a fill value without the errors of an element store, which only agree here.
-        safe = isinstance(fill, Num) and (
-            np.can_cast(fill.type.dtype, element.dtype) or fill.constant == 1
-        )
+        safe = isinstance(fill, Num) and _casts_quietly(fill, element)
         parts = numbers.element(tracer, fill, element) if safe and isinstance(fill, Num) else None
     if parts is None:
         return None
@@ -235,26 +243,31 @@ def like(tracer: Tracer, model: Sym, fill: Sym | None, dtype: Sym) -> Arr | None
     return new(tracer, shape(tracer, model), fill, dtype, type.element, order)
 
 
-def copy(tracer: Tracer, array: Sym, layouts: str) -> Arr | None:
-    """Copies an array that has one of the layouts, which the copy keeps."""
-    if not isinstance(array, Arr) or array.value.array.layout not in layouts:
+def copy(tracer: Tracer, array: Sym, order: Layout | None = None) -> Arr | None:
+    """Without an `order`, the copy keeps that of the array, if its layout tells what that is."""
+    if not isinstance(array, Arr):
         return None
-    result = _allocate(tracer, tracer.dims(array.value), array.value.array)
+    type = array.value.array
+    order = "C" if type.rank == 1 else order or type.layout
+    if order not in "CF":
+        return None
+    result = _allocate(tracer, tracer.dims(array.value), Array(type.element, type.rank, order))
     tracer.emit("copy", [result.value, array.value])
     return result
 
 
 def from_items(tracer: Tracer, items: Sym, dtype: Sym = NONE) -> Arr | None:
     """`np.array` of a written-out row of numbers, or of an array."""
-    if dtype != NONE:
-        return None
     if not isinstance(items, Tup | Lst):
-        return copy(tracer, items, "CF")
+        return copy(tracer, items) if dtype == NONE else None
     row = [item for item in items.items if isinstance(item, Num)]
     if not row or len(row) < len(items.items):
         return None
-    element = scalar_of(np.result_type(*(item.type.dtype for item in row)))
-    assert element
+    common = scalar_of(np.result_type(*(item.type.dtype for item in row)))
+    assert common
+    element = _element(dtype, common)
+    if not element or (dtype != NONE and not all(_casts_quietly(item, element) for item in row)):
+        return None
     values = [numbers.element(tracer, item, element) for item in row]
     if None in values:
         return None

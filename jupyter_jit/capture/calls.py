@@ -5,7 +5,15 @@ import types
 from collections.abc import Callable, Mapping, Sequence
 
 from jupyter_jit import cpython
-from jupyter_jit.capture import functions, libraries, opaque, reasons, variables
+from jupyter_jit.capture import (
+    functions,
+    libraries,
+    opaque,
+    protocols,
+    reasons,
+    unpacking,
+    variables,
+)
 from jupyter_jit.capture.frames import Frame, Place, Scope
 from jupyter_jit.capture.symbols import (
     NONE,
@@ -13,6 +21,7 @@ from jupyter_jit.capture.symbols import (
     Bound,
     Cell,
     Closure,
+    Keywords,
     Known,
     Method,
     Obj,
@@ -34,7 +43,7 @@ def call(tracer: Tracer, function: Sym, args: Sequence[Sym], keywords: Mapping[s
             operands[: len(args)],
             dict(zip(keywords, operands[len(args) :], strict=True)),
         )
-        return _native(tracer, callee, given, named) or _opaque(tracer, callee, given, named)
+        return native(tracer, callee, given, named) or _opaque(tracer, callee, given, named)
 
     def with_callee(callee: Sym) -> Sym:
         function = callee.value if isinstance(callee, Known) else None
@@ -47,18 +56,23 @@ def call(tracer: Tracer, function: Sym, args: Sequence[Sym], keywords: Mapping[s
     return tracer.dispatch([function], with_callee)
 
 
-def _native(
+def native(
     tracer: Tracer, callee: Sym, args: Sequence[Sym], keywords: Mapping[str, Sym]
 ) -> Sym | None:
+    """Returns the result of a call that has a rule or can be inlined."""
     match callee:
         case Known(_, function):
             return functions.call(tracer, function, args, keywords)
         case Method(receiver, name):
             return functions.call_method(tracer, receiver, name, args, keywords)
         case Bound(function, receiver):
-            return _native(tracer, function, [receiver, *args], keywords)
+            return native(tracer, function, [receiver, *args], keywords)
         case Closure() | Ref(_, types.FunctionType):
             return _inline(tracer, callee, args, keywords)
+        case Ref() if redirected := protocols.redirected(tracer, callee, args, keywords):
+            # A rule needs its operands narrowed, which has been done only for the callee's own.
+            if isinstance(redirected[0], Bound | Ref):
+                return native(tracer, *redirected)
     return None
 
 
@@ -90,9 +104,9 @@ def _inline(
     for frame in frames:
         if frame.scope.program.key == program.key:
             raise Restart(frame.scope.site) if frame.scope.site else Stop(reasons.RECURSIVE)
-    suitable = (
-        program.reducible and not program.suspends and not code.co_flags & inspect.CO_VARKEYWORDS
-    )
+    rest = _rest_of_keywords(code)
+    needs_dictionary = rest and not unpacking.only_passes_on(program, rest)
+    suitable = program.reducible and not program.suspends and not needs_dictionary
     too_deep = len(frames) > tracer.settings.max_inline_depth
     if not suitable or too_deep or site in tracer.lessons.opaque:
         return None
@@ -166,6 +180,12 @@ def _default(tracer: Tracer, callee: Closure | Ref, code: types.CodeType, name: 
     return None
 
 
+def _rest_of_keywords(code: types.CodeType) -> str | None:
+    """Returns the name of the `**` parameter."""
+    position = code.co_argcount + code.co_kwonlyargcount + bool(code.co_flags & inspect.CO_VARARGS)
+    return code.co_varnames[position] if code.co_flags & inspect.CO_VARKEYWORDS else None
+
+
 def _bind(
     code: types.CodeType,
     args: Sequence[Sym],
@@ -180,9 +200,14 @@ def _bind(
         bound[code.co_varnames[len(names)]] = Tup(tuple(args[count:]))
     elif len(args) > count:
         return None
-    if any(name in bound or name not in names[code.co_posonlyargcount :] for name in keywords):
+    named = {name: keywords[name] for name in names[code.co_posonlyargcount :] if name in keywords}
+    others = {name: symbol for name, symbol in keywords.items() if name not in named}
+    rest = _rest_of_keywords(code)
+    if named.keys() & bound.keys() or (others and not rest):
         return None
-    bound.update(keywords)
+    bound.update(named)
+    if rest:
+        bound[rest] = Keywords(tuple(others), tuple(others.values()))
     for name in names:
         value = bound.get(name) or default(name)
         if value is None:
@@ -193,8 +218,11 @@ def _bind(
 
 def _run(tracer: Tracer, scope: Scope, arguments: dict[str, Sym]) -> Sym:
     for name, symbol in arguments.items():
+        if isinstance(symbol, Keywords) and name == _rest_of_keywords(scope.program.code):
+            kept_items = tuple(opaque.lasting(tracer, item) for item in symbol.items)
+            arguments[name] = Keywords(symbol.names, kept_items)
         # A comprehension's iterator is read once, so it can stay transient.
-        if name != ".0":
+        elif name != ".0":
             items = symbol.items if isinstance(symbol, Tup) else None
             kept = items and Tup(tuple(opaque.lasting(tracer, item) for item in items))
             arguments[name] = kept or opaque.lasting(tracer, symbol)

@@ -8,7 +8,7 @@ from jupyter_jit.capture import calls, iterators, objects, opaque, reasons, step
 from jupyter_jit.capture.loops import Carrying
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.structure import followers
-from jupyter_jit.capture.symbols import UNBOUND, Counted, Lst
+from jupyter_jit.capture.symbols import UNBOUND, Counted, Keywords, Lst
 from jupyter_jit.capture.tracer import Join, Tracer
 from jupyter_jit.ir import Const
 
@@ -110,7 +110,7 @@ class _Walk:
         header = tracer.frame.step
         step, stack = self.program.steps[header], tracer.frame.stack
         for depth, symbol in enumerate(stack):
-            if isinstance(symbol, Lst):
+            if isinstance(symbol, Lst | Keywords):
                 stack[depth] = opaque.create(tracer, symbol)
         tracer.span = replace(tracer.span, line=self.program.loops[header].line)
         iterator = stack[-1] if step.kind == "for_next" else None

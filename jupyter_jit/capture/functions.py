@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from jupyter_jit.capture import arrays, forms, iterators, numbers, objects, reasons
+from jupyter_jit.capture import arrays, forms, iterators, numbers, objects, reasons, variables
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
     NONE,
@@ -81,6 +81,8 @@ def _extreme(beats: str) -> Rule:
     def rule(tracer: Tracer, first: Sym, /, *others: Sym) -> Sym | None:
         written_out = first.items if isinstance(first, Tup | Lst) else ()
         candidates = (first, *others) if others else written_out
+        if others:
+            candidates = tuple(variables.not_none(tracer, each) for each in candidates)
         if not _real_numbers(candidates):
             return None
         best, *rest = candidates
@@ -131,7 +133,7 @@ _FUNCTIONS: dict[Any, Rule] = {
     np.full_like: lambda tracer, a, fill_value, dtype=NONE: arrays.like(
         tracer, a, fill_value, dtype
     ),
-    np.copy: lambda tracer, a: arrays.copy(tracer, a, "CF"),
+    np.copy: lambda tracer, a: arrays.copy(tracer, a, None),
     np.array: arrays.from_items,
     np.asarray: lambda tracer, a: a if isinstance(a, Arr) else arrays.from_items(tracer, a),
     np.shape: lambda tracer, a: arrays.shape(tracer, a) if isinstance(a, Arr) else None,
@@ -152,6 +154,8 @@ def has_rule(function: object) -> bool:
 def call(
     tracer: Tracer, function: object, args: Sequence[Sym], keywords: Mapping[str, Sym]
 ) -> Sym | None:
+    if args and args[0] == NONE and (function is len or numbers.has_rule(function)):
+        raise Stop(reasons.USES_NONE)
     if rule := _RULES.get(id(function)):
         return _apply(rule, tracer, args, keywords)
     if function is float and len(args) == 1 and isinstance(args[0], Known) and not keywords:

@@ -7,11 +7,13 @@ import numpy as np
 from jupyter_jit import guards
 from jupyter_jit.capture import (
     arrays,
+    calls,
     functions,
     libraries,
     numbers,
     objects,
     opaque,
+    protocols,
     reasons,
     variables,
 )
@@ -41,6 +43,9 @@ def get_attr(tracer: Tracer, holder: Sym, name: str) -> Sym:
         raise Stop(reasons.USES_NONE)
     if place := _attribute(tracer, holder, name):
         return variables.read(tracer, place)
+    getter = protocols.getter(tracer, holder, name)
+    if getter and (result := calls.native(tracer, getter, (), {})):
+        return result
     if isinstance(holder, Arr) and name in arrays.ATTRIBUTES:
         return arrays.ATTRIBUTES[name](tracer, holder)
     if isinstance(holder, Num) and (found := numbers.attribute(tracer, holder, name)):
@@ -116,6 +121,8 @@ def get_item(tracer: Tracer, holder: Sym, key: Sym) -> Sym:
     if place := _entry(tracer, holder, key):
         return variables.read(tracer, place)
     found = None
+    if isinstance(key, Num):
+        holder = protocols.items_of(tracer, holder)
     if isinstance(holder, Arr):
         found = arrays.get_item(tracer, holder, key)
     elif isinstance(holder, Tup | Lst):
@@ -155,6 +162,8 @@ def set_item(tracer: Tracer, value: Sym, holder: Sym, key: Sym) -> Sym:
 
     def store(narrowed: Sym) -> Sym:
         done = None
+        if isinstance(holder, Arr) and narrowed == NONE:
+            raise Stop(reasons.USES_NONE)
         if isinstance(holder, Arr):
             done = arrays.set_item(tracer, holder, key, narrowed)
         elif isinstance(holder, Obj):

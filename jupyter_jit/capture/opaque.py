@@ -20,6 +20,7 @@ from jupyter_jit.capture.symbols import (
     Cell,
     Closure,
     Either,
+    Keywords,
     Known,
     Lst,
     Method,
@@ -112,7 +113,8 @@ def create(tracer: Tracer, symbol: Sym) -> Obj:
         _require_real_cells(symbol)
     else:
         _let_escape(tracer, symbol)
-    what = "making a list" if isinstance(symbol, Lst) else "making an iterator or a function"
+    names = {Lst: "a list", Keywords: "a dictionary"}
+    what = f"making {names.get(type(symbol), 'an iterator or a function')}"
     value = _call(tracer, "{0}", [symbol], reasons.python_call(what), harmless=True)
     if isinstance(symbol, Lst):
         return Obj(value, list, objects.expected_of_all(symbol.items))

@@ -57,7 +57,8 @@ def _binary(tracer: Tracer, symbol: str, a: Sym, b: Sym) -> Sym | None:
         return numbers.binary(tracer, symbol, a, b)
     if symbol in ("==", "!=") and (equal := _equal(tracer, a, b)):
         return boolean(equal if symbol == "==" else tracer.op("not", equal))
-    if NONE in (a, b) and all(isinstance(x, Num | Known) for x in (a, b)):
+    formats = symbol == "%" and isinstance(a, Known) and a != NONE
+    if NONE in (a, b) and not formats and all(isinstance(x, Num | Known) for x in (a, b)):
         raise Stop(reasons.USES_NONE)
     if symbol == "+" and isinstance(a, Tup) and isinstance(b, Tup):
         joined = a.items + b.items
@@ -106,6 +107,8 @@ def contains(tracer: Tracer, item: Sym, container: Sym) -> Value | None:
 
 
 def unary(tracer: Tracer, symbol: str, a: Sym) -> Sym:
+    if a == NONE:
+        raise Stop(reasons.USES_NONE)
     found = numbers.unary(tracer, symbol, a) if isinstance(a, Num) else None
     return found or opaque.perform(tracer, f"{symbol}{{0}}", [a], opaque.why(f"`{symbol}`", [a]))
 

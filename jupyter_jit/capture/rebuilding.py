@@ -24,6 +24,7 @@ from jupyter_jit.capture.symbols import (
     Counting,
     Either,
     Indexing,
+    Keywords,
     Known,
     Lst,
     Method,
@@ -116,6 +117,9 @@ class Rebuilder:
                 return self.tuple(items)
             case Lst(items):
                 return f"[*{self.tuple(items)}]"
+            case Keywords(names, items):
+                pairs = (f"{name!r}: {self(item)}" for name, item in zip(names, items, strict=True))
+                return f"{{{', '.join(pairs)}}}"
             case Slice(start, stop, step):
                 return call(slice, self(start), self(stop), self(step))
             case Range(start, stop, step):

@@ -17,7 +17,9 @@ from jupyter_jit.capture import (
     objects,
     opaque,
     operators,
+    protocols,
     reasons,
+    unpacking,
     variables,
 )
 from jupyter_jit.capture.frames import Place
@@ -113,6 +115,7 @@ def _not(tracer: Tracer, _: None, operand: Sym) -> Sym:
 
 
 def _unpack(tracer: Tracer, count: int, symbol: Sym) -> Sym:
+    symbol = protocols.items_of(tracer, variables.not_none(tracer, symbol))
     if isinstance(symbol, Tup | Lst):
         tracer.check(tracer.op("eq", len(symbol.items), count), reasons.LENGTHS_DIFFER)
         return Tup(symbol.items)
@@ -153,6 +156,9 @@ def _add_to(tracer: Tracer, arg: tuple[str, int, int], *values: Sym) -> Sym:
         added = first.items if method != "append" and isinstance(first, Tup | Lst) else values
         tracer.frame.stack[-depth] = Lst(collection.items + _all_lasting(tracer, added))
         return NONE
+    if method == "merge" and (keywords := unpacking.merged(tracer, collection, first)):
+        tracer.frame.stack[-depth] = keywords
+        return NONE
     if method not in _ADDING or method == "update":
         raise Stop(reasons.unsupported("`**` or `*` in a call or a display"))
     collection = _copy(tracer, depth)
@@ -174,8 +180,10 @@ def _call(tracer: Tracer, arg: tuple[int, tuple[str, ...]], function: Sym, *args
 
 
 def _call_unpacked(tracer: Tracer, has_keywords: bool, function: Sym, args: Sym, *rest: Sym) -> Sym:
-    if isinstance(args, Tup | Lst) and not has_keywords:
-        return calls.call(tracer, function, args.items, {})
+    args = protocols.items_of(tracer, args)
+    keywords = unpacking.keywords_in(tracer, *rest) if has_keywords else {}
+    if isinstance(args, Tup | Lst) and keywords is not None:
+        return calls.call(tracer, function, args.items, keywords)
     template = "{0}(*{1}, **{2})" if has_keywords else "{0}(*{1})"
     reason = reasons.python_call(opaque.title(function))
     return opaque.perform(tracer, template, [function, args, *rest], reason)
@@ -201,6 +209,7 @@ def _function(tracer: Tracer, extras: tuple[str, ...], *operands: Sym) -> Sym:
 
 
 def _get_iter(tracer: Tracer, _: None, symbol: Sym) -> Sym:
+    symbol = protocols.items_of(tracer, variables.not_none(tracer, symbol))
     iterable = Tup(symbol.items) if isinstance(symbol, Lst) else symbol
     counted = None if isinstance(symbol, Either) else iterators.for_loop(tracer, iterable)
     template = f"{tracer.assumptions.constant(iter)}({{0}})"
@@ -214,6 +223,8 @@ def _python(tracer: Tracer, arg: tuple[str, int, int, type | None], *operands: S
         found := operators.contains(tracer, *operands)
     ):
         return boolean(tracer.op("not", found) if "not" in template else found)
+    if cls is dict and (keywords := unpacking.written_out(tracer, template, operands)):
+        return keywords
     expected = None
     if cls is not None:
         expected = Obj(Const(OBJECT), str) if cls is str else forms.expected_of(cls())

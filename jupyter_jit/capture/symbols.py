@@ -179,12 +179,20 @@ class Lst:
     items: tuple[Sym, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class Keywords:
+    """A dictionary of keyword arguments, on its way into a call."""
+
+    names: tuple[str, ...]
+    items: tuple[Sym, ...]
+
+
 Sym = (
-    Num | Known | Ref | Obj | Arr | Tup | Lst | Slice | Range
+    Num | Known | Ref | Obj | Arr | Tup | Lst | Keywords | Slice | Range
     | Method | Bound | Cell | Closure | Either | Counted
 )  # fmt: skip
 
-TRANSIENT = (Lst, Counted)
+TRANSIENT = (Lst, Keywords, Counted)
 """These stand for mutable objects but have no identity, so they live in one stack slot only."""
 
 # The fields of each class that can hold leaves.
@@ -194,6 +202,7 @@ _BRANCHES: dict[type, tuple[str, ...]] = {
     Arr: ("value",),
     Tup: ("items",),
     Lst: ("items",),
+    Keywords: ("items",),
     Slice: ("start", "stop", "step"),
     Range: ("start", "stop", "step"),
     Method: ("receiver",),

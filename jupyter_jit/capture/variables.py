@@ -3,9 +3,10 @@
 from jupyter_jit.capture import forms, opaque, reasons
 from jupyter_jit.capture.frames import Place
 from jupyter_jit.capture.numbers import Num
-from jupyter_jit.capture.symbols import UNBOUND, UNTOUCHED, Arr, Either, Sym
+from jupyter_jit.capture.symbols import NONE, UNBOUND, UNTOUCHED, Arr, Either, Sym
 from jupyter_jit.capture.tracer import Restart, Stop, Tracer
 from jupyter_jit.ir import Const
+from jupyter_jit.report import Reason
 
 
 def contents(tracer: Tracer, place: Place) -> Sym:
@@ -23,16 +24,20 @@ def contents(tracer: Tracer, place: Place) -> Sym:
         for carried in lessons.carried.values():
             carried.pop(place, None)
         raise Restart
-    return _without(tracer, symbol, UNTOUCHED, place)
+    return _without(tracer, symbol, UNTOUCHED, reasons.undefined(_name(place)))
 
 
 def read(tracer: Tracer, place: Place) -> Sym:
-    return _without(tracer, contents(tracer, place), UNBOUND, place)
+    return _without(tracer, contents(tracer, place), UNBOUND, reasons.undefined(_name(place)))
 
 
-def _without(tracer: Tracer, symbol: Sym, missing: Sym, place: Place) -> Sym:
+def not_none(tracer: Tracer, symbol: Sym) -> Sym:
+    """For where None raises. A test of `is None` has usually ruled it out, but narrows nothing."""
+    return _without(tracer, symbol, NONE, reasons.USES_NONE)
+
+
+def _without(tracer: Tracer, symbol: Sym, missing: Sym, reason: Reason) -> Sym:
     """Leaves it to Python if the symbol is `missing`, and returns its other options."""
-    reason = reasons.undefined(_name(place))
     if symbol == missing:
         raise Stop(reason)
     if not isinstance(symbol, Either) or missing not in symbol.options:

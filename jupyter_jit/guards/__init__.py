@@ -1,6 +1,22 @@
 """Where each value came from, what is assumed of it, and why that failed."""
 
 from jupyter_jit.guards.assumptions import Assumptions, Failure, Guard, Source
-from jupyter_jit.guards.attributes import ACTIVE, attribute, is_assignable
+from jupyter_jit.guards.attributes import (
+    ACTIVE,
+    attribute,
+    is_assignable,
+    on_class,
+    property_getter,
+)
 
-__all__ = ["ACTIVE", "Assumptions", "Failure", "Guard", "Source", "attribute", "is_assignable"]
+__all__ = [
+    "ACTIVE",
+    "Assumptions",
+    "Failure",
+    "Guard",
+    "Source",
+    "attribute",
+    "is_assignable",
+    "on_class",
+    "property_getter",
+]

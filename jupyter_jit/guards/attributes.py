@@ -8,7 +8,7 @@ ACTIVE: Final = object()
 """Stands for an attribute that is missing, or that only running code can produce."""
 
 _MISSING: Final = object()
-_PLAIN_HOSTS: Final = (object, type, types.SimpleNamespace)
+_PLAIN_HOSTS: Final = (object, type, tuple, types.SimpleNamespace)
 _PLAIN_GETTERS: Final = tuple(host.__getattribute__ for host in _PLAIN_HOSTS)
 _PLAIN_SETTERS: Final = (object.__setattr__, types.SimpleNamespace.__setattr__)
 _PASSIVE_DESCRIPTORS: Final = frozenset(
@@ -23,7 +23,8 @@ _PASSIVE_DESCRIPTORS: Final = frozenset(
 )
 
 
-def _on_class(cls: type, name: str) -> Any:
+def on_class(cls: type, name: str) -> Any:
+    """Returns a class's own or inherited member, without binding it."""
     for base in cls.__mro__:
         if name in base.__dict__:
             return base.__dict__[name]
@@ -44,9 +45,9 @@ def attribute(holder: Any, name: str) -> Any:
     """Returns `holder.name` if reading it is only a look-up, and `ACTIVE` if not."""
     cls = type(holder)
     getter: Any = cls.__getattribute__
-    if getter not in _PLAIN_GETTERS or not _is_passive(_on_class(cls, name)):
+    if getter not in _PLAIN_GETTERS or not _is_passive(on_class(cls, name)):
         return ACTIVE
-    if issubclass(cls, type) and not _is_passive(_on_class(holder, name)):
+    if issubclass(cls, type) and not _is_passive(on_class(holder, name)):
         return ACTIVE
     try:
         return getter(holder, name)
@@ -54,12 +55,20 @@ def attribute(holder: Any, name: str) -> Any:
         return ACTIVE
 
 
+def property_getter(holder: Any, name: str) -> Any:
+    """Returns the function that alone decides what `holder.name` gives or raises, or None."""
+    cls: Any = type(holder)
+    member = on_class(cls, name)
+    plain = cls.__getattribute__ in _PLAIN_GETTERS and on_class(cls, "__getattr__") is _MISSING
+    return member.fget if plain and type(member) is property else None
+
+
 def is_assignable(holder: Any, name: str) -> bool:
     """Whether assigning to `holder.name` would only replace a value that the instance has."""
     cls: Any = type(holder)
     if cls.__setattr__ not in _PLAIN_SETTERS or attribute(holder, name) is ACTIVE:
         return False
-    member = _on_class(cls, name)
+    member = on_class(cls, name)
     if type(member) is types.MemberDescriptorType:
         return name in getattr(member.__objclass__, "__slots__", ())
     return not hasattr(type(member), "__set__") and name in getattr(holder, "__dict__", ())

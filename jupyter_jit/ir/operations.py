@@ -89,7 +89,7 @@ OPERATIONS: dict[str, Operation] = {
     # attrs["zeroed"]. With attrs["shared"], Python will see it, so NumPy allocates it. It exits if
     # an extent is negative or the memory cannot be had.
     "alloc": Operation("i64 ... -> array", Effect.ALLOCATES | Effect.EXITS),
-    # copy(target, source), which are contiguous alike, of one shape, and apart.
+    # copy(target, source), which are of one shape and apart. The target is contiguous.
     "copy": Operation("array array ->", Effect.READS_ARRAYS | Effect.WRITES_ARRAYS),
     # Sets every element of a contiguous array. A complex value is two operands.
     "fill": Operation("array any ... ->", Effect.WRITES_ARRAYS),

@@ -149,7 +149,7 @@ class Binding:
 
     def _warn(self, sources: list[Any], flags: bytes) -> None:
         assert self.variant.reported
-        events = sources[self.variant.reported.index]
+        settings = sources[self.variant.reported.index]
         for raised, warning in zip(flags, self.variant.captured.warnings, strict=False):
             code, namespace = (
                 sources[warning.scope.code.index],
@@ -157,4 +157,4 @@ class Binding:
             )
             messages = (message for n, message in enumerate(warning.messages) if raised >> n & 1)
             for message in dict.fromkeys(messages):
-                float_errors.issue(message, events, code.co_filename, warning.line, namespace)
+                float_errors.issue(message, settings, code.co_filename, warning.line, namespace)

@@ -1,7 +1,8 @@
 """NumPy's floating-point warnings, which native code collects and issues when it ends."""
 
 import warnings
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy._core.umath import _extobj_contextvar
@@ -14,13 +15,21 @@ CANNOT_WAIT = Reason(
     'use `np.errstate` with "warn" or "ignore", and no "error" filter for RuntimeWarning',
 )
 
-_last: tuple[Any, list[Any], frozenset[str] | None] = (None, [], None)
+
+class Settings(NamedTuple):
+    """The events that NumPy warns of, and the filters that its warnings go through."""
+
+    events: frozenset[str]
+    filters: tuple[Any, ...]
+
+
+_last: tuple[Any, list[Any], Settings | None] = (None, [], None)
 _SETTINGS = {"divide by zero": "divide", "overflow": "over", "invalid value": "invalid"}
-_interned: dict[frozenset[str], frozenset[str]] = {}
+_interned = lru_cache(maxsize=64)(Settings)
 
 
-def reported() -> frozenset[str] | None:
-    """Returns the events that NumPy warns of, or None if it does more with them than can wait.
+def reported() -> Settings | None:
+    """Returns the settings in force, or None if NumPy does more with an event than can wait.
 
     Equal answers are the same object. This is on the path of every call.
     """
@@ -32,7 +41,7 @@ def reported() -> frozenset[str] | None:
     return answer
 
 
-def _look_up() -> frozenset[str] | None:
+def _look_up() -> Settings | None:
     modes: dict[str, Any] = dict(np.geterr())
     if modes["under"] != "ignore" or not {*modes.values()} <= {"warn", "ignore"}:
         return None
@@ -43,13 +52,21 @@ def _look_up() -> frozenset[str] | None:
                 return None
             if not (message or module or line):
                 break
-    return _interned.setdefault(events, events)
+    return _interned(events, tuple(warnings.filters))
 
 
 def issue(
-    message: str, events: frozenset[str], file: str, line: int, namespace: dict[str, Any]
+    message: str, settings: Settings, file: str, line: int, namespace: dict[str, Any]
 ) -> None:
-    if message.partition(" encountered")[0] in events:
-        registry = namespace.setdefault("__warningregistry__", {})
-        module = namespace.get("__name__", "<string>")
+    """Warns as of when the event happened. A run ends when its Python calls change the settings."""
+    if message.partition(" encountered")[0] not in settings.events:
+        return
+    registry = namespace.setdefault("__warningregistry__", {})
+    module = namespace.get("__name__", "<string>")
+    now = warnings.filters
+    if tuple(now) != settings.filters:
+        warnings.filters = list(settings.filters)
+    try:
         warnings.warn_explicit(message, RuntimeWarning, file, line, module, registry)
+    finally:
+        warnings.filters = now
