@@ -1,4 +1,4 @@
-"""Small traps for a compiler, by kind. A line `# %%` begins a cell, and `jit` gives it the magic."""
+"""Small traps for a compiler, by kind. A line `# %%` begins a cell, and `jit` compiles it."""
 
 from pathlib import Path
 

@@ -1,0 +1,115 @@
+"""No way out of native code keeps a reference or memory."""
+
+import contextlib
+import gc
+import sys
+import tracemalloc
+import weakref
+
+import numpy as np
+import pytest
+
+from jupyter_jit.runtime import Options
+from tests.runtime.harness import Session, native, partly_native
+
+WORK = """
+def helper(row, i, how):
+    scratch = np.zeros(500)
+    scratch[i * (1000 if how == 1 else 1)] = row[0]
+    return scratch[i:], 2**61 * (i if how == 2 else 1)
+def work(a, items, thing, how):
+    kept = a[0]
+    for i, item in enumerate(items):
+        made, big = helper(a[i], i, how)
+        thing.last = made
+        pair = (item, kept)
+        kept = made if i % 2 else item[1:]
+        thing.check(kept, i, how)
+    return pair, big
+"""
+
+
+class Thing:
+    def __init__(self):
+        self.last = None
+
+    def check(self, array, i, how):
+        if i == 3:
+            int("x" if how == 3 else "1")
+
+
+@pytest.mark.parametrize("how", range(4), ids=["end", "index", "overflow", "opaque error"])
+def test_references_and_memory_stay_flat(how):
+    session = Session(Options(eager=True))
+    session.execute(WORK)
+    a, items, thing = np.ones((6, 3)), [np.ones(4) for _ in range(6)], Thing()
+
+    def after(calls):
+        for _ in range(calls):
+            with contextlib.suppress(IndexError, ValueError):
+                session["work"](a, items, thing, how)
+        gc.collect()
+        # NumPy itself keeps a reference to the dtype when an element store fails.
+        watched = (a, items, thing, *items, *[a.dtype] * (how != 1))
+        counts = [sys.getrefcount(each) for each in watched]
+        return counts, tracemalloc.get_traced_memory()[0]
+
+    after(500)
+    tracemalloc.start()
+    try:
+        (counts, size), (later_counts, later_size) = after(50), after(500)
+    finally:
+        tracemalloc.stop()
+    assert session.count("native_runs")
+    assert later_counts == counts
+    assert later_size - size < 10_000
+
+
+@pytest.mark.parametrize("index", ["i", "i + 1"])
+def test_arguments_are_freed_when_the_call_ends(index):
+    """Not even by a cycle may compiling keep a large array alive."""
+    session = Session(Options(eager=True))
+    session.execute(f"def fill(a):\n    for i in range(len(a)):\n        a[{index}] = 1")
+    a = np.zeros(10)
+    reference = weakref.ref(a)
+    gc.disable()
+    try:
+        with contextlib.suppress(IndexError):
+            session["fill"](a)
+        del a
+        assert reference() is None
+    finally:
+        gc.enable()
+
+
+def test_temporary_arrays_are_freed_in_each_iteration():
+    script = """
+        for i in range(300):
+            scratch = np.zeros(100_000)
+            scratch[i] = i
+            last = scratch[i]
+        del scratch
+    """
+    session = native(script)
+    tracemalloc.start()
+    try:
+        session.execute(script)
+        assert tracemalloc.get_traced_memory()[1] < 8_000_000
+    finally:
+        tracemalloc.stop()
+
+
+def test_finalisers_run_when_they_do_in_python():
+    partly_native("""
+        class Noisy:
+            def __init__(self, i):
+                self.i = i
+            def __del__(self):
+                print("freed", self.i)
+        def run():
+            for i in range(5):
+                held = Noisy(i)
+                print("made", i)
+            print("done")
+        run()
+    """)
