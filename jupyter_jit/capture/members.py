@@ -8,6 +8,7 @@ from jupyter_jit import guards
 from jupyter_jit.capture import (
     arrays,
     calls,
+    forms,
     functions,
     libraries,
     numbers,
@@ -46,6 +47,9 @@ def get_attr(tracer: Tracer, holder: Sym, name: str) -> Sym:
     getter = protocols.getter(tracer, holder, name)
     if getter and (result := calls.native(tracer, getter, (), {})):
         return result
+    if isinstance(holder, Arr) and name in libraries.MEDDLING:
+        # A call would be given a view made on the spot, and `resize` would count our references.
+        raise Stop(reasons.unsupported(f"an array's `{name}`"))
     if isinstance(holder, Arr) and name in arrays.ATTRIBUTES:
         return arrays.ATTRIBUTES[name](tracer, holder)
     if isinstance(holder, Num) and (found := numbers.attribute(tracer, holder, name)):
@@ -135,7 +139,12 @@ def get_item(tracer: Tracer, holder: Sym, key: Sym) -> Sym:
         return found
     harmless = _is_list_access(holder, key) or None
     reason = opaque.why("indexing", [holder])
-    return opaque.perform(tracer, "{0}[{1}]", [holder, key], reason, harmless=harmless)
+    # A slice of a list holds what the list does.
+    is_part = isinstance(holder, Obj) and holder.cls is list and isinstance(key, Slice)
+    expected = forms.form_of(holder) if is_part else None
+    return opaque.perform(
+        tracer, "{0}[{1}]", [holder, key], reason, harmless=harmless, expected=expected
+    )
 
 
 def _sliced(sequence: Tup | Lst, key: Sym) -> Sym | None:
