@@ -64,8 +64,9 @@ class Probe:
         """Returns what `Binding.start` does, or None for Python to carry on."""
         __tracebackhide__ = True
         for binding in self._bindings:
-            arguments = binding.check(values)
-            if arguments is not None and not binding.variant.stale:
+            # Arguments that are kept but not used would make the loop's iterator look shared.
+            arguments = None if binding.variant.stale else binding.check(values)
+            if arguments is not None:
                 self._last = 0.0
                 declined = binding.variant.declined
                 return self._decline(declined) if declined else binding.start(arguments)

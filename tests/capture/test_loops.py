@@ -125,6 +125,19 @@ out, a = [], np.arange(20.0)
 for i in range(20):
     out.append(i * 0.5)
     out.append(i)
+## a range in a variable
+rows, s = range(2, 20, 3), 0
+for k in range(3):
+    for i in rows:
+        s += i * len(rows)
+## arrays that may be one
+def same_array(a, b):
+    n = 0
+    for i in range(9):
+        n += a is b
+    return n
+a = np.ones(3)
+r = same_array(a, a), same_array(a, a[:])
 ## a loop that does not run
 def last(n):
     x = None
@@ -221,6 +234,14 @@ xs, s = [1.0] * 200, 0
 xs[77], xs[151] = True, 10**30
 for x in xs:
     s += x
+## tuples of several lengths in a list
+def total():
+    s, rows = 0, [(1, 2), (3, 4, 5), (0.5, None), ("a", 1)]
+    for k in range(3):
+        for row in rows:
+            s += len(row) + k
+    return s
+r = total()
 ## a shared iterator
 it, s = iter(range(30)), 0
 for x in it:
@@ -279,6 +300,39 @@ r = Derived().total(10)
 @pytest.mark.parametrize(**programs(AROUND_PYTHON))
 def test_stays_native_around_python(script):
     partly_native(script)
+
+
+BUILT_BY_PYTHON = """
+## a list of moves
+def count(grid):
+    s, moves = 0, [(0, 1), (1, 0), (-1, 0), (0, -1)]
+    for i in range(1, 5):
+        for dx, dy in moves:
+            s += grid[i + dx, i + dy]
+    return s
+r = count(np.ones((6, 6)))
+## slices of a list
+xs, s = list(range(9)), 0
+for k in range(3):
+    for a, b in zip(xs[:-1], xs[1:]):
+        s += a * b
+## a dictionary of keywords
+for i in range(9):
+    style = {"sep": "-" * i}
+    print(i, i, **style)
+"""
+
+
+@pytest.mark.parametrize(**programs(BUILT_BY_PYTHON))
+def test_what_python_builds_is_used_natively(script):
+    session = native(script, but=["python-call"])
+    assert not any("`+=`" in reason.text for _, reason in session.left_to_python())
+
+
+def test_what_python_returns_is_learnt_and_the_loop_stays_counted():
+    script = "import random\ns = 0.0\nfor i in range(1000):\n    s += random.random() * i"
+    (variant,) = partly_native(script).variants()
+    assert [call.reason.text for call in variant.calls] == ["`random.random` is left to Python"]
 
 
 def test_print_does_not_end_the_native_run():
