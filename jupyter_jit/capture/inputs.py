@@ -13,7 +13,18 @@ from jupyter_jit.capture import forms, libraries
 from jupyter_jit.capture.frames import Place, Scope
 from jupyter_jit.capture.knowledge import Experience
 from jupyter_jit.capture.numbers import Num
-from jupyter_jit.capture.symbols import UNBOUND, Arr, Bound, Either, Obj, Ref, Sym, Tup, known
+from jupyter_jit.capture.symbols import (
+    UNBOUND,
+    Arr,
+    Bound,
+    Either,
+    Obj,
+    Range,
+    Ref,
+    Sym,
+    Tup,
+    known,
+)
 from jupyter_jit.guards import Assumptions, Source
 from jupyter_jit.guards.wording import LAYOUTS, a_class
 from jupyter_jit.ir import I64, OBJECT, Array, Type, Value, kinds
@@ -149,6 +160,8 @@ class Inputs:
             return self._number(source, cls)
         if cls is np.ndarray and (array := array_type(example)):
             return self._array(source, array, example.flags.writeable)
+        if cls is range and _is_narrow(example):
+            return self._range(source)
         if self._has_rule(example) or _is_library_type(example):
             self._assume_is(source, example, "is the library's own")
             return known(example)
@@ -224,6 +237,13 @@ class Inputs:
         )
         return Either(self.param(f"int(type({source}) is {b})", I64), tuple(options))
 
+    def _range(self, source: Source) -> Range:
+        self._assume_class(source, range)
+        narrow = f"{self.assumptions.constant(_is_narrow)}({source})"
+        self.assumptions.assume(source, narrow, "fits in 64 bits")
+        ends = ("start", "stop", "step")
+        return Range(*(self.param(f"{source}.{end}", I64, f"{source.path}.{end}") for end in ends))
+
     def _array(self, source: Source, array: Array, writable: bool) -> Arr:
         assume, constant = self.assumptions.assume, self.assumptions.constant
         self._assume_class(source, np.ndarray)
@@ -250,6 +270,10 @@ class Inputs:
     def _assume_class(self, source: Source, cls: type) -> None:
         condition = f"type({source}) is {self.assumptions.constant(cls)}"
         self.assumptions.assume(source, condition, f"is {a_class(cls)}")
+
+
+def _is_narrow(numbers: range) -> bool:
+    return all(kinds.is_a(end, "int") for end in (numbers.start, numbers.stop, numbers.step))
 
 
 def _fits(source: Source) -> str:

@@ -16,7 +16,6 @@ from jupyter_jit.capture.symbols import (
     Sym,
     Tup,
     integer,
-    walk,
 )
 from jupyter_jit.capture.tracer import Stop, Tracer
 from jupyter_jit.ir import BOOL, I64, OBJECT, Const, Value, kinds
@@ -68,11 +67,16 @@ def _is_a(tracer: Tracer, value: Value, form: Sym) -> Value:
 def expected_of_all(symbols: Sequence[Sym]) -> Sym | None:
     """Returns the form to expect of these symbols' objects when they come back from Python."""
 
+    def tellable(symbol: Sym) -> bool:
+        if isinstance(symbol, Tup):
+            return len(symbol.items) <= forms.LONGEST_TUPLE and all(map(tellable, symbol.items))
+        if isinstance(symbol, Either):
+            # Tuples of several lengths are all one class, so a test of that cannot choose.
+            return all(tellable(each) and not isinstance(each, Tup) for each in symbol.options)
+        return isinstance(symbol, Num | Arr | Obj) or symbol == NONE
+
     def expected(symbol: Sym) -> Sym:
-        strange = (Known, Ref)
-        tellable = all(not isinstance(node, strange) or node == NONE for node in walk(symbol))
-        simple = all(isinstance(o, Num | Arr | Obj | Known) for o in forms.options_of(symbol))
-        return forms.form_of(symbol) if tellable and simple else ANYTHING
+        return forms.form_of(symbol) if tellable(symbol) else ANYTHING
 
     return reduce(forms.expect_both, map(expected, symbols), None)
 

@@ -17,7 +17,7 @@ from jupyter_jit.capture.symbols import (
     literal,
 )
 from jupyter_jit.capture.tracer import Stop, Tracer
-from jupyter_jit.ir import BOOL, FALSE, Const, Value
+from jupyter_jit.ir import BOOL, FALSE, OBJECT, Const, Value
 
 _COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
 _A_BOOL = boolean(Const(BOOL))
@@ -145,6 +145,8 @@ def _existing(tracer: Tracer, symbol: Sym) -> Value:
         value = objects.held(tracer, symbol)
         assert value
         return value
+    if isinstance(symbol, Arr) and (source := tracer.inputs.origins.get(symbol.value)):
+        return tracer.inputs.param(str(source), OBJECT, source.path)
     if isinstance(symbol, Num) and symbol.cls is bool:
         return opaque.create(tracer, symbol).value
     raise Stop(reasons.unsupported("`is` on these values"))

@@ -32,6 +32,7 @@ from jupyter_jit.capture.symbols import (
     Cell,
     Closure,
     Either,
+    Keywords,
     Lst,
     Obj,
     Ref,
@@ -158,6 +159,11 @@ def _add_to(tracer: Tracer, arg: tuple[str, int, int], *values: Sym) -> Sym:
         return NONE
     if method == "merge" and (keywords := unpacking.merged(tracer, collection, first)):
         tracer.frame.stack[-depth] = keywords
+        return NONE
+    is_called_next = tracer.frame.scope.program.steps[tracer.frame.step + 1].kind == "call_unpacked"
+    if method == "merge" and is_called_next and collection == Keywords((), ()):
+        # The opaque call unpacks it, with the same errors.
+        tracer.frame.stack[-depth] = first
         return NONE
     if method not in _ADDING or method == "update":
         raise Stop(reasons.unsupported("`**` or `*` in a call or a display"))

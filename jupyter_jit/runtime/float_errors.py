@@ -1,6 +1,7 @@
 """NumPy's floating-point warnings, which native code collects and issues when it ends."""
 
 import warnings
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -25,7 +26,7 @@ class Settings(NamedTuple):
 
 _last: tuple[Any, list[Any], Settings | None] = (None, [], None)
 _SETTINGS = {"divide by zero": "divide", "overflow": "over", "invalid value": "invalid"}
-_interned = lru_cache(maxsize=64)(Settings)
+_interned: Callable[..., Settings] = lru_cache(maxsize=64)(Settings)
 
 
 def reported() -> Settings | None:

@@ -32,8 +32,8 @@ def test_every_layout(view):
     native(f"{UPDATE}{data}\nr = update(x, y), update(y, y)")
 
 
-UNARY = "exp expm1 log log1p log2 sin cos tan arctan sinh tanh sqrt square absolute sign rint"
-REAL = "cbrt floor arcsinh degrees isnan signbit"
+UNARY = "exp expm1 log log1p log2 sin cos tan arctan sinh tanh sqrt absolute sign rint"
+REAL = "square cbrt floor arcsinh degrees isnan signbit"
 BINARY = "power divide"
 REAL_BINARY = "arctan2 hypot minimum fmax remainder floor_divide logaddexp copysign"
 

@@ -52,7 +52,7 @@ def test_one_thread_if_asked_or_if_the_work_is_small(threads, size):
 
 REDUCTIONS = """
 def reduce(a, bins):
-    total, largest, count = 0.0, -1.0, 0
+    total, largest, count = 0.0, a[0], 0
     for i in range(len(a)):
         total += a[i] * a[i]
         largest = max(largest, a[i])
