@@ -11,7 +11,7 @@ import numpy as np
 
 from jupyter_jit.ir import arithmetic, kinds
 from jupyter_jit.ir.nodes import Block, Const, Function, Op, Value
-from jupyter_jit.ir.types import Scalar
+from jupyter_jit.ir.types import OBJECT, Scalar
 
 
 class Host(Protocol):
@@ -41,7 +41,7 @@ class Outcome(Exception):
 def evaluate(function: Function, inputs: Sequence[Any], host: Host) -> Outcome:
     """Runs a function to its exit."""
     try:
-        _Evaluator(host).run(function.body, inputs)
+        _Evaluator(host).run(function.body, list(inputs))
     except Outcome as outcome:
         return outcome.with_traceback(None)
     raise AssertionError("a function ends in an exit")
@@ -54,6 +54,7 @@ class _Evaluator:
     def __init__(self, host: Host) -> None:
         self.host = host
         self.values: dict[Value, Any] = {}
+        self.last_uses: dict[Block, dict[Value, Op]] = {}
         self.warnings: dict[int, int] = {}
         self.geometry: list[tuple[Any, tuple[Any, ...]]] = []
 
@@ -62,14 +63,22 @@ class _Evaluator:
             return value.value if isinstance(value.type, Scalar) else None
         return self.values[value]
 
-    def run(self, block: Block, arguments: Sequence[Any] = ()) -> Jump:
-        """Runs a block, and returns the `yield` that left it as its target and operands."""
+    def run(self, block: Block, arguments: list[Any]) -> Jump:
+        """Runs a block, and returns the `yield` that left it as its target and operands.
+
+        It lets go of an object after the last use, as its finaliser may be waiting to run.
+        """
         self.values.update(zip(block.params, arguments, strict=True))
+        arguments.clear()
+        if block not in self.last_uses:
+            self.last_uses[block] = _last_uses(block)
+        objects = self.last_uses[block]
         for op in block.ops:
             operands = [self.get(value) for value in op.operands]
             if op.name in CONTROL:
                 target, results = CONTROL[op.name](self, op, *operands)
                 if target is not op:
+                    self.values.update(dict.fromkeys(objects))
                     return target, results
             elif op.name in arithmetic.COMPUTABLE:
                 source, types = op.operands[0].scalar, [result.type for result in op.results]
@@ -80,6 +89,9 @@ class _Evaluator:
                     self.exit(op)
                 results = RULES[op.name](self, op, *operands) or []
             self.values.update(zip(op.results, results, strict=True))
+            operands = results = []
+            if objects:
+                self.values.update({value: None for value, last in objects.items() if last is op})
         raise AssertionError("a block ends in a terminator")
 
     def exit(self, op: Op, error: BaseException | None = None) -> None:
@@ -96,7 +108,8 @@ class _Evaluator:
     def for_(self, op: Op, lo: int, hi: int, work: int, *rest: Any) -> Jump:
         target, values = op, list(rest[len(rest) - len(op.carried) :])
         for index in range(lo, hi):
-            target, values = self.run(op.body, [index, *values])
+            values.insert(0, index)
+            target, values = self.run(op.body, values)
             if target is not op:
                 break
         return target, values
@@ -131,6 +144,16 @@ class _Evaluator:
         if flags:
             site = op.attrs["site"]
             self.warnings[site] = self.warnings.get(site, 0) | flags
+
+
+def _last_uses(block: Block) -> dict[Value, Op]:
+    """Returns, for each object that a block defines, the last of its operations to need it."""
+    last = {value: block.ops[0] for value in block.params if value.type == OBJECT}
+    for op in block.ops:
+        if last:
+            last.update({v: op for inner in op.walk() for v in inner.uses if v in last})
+        last.update({value: op for value in op.results if value.type == OBJECT})
+    return last
 
 
 def _geometry(array: Any) -> tuple[Any, ...]:
@@ -176,8 +199,8 @@ def _view(op: Op, array: Any, *operands: int) -> Any:
 
 
 CONTROL: dict[str, Callable[..., Jump]] = {
-    "scope": lambda self, op: self.run(op.body),
-    "if": lambda self, op, condition: self.run(op.blocks[not condition]),
+    "scope": lambda self, op: self.run(op.body, []),
+    "if": lambda self, op, condition: self.run(op.blocks[not condition], []),
     "while": _Evaluator.while_,
     "for": _Evaluator.for_,
     "yield": _Evaluator.yield_,
