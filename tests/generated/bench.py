@@ -90,7 +90,7 @@ def bench_for(program):
         patch.setattr(trials.Trial, "favours", lambda *_: True)
         patch.setattr(bindings.Binding, "_account", lambda *_: None)
         # Even the shortest loop is then shared out, and no other test may meet such code.
-        patch.setattr(parallel, "_WORTH_THREADS", 0)
+        patch.setattr(parallel, "_WORTH_THREADS", 1)
         patch.setattr(variants, "_executables", {})
         yield bench
 

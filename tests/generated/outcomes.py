@@ -170,7 +170,7 @@ def difference(expected, actual):
     for key in expected | actual:
         a, b = expected.get(key, "unbound"), actual.get(key, "unbound")
         if a != b:
-            while isinstance(a, tuple | list) and type(a) is type(b) and len(a) == len(b):
+            while isinstance(a, tuple | list | bytes) and type(a) is type(b) and len(a) == len(b):
                 n, a, b = next((n, x, y) for n, (x, y) in enumerate(zip(a, b)) if x != y)
                 key += f"[{n}]"
             return f"{key} should be {a!r:.600}, but is {b!r:.600}"

@@ -66,6 +66,30 @@ def test_an_iterator_keeps_a_position_beyond_its_shrunken_list(items, regrown):
     )
 
 
+@pytest.mark.parametrize(
+    "change", ["v = a[1:]; v.setflags(write=False)", "v = np.zeros(2); v.resize(5)"]
+)
+def test_a_method_changes_the_very_array_that_native_code_made(change):
+    check(
+        "a = np.arange(4.0)",
+        f"""
+        for i in range(4):
+            if i > 1:
+                {change}
+                v[-1] = len(v)
+        """,
+    )
+
+
+@pytest.mark.parametrize("making", ["Mortal(i)", "w = Mortal(i)", "w = Mortal(i); w = 0"])
+def test_an_object_is_finalised_before_the_next_call(making):
+    program = Program(
+        "class Mortal(int):\n    def __del__(self, log=log): log.append(int(self))",
+        f"for i in range(4):\n    {making}\n    note(i)\nw = None",
+    )
+    bench.check(program, [bench.Bench.run_stages, bench.check_threads])
+
+
 @pytest.mark.xfail(strict=True, reason="a view that native code made has no identity")
 def test_two_variables_hold_one_view():
     check(
