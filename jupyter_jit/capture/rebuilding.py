@@ -49,7 +49,7 @@ def _iterator_at(sequence: Any, position: int, step: int) -> Any:
     # The list may have shrunk under its iterator, and `__setstate__` clamps a position to the
     # length. So it is padded for a moment, with no bytecode between for another thread to run at.
     length = len(sequence)
-    steps = (sequence.extend, iterator.__setstate__, sequence.__delitem__)
+    steps: tuple[Any, ...] = (sequence.extend, iterator.__setstate__, sequence.__delitem__)
     list(
         map(operator.call, steps, ([None] * (position + 1 - length), position, slice(length, None)))
     )

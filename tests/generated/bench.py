@@ -112,6 +112,7 @@ def check_threads(bench):
         bench.run("native", threads)
     ops = [op for switch in bench.switches for op in switch.function.walk()]
     bench.tally["programs with vectors"] += any(op.attrs.get("vector") for op in ops)
+    bench.tally["programs with parallel loops"] += any(map(parallel.is_parallel, ops))
     bench.tally["programs on threads"] += any(each.threads > 1 for each in bench.variants)
 
 

@@ -13,7 +13,7 @@ def test_loops_on_one_two_and_three_threads(series):
     tally = check_many(loops.program, [bench.check_threads], 40, series)
     assert tally["programs that ran natively"] > 0.75 * tally["programs"]
     assert tally["programs with vectors"] > 0.15 * tally["programs"]
-    assert tally["programs on threads"] > 0.15 * tally["programs"]
+    assert tally["programs with parallel loops"] > 0.15 * tally["programs"]
 
 
 def test_short_loops_after_each_pass():

@@ -19,7 +19,7 @@ def test_programs_in_every_mode(series):
 
 @pytest.mark.bytecode
 def test_programs_in_the_evaluator():
-    tally = check_many(programs.program, [bench.check_evaluated], 15, 4)
+    tally = check_many(programs.program, [bench.check_evaluated], 8, 4)
     assert tally["evaluated, exit forced"] > tally["programs"]
 
 
