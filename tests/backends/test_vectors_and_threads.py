@@ -52,7 +52,7 @@ def test_one_thread_if_asked_or_if_the_work_is_small(threads, size):
 
 REDUCTIONS = """
 def reduce(a, bins):
-    total, largest, count = 0.0, a[0], 0
+    total, largest, count = 0.0, -1.0, 0
     for i in range(len(a)):
         total += a[i] * a[i]
         largest = max(largest, a[i])
@@ -75,6 +75,40 @@ def test_the_same_bits_at_any_thread_count(fast):
     np.testing.assert_allclose(sessions[0]["r"], in_order, rtol=1e-10 * fast)
     if fast:
         assert all(loop.parallel.applied for loop in sessions[0].loops())
+
+
+@pytest.mark.parametrize("fast", [False, True])
+@pytest.mark.parametrize(
+    "update", ["m = max(m, abs(a[i, j]))", "m = min(m, a[i, j])", "if a[i, j] > m: m = a[i, j]"]
+)
+def test_an_extreme_that_starts_as_a_python_float_is_a_reduction(update, fast):
+    script = f"""
+        def extreme(a, m):
+            for i in range(a.shape[0]):
+                for j in range(a.shape[1]):
+                    {update}
+            return m
+        a, b = np.random.rand(2, 300, 401)
+        b[77, 5] = np.nan
+        r = [extreme(a, 0.5), extreme(a, 2.0), extreme(a, -1.0), extreme(a, math.nan)]
+        r += [extreme(b, 0.5), extreme(a, float(a.max())), extreme(a, float(a.min()))]
+    """
+    outer, inner = native(script, fast=fast, threads=3).loops()
+    assert outer.parallel.applied
+    assert inner.vector.applied == fast
+
+
+def test_an_extreme_that_is_reset_keeps_its_class():
+    native("""
+        a, m, out = np.random.rand(999), 0.0, []
+        for i in range(999):
+            m = max(m, a[i])
+            if a[i] < 0.01:
+                m = 0.999
+        low = 0.5
+        for x in a:
+            low = min(max(low, x), 0.7)
+    """)
 
 
 def test_the_report_says_where_fast_would_pay():
