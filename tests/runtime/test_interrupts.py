@@ -46,9 +46,10 @@ def interrupted(script, setup="a = np.zeros(1, int)", **options):
     session = Session(Options(eager=True, **options))
     session.execute(setup, jit=False)
     a = session["a"]
-    with once(lambda: a.flat[0] > 0, interrupt), pytest.raises(KeyboardInterrupt) as caught:
+    # The first write may be that of a chunk which is then undone.
+    with once(lambda: a.flat[0] > 1, interrupt), pytest.raises(KeyboardInterrupt) as caught:
         session.execute(script)
-    assert session.count("native_runs")
+    assert session.count("native_runs"), session.variants()
     frames = traceback.extract_tb(caught.tb)[2:]
     assert {frame.filename for frame in frames} == {"<cell>"}
     return session, [frame.name for frame in frames]
