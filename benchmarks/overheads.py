@@ -1,6 +1,7 @@
 """What the compiler itself costs: compiling, calling, loading, and stopping on an interrupt."""
 
 import _thread
+import inspect
 import threading
 import time
 import timeit
@@ -46,13 +47,16 @@ def shallow_water(h, u, v, depth, steps, dt, dx):
 
 
 def first_compilation():
-    """From the source to the end of a tiny first call, with all that is done once per process."""
+    """From running the cell to the end of a tiny first call, as a process's first compilation."""
     import jupyter_jit
 
+    ipython = shell()
+    ipython.run_line_magic("load_ext", "jupyter_jit")
     before = jupyter_jit.stats()
     arrays = [np.ones((8, 8)) for _ in range(4)]
     start = time.perf_counter()
-    jupyter_jit.jit(shallow_water, eager=True)(*arrays, 1, 0.01, 1.0)
+    ipython.run_cell(f"%%jit --eager\n{inspect.getsource(shallow_water)}").raise_error()
+    ipython.user_ns["shallow_water"](*arrays, 1, 0.01, 1.0)
     seconds = time.perf_counter() - start
     assert jupyter_jit.stats()["native_runs"] == before["native_runs"] + 1
     return seconds

@@ -25,8 +25,9 @@ _GATHER = 2.5
 _LATENCY = 3
 # Vectors must save a quarter of the time, to be worth compiling.
 _WORTHWHILE = 0.75
-# Where lanes leave a loop at different times, work done lane by lane is done for idle ones too.
-_IDLE_LANES = 4
+# Where lanes leave a loop at different times, dear work that is done lane by lane is done for
+# the idle ones too.
+_IDLE_LANES, _DEAR = 4, 10
 
 
 @dataclass(frozen=True)
@@ -144,7 +145,8 @@ def _weigh(interior: Interior) -> None:
         else:
             vector += times * cost / costs.LANES
             continue
-        vector += times * cost * (_IDLE_LANES if op in uneven else 1)
+        is_dear = op in uneven and cost >= _DEAR
+        vector += times * cost * (_IDLE_LANES if is_dear else 1)
         burdens[burden] += round(100 * times * cost)
     if burdens and vector > _WORTHWHILE * scalar:
         ((burden, _),) = burdens.most_common(1)

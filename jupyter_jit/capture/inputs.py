@@ -247,7 +247,7 @@ class Inputs:
     def _array(self, source: Source, array: Array, writable: bool) -> Arr:
         assume, constant = self.assumptions.assume, self.assumptions.constant
         self._assume_class(source, np.ndarray)
-        dtype, flags = array.element.dtype, f"{source}.flags"
+        dtype, flags = array.element.dtype, self.assumptions.read(f"{source}.flags", source.path)
         quick = f"{source}.dtype is {constant(dtype)} and {flags}.aligned"
         thorough = f"{constant(_elements)}({source}, {constant(array.element)})"
         assume(source, f"{quick} or {thorough}", f"holds {dtype}")

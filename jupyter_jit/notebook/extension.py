@@ -18,6 +18,7 @@ def load(shell: InteractiveShell) -> None:
     """Does nothing if the shell has the extension already."""
     if shell in _loaded:
         return
+    runtime.prepare()
     with ExitStack() as undo:
         magics = JitMagics(shell)
         undo.callback(magics.restore_limits)

@@ -9,5 +9,16 @@ from jupyter_jit.runtime.counters import stats
 from jupyter_jit.runtime.options import Options, StrictError, limits
 from jupyter_jit.runtime.resting import reopen
 from jupyter_jit.runtime.units import Unit
+from jupyter_jit.runtime.variants import prepare
 
-__all__ = ["Options", "StrictError", "Unit", "explain", "jit", "limits", "reopen", "stats"]
+__all__ = [
+    "Options",
+    "StrictError",
+    "Unit",
+    "explain",
+    "jit",
+    "limits",
+    "prepare",
+    "reopen",
+    "stats",
+]

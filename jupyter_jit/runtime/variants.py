@@ -9,7 +9,7 @@ from types import CodeType
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
-from jupyter_jit import passes
+from jupyter_jit import cpython, passes
 from jupyter_jit.backends import cpu
 from jupyter_jit.capture import Call, Captured, exit_function
 from jupyter_jit.cpython import Entry
@@ -66,6 +66,13 @@ class Variant:
     @cached_property
     def sites(self) -> list[CodeType]:
         return [_compile_site(call) for call in self.captured.calls]
+
+
+def prepare() -> None:
+    """Does now what the first compilation would have to do for all the others."""
+    if cpython.SUPPORTED:
+        with interrupts.held():
+            cpu.support()
 
 
 def link(function: Function, threads: int) -> Runnable:

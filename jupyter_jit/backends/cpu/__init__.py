@@ -5,7 +5,8 @@
 is in `support/`.
 """
 
+from jupyter_jit.backends.cpu.engine import support
 from jupyter_jit.backends.cpu.entry import Executable, UnsupportedError
 from jupyter_jit.backends.cpu.pool import default_threads, reserve
 
-__all__ = ["Executable", "UnsupportedError", "default_threads", "reserve"]
+__all__ = ["Executable", "UnsupportedError", "default_threads", "reserve", "support"]

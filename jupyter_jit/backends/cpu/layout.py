@@ -25,7 +25,7 @@ _RECORDS = {
     "claimed committed failed threads led waited",
     "deferred": "address bits bytes",
     # The pool's seats lie behind it. Each has a cache line to itself.
-    "pool": "leased job seats shy_until _ _ _ _",
+    "pool": "leased job seats shy_until hindered _ _ _",
     "seat": "state lock _ _ _ _ _ _",
 }
 EXIT_KINDS = "iiiiioo"

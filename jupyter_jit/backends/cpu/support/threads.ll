@@ -137,7 +137,12 @@ joined:
   put i64 %most, %run, run.threads
   br i1 %leased, label %vacate, label %resume
 vacate:
-  call void @jj_review(ptr %job, i64 %helpers, i64 %now, i64 %since)
+  %helped = icmp sgt i64 %helpers, 0
+  br i1 %helped, label %review, label %unlease
+review:
+  call void @jj_review(ptr %job, i64 %now, i64 %since)
+  br label %unlease
+unlease:
   store atomic i64 0, ptr @jj.pool release, align 8
   br label %resume
 resume:
@@ -152,8 +157,8 @@ finished:
 }
 
 ; Chunks commit in order, so on a busy machine a helper that loses its core holds up all the rest.
-; If the leader would have been faster alone, at its own pace, jobs go without helpers for a while.
-define internal void @jj_review(ptr %job, i64 %helpers, i64 %began, i64 %led_until) {
+; If twice running the leader would have been faster alone, jobs go without helpers for a while.
+define internal void @jj_review(ptr %job, i64 %began, i64 %led_until) {
   %now = call i64 @jj.clock()
   %waited = get i64 %job, job.waited
   %led = get i64 %job, job.led
@@ -173,10 +178,11 @@ define internal void @jj_review(ptr %job, i64 %helpers, i64 %began, i64 %led_unt
   %notable = fcmp ogt double %lost, $PATIENCE.0
   ; A wave that overran had a few long chunks, which say nothing of each other.
   %brief = icmp slt i64 %took, $LONG_WAVE
-  %helped = icmp sgt i64 %helpers, 0
-  %slow = and i1 %notable, %brief
-  %hindered = and i1 %slow, %helped
-  br i1 %hindered, label %withdraw, label %fine
+  %hindered = and i1 %notable, %brief
+  %before = get i1 @jj.pool, pool.hindered
+  put i1 %hindered, @jj.pool, pool.hindered
+  %again = and i1 %hindered, %before
+  br i1 %again, label %withdraw, label %fine
 withdraw:
   %lost.i = fptosi double %lost to i64
   %pause = mul i64 %lost.i, $SHYNESS
