@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.processes import fresh, shell
 
-REPEATS = 5
+REPEATS, BATCHES = 5, 100
 
 
 def shallow_water(h, u, v, depth, steps, dt, dx):
@@ -76,12 +76,12 @@ def empty(a, scale):
 def call_overhead():
     import jupyter_jit
 
-    compiled, a, calls = jupyter_jit.jit(total, eager=True), np.ones(1), 20_000
+    compiled, a, calls = jupyter_jit.jit(total, eager=True), np.ones(1), 5000
     ours, theirs = (
-        min(timeit.repeat(lambda: function(a, 2.0), number=calls, repeat=REPEATS)) / calls
+        min(timeit.repeat(lambda: function(a, 2.0), number=calls, repeat=BATCHES)) / calls
         for function in (compiled, empty)
     )
-    assert jupyter_jit.stats()["native_runs"] == calls * REPEATS
+    assert jupyter_jit.stats()["native_runs"] == calls * BATCHES
     return ours - theirs
 
 

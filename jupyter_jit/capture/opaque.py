@@ -182,7 +182,7 @@ def _call(
     if has_result:
         last = f"return learn({last})" if learns else f"return {last}"
     build.lines += [*statements, last]
-    text = build.function("site", after=("K", "learn"))
+    text = build.function(f"site(s, {build.params}K, learn):")
 
     cost = _cost(passed, leaves)
     if not harmless:

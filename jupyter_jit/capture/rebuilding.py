@@ -69,9 +69,13 @@ class Rebuilder:
         self._variables = variables
         self._shared: dict[Sym, str] = {}
 
-    def function(self, name: str, before: Sequence[str] = (), after: Sequence[str] = ()) -> str:
-        params = ", ".join(["s", *before, *self._leaves.values(), *after])
-        return "\n ".join([f"def {name}({params}):", *self.lines])
+    @property
+    def params(self) -> str:
+        """The names of the leaves, each followed by a comma."""
+        return "".join(f"{name}, " for name in self._leaves.values())
+
+    def function(self, head: str) -> str:
+        return "\n ".join([f"def {head}", *self.lines])
 
     def store_outer_places(self) -> None:
         """Stores what was kept back, except where Python code has put something since."""

@@ -12,7 +12,7 @@ from jupyter_jit.cpython import Entry, Point
 
 
 def exit_function(captured: Captured, entry: Entry, point: int) -> Callable[..., Any]:
-    """Returns `leave(s, error, make_probe, *values)`, which gives the payload for the probe.
+    """Returns `leave(s, error, make_probe, values)`, which gives the payload for the probe.
 
     It may be called again if it is interrupted. The error, if any, is raised where Python resumes.
     """
@@ -34,7 +34,7 @@ def exit_function(captured: Captured, entry: Entry, point: int) -> Callable[...,
         _raise_at_root(build, entry, snapshot, names)
     build.lines.append(f"return resume({build.tuple(root.stack)}, variables, finish)")
     return captured.assumptions.define(
-        build.function("leave", before=("error", "make_probe")),
+        build.function(f"leave(s, error, make_probe, values):\n [{build.params}] = values"),
         returning=cpython.returning,
         raising=cpython.raising,
         resume_function=cpython.resume_function,

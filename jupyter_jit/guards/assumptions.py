@@ -135,14 +135,20 @@ class Assumptions:
 
     def matches(self, values: tuple[Any, ...], root: Any) -> list[Any] | None:
         """Returns the value of every source if all guards hold."""
-        found = self.define(self._text(pinned=False), root=root, table=None)(values)
+        found = self._check(root=root, table=None)(values)
         return found and found[1]  # type: ignore[no-any-return]
 
     def checker(self, found: list[Any], root: Any, table: Any) -> Callable[[Any], Any]:
         """Returns `check(values)`, which gives `(table, s, *inputs)`, or None if a guard fails."""
         pinned = (guard.source.index for guard in self.guards if guard.pinned)
         pins = {f"pin{index}": found[index] for index in pinned}
-        return self.define(self._text(pinned=True), root=root, table=table, **pins)
+        return self._check(root=root, table=table, **pins)
+
+    def _check(self, *, root: Any, table: Any, **pins: Any) -> Callable[[Any], Any]:
+        constants = {f"K{index}": constant for index, constant in enumerate(self.constants)}
+        return self.define(
+            self._text(pinned=bool(pins)), root=root, table=table, **constants, **pins
+        )
 
     def failure(self, values: tuple[Any, ...], root: Any) -> Failure | None:
         environment = self._environment(values, root)
@@ -167,7 +173,8 @@ class Assumptions:
                 lines.append(f"if not ({line.condition}): return None")
         sources = ", ".join(str(line) for line in self.program if isinstance(line, Source))
         lines.append(f"return (table, [{sources}], {', '.join(self.inputs)})")
-        body = re.sub(r"\bs\[(\d+)\]", r"s\1", "\n ".join(lines))
+        # Plain variables are quicker to read than the items of a list.
+        body = re.sub(r"\b([sK])\[(\d+)\]", r"\1\2", "\n ".join(lines))
         return self._texts.setdefault(pinned, f"def check(values):\n {body}")
 
     def changed(self, condition: str, **names: Any) -> Callable[[list[Any]], bool]:

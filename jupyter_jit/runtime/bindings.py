@@ -107,15 +107,16 @@ class Binding:
                 variant.threads = threads
             if not (ended and self._always):
                 self._account(self._gain * (elapsed - _ON_THE_CLOCK) - cost)
-        if any(flags):
+        if flags:
             self._warn(sources, flags)
         leave = variant.leaves.get(point) or variant.leave(point)
-        return leave(sources, error, self._make_probe, *values)
+        return leave(sources, error, self._make_probe, values)
 
     def _account(self, profit: int) -> None:
         """Sends the probe to rest if its runs keep being too short to pay for themselves."""
-        self._balance = min(self._balance + profit, _CREDIT)
-        if self._balance < -_DEBT:
+        balance = self._balance + profit
+        self._balance = balance if balance < _CREDIT else _CREDIT
+        if balance < -_DEBT:
             self._balance = 0
             resting.rest(self.probe, entirely=True)
 

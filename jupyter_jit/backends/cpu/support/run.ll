@@ -345,6 +345,24 @@ define ptr @jj_flags(ptr %frame) {
   ret ptr %flags
 }
 
+; Returns the length of some bytes without their trailing zeros.
+define internal i64 @jj_trim(ptr %bytes, i64 %count) {
+start:
+  br label %head
+head:
+  %length = phi i64 [%count, %start], [%shorter, %look]
+  %empty = icmp eq i64 %length, 0
+  br i1 %empty, label %done, label %look
+look:
+  %shorter = sub i64 %length, 1
+  %last.at = getelementptr i8, ptr %bytes, i64 %shorter
+  %last = load i8, ptr %last.at
+  %zero = icmp eq i8 %last, 0
+  br i1 %zero, label %head, label %done
+done:
+  ret i64 %length
+}
+
 ; Ends a run through the table's `finish`. The exit's values are in `words`, after a gap for the
 ; run's own. A signal may strike inside `finish`; then it is called again, with that error.
 define ptr @jj_leave(ptr %frame, i64 %point, ptr %kinds, i64 %count, ptr %words) {
@@ -359,7 +377,8 @@ start:
   %threads = get i64 %run, run.threads
   %flags.at = call ptr @jj_flags(ptr %frame)
   %flags.count = get i64 %frame, frame.flags
-  %flags = call ptr @PyBytes_FromStringAndSize(ptr %flags.at, i64 %flags.count)
+  %flags.set = call i64 @jj_trim(ptr %flags.at, i64 %flags.count)
+  %flags = call ptr @PyBytes_FromStringAndSize(ptr %flags.at, i64 %flags.set)
   put i64 %point, %words, exit.point
   put i64 %cause, %words, exit.cause
   put i64 %progress, %words, exit.progress
