@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -263,7 +264,8 @@ def from_items(tracer: Tracer, items: Sym, dtype: Sym = NONE) -> Arr | None:
     row = [item for item in items.items if isinstance(item, Num)]
     if not row or len(row) < len(items.items):
         return None
-    common = scalar_of(np.result_type(*(item.type.dtype for item in row)))
+    # Promotion is not associative, and `np.array` goes from left to right, unlike `result_type`.
+    common = scalar_of(reduce(np.promote_types, (item.type.dtype for item in row)))
     assert common
     element = _element(dtype, common)
     if not element or (dtype != NONE and not all(_casts_quietly(item, element) for item in row)):

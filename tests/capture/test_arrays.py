@@ -29,6 +29,12 @@ def make(n):
         made = np.array([1, n], dtype=float), np.array((True, i)), np.array([0.1, 2], np.float32)
     return made
 r = make(5)
+## a row whose type depends on its order
+def make(a, b, c):
+    for i in range(2):
+        made = np.array([a, b, c]), np.array([c, b, a])
+    return made
+r = make(np.int8(1), np.uint8(2), np.float16(3))
 ## copies
 def duplicate(a):
     for i in range(2):
