@@ -134,13 +134,25 @@ class Inputs:
         namespace = self.holder(self.assumptions.constant(vars(builtins)), "")
         return self.read(Place("item", namespace, name))
 
-    def keep_places_apart(self) -> None:
-        """Assumes that a place which is written is not also reached through another holder."""
+    def keep_places_apart(self) -> bool:
+        """Assumes that a place which is written is not also reached through another holder.
+
+        Returns False if one is, as an attribute and as an entry of its object's `__dict__`.
+        """
         for written, other in itertools.product(self.written, self._sources):
             a, b = written.holder, other.holder
-            alike = (written.kind, written.key) == (other.kind, other.key)
-            if alike and isinstance(a, Source) and isinstance(b, Source) and a is not b:
+            if written.key != other.key or not (isinstance(a, Source) and isinstance(b, Source)):
+                continue
+            if written.kind == other.kind and a is not b:
                 self.assumptions.assume(a, f"{a} is not {b}", f"is not `{b.path}`")
+            elif {written.kind, other.kind} == {"item", "attribute"}:
+                entries, owner = (a, b) if written.kind == "item" else (b, a)
+                shared = f"{self.assumptions.constant(guards.is_dict_of)}({entries}, {owner})"
+                if self.assumptions.evaluate(shared):
+                    self.assumptions.assume(entries, shared, f"is `vars({owner.path})`")
+                    return False
+                self.assumptions.assume(entries, f"not {shared}", "")
+        return True
 
     def lift(self, source: Source) -> Sym:
         if source not in self._symbols:

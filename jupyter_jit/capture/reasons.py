@@ -28,6 +28,11 @@ TOO_COMPLEX = Reason(
     "the code is nested too deeply, or its variables never settle on a type",
     "move inner parts into functions of their own",
 )
+TWO_NAMES = Reason(
+    "two-names",
+    "an attribute is also used as an entry of its object's `__dict__`",
+    "use it in only one of these ways",
+)
 RUNS_ONCE = Reason("runs-once", "this loop never repeats")
 RECURSIVE = Reason("recursion", "the function calls itself", "write the recursion as a loop")
 

@@ -99,7 +99,8 @@ def _conclude(tracer: Tracer) -> Captured:
         out.declined = (
             out.causes[out.stops[0]] if out.stops else Stop(tracer.span, reasons.RUNS_ONCE)
         )
-    tracer.inputs.keep_places_apart()
+    if not tracer.inputs.keep_places_apart():
+        out.declined = Stop(tracer.span, reasons.TWO_NAMES)
     return out
 
 

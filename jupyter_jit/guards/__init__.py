@@ -5,6 +5,7 @@ from jupyter_jit.guards.attributes import (
     ACTIVE,
     attribute,
     is_assignable,
+    is_dict_of,
     on_class,
     property_getter,
 )
@@ -17,6 +18,7 @@ __all__ = [
     "Source",
     "attribute",
     "is_assignable",
+    "is_dict_of",
     "on_class",
     "property_getter",
 ]

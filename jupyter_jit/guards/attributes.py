@@ -63,6 +63,14 @@ def property_getter(holder: Any, name: str) -> Any:
     return member.fget if plain and type(member) is property else None
 
 
+def is_dict_of(entries: Any, holder: Any) -> bool:
+    """Whether a dictionary is the one in which an object keeps its attributes."""
+    try:
+        return object.__getattribute__(holder, "__dict__") is entries
+    except AttributeError:
+        return False
+
+
 def is_assignable(holder: Any, name: str) -> bool:
     """Whether assigning to `holder.name` would only replace a value that the instance has."""
     cls: Any = type(holder)

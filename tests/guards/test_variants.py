@@ -164,3 +164,21 @@ after = run()
 """,
         raises=NameError if "del x" in script else None,
     )
+
+
+@pytest.mark.parametrize("order", ["{'x': 1.0}, vars(p)", "vars(p), {'x': 1.0}"])
+def test_an_attribute_that_is_also_an_entry_of_a_dictionary(order):
+    session = partly_native(f"""
+        class Point:
+            pass
+        def f(p, d):
+            for i in range(9):
+                p.x += 1
+                d["x"] *= 0.5
+        p = Point()
+        p.x = 1.0
+        first, second = {order}
+        f(p, first)
+        f(p, second)
+    """)
+    assert "two-names" in session.kinds()
