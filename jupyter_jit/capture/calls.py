@@ -8,6 +8,7 @@ from jupyter_jit import cpython
 from jupyter_jit.capture import (
     functions,
     libraries,
+    objects,
     opaque,
     protocols,
     reasons,
@@ -35,6 +36,8 @@ from jupyter_jit.guards import Source
 
 # Those of a list's methods that neither compare nor iterate, and so run none of the user's code.
 _HARMLESS_LIST_METHODS = frozenset({"append", "insert", "pop", "reverse", "copy"})
+# The methods of containers that look for their first argument.
+_SEARCHING_METHODS = frozenset({"count", "index", "remove", "get", "pop", "setdefault", "add"})
 
 
 def call(tracer: Tracer, function: Sym, args: Sequence[Sym], keywords: Mapping[str, Sym]) -> Sym:
@@ -82,6 +85,12 @@ def _opaque(tracer: Tracer, callee: Sym, args: Sequence[Sym], keywords: Mapping[
     listed = [f"{{{number}}}" for number in range(1, 1 + len(args))]
     listed += [f"{name}={{{number}}}" for number, name in enumerate(keywords, 1 + len(args))]
     harmless = None
+    # A method that Python has looked up has no name here, but it is among those of the code.
+    names = (
+        [callee.name] if isinstance(callee, Method) else tracer.frame.scope.program.code.co_names
+    )
+    if not opaque.is_plain(callee) and not _SEARCHING_METHODS.isdisjoint(names):
+        objects.keep_nans(tracer, args[:1])
     match callee:
         case Method(Obj(_, cls), name) if cls is list and name in _HARMLESS_LIST_METHODS:
             harmless = True if name == "append" or all(map(opaque.is_plain, args)) else None

@@ -2,6 +2,7 @@
 
 import builtins
 import itertools
+import math
 import types
 from collections.abc import Callable
 from typing import Any
@@ -168,6 +169,12 @@ class Inputs:
         if example is None or (cls is bool and steady):
             self._assume_is(source, example, f"is {example}")
             return known(None) if example is None else Num.of(example)
+        if cls is float and self._experience.compares_identity:
+            is_nan = f"type({source}) is float and {source} != {source}"
+            if math.isnan(example):
+                self.assumptions.assume(source, is_nan, "is NaN")
+                return Ref(source)
+            self.assumptions.assume(source, f"not ({is_nan})", "is not NaN")
         if cls in kinds.NUMBERS and kinds.is_a(example, kinds.kind_of_class(cls)):
             return self._number(source, cls)
         if cls is np.ndarray and (array := array_type(example)):

@@ -23,6 +23,9 @@ class Experience:
     varying: set[str] = field(default_factory=set)
     # The class of each number when the loop began, since `total = 0` is soon a float.
     first_classes: dict[str, type] = field(default_factory=dict)
+    # Whether a float is looked for in a container, or tested with `is`. A NaN is found only by
+    # its identity, which a native float does not have, so NaNs then stay Python's objects.
+    compares_identity: bool = False
 
     def saw(self, site: Site, result: object) -> None:
         form = expected_of(result)

@@ -137,6 +137,7 @@ def get_item(tracer: Tracer, holder: Sym, key: Sym) -> Sym:
         found = element and objects.get_item(tracer, Obj(holder.value, holder.cls, element), key)
     if found:
         return found
+    objects.keep_nans(tracer, [key])
     harmless = _is_list_access(holder, key) or None
     reason = opaque.why("indexing", [holder])
     # A slice of a list holds what the list does.
@@ -177,6 +178,7 @@ def set_item(tracer: Tracer, value: Sym, holder: Sym, key: Sym) -> Sym:
             done = arrays.set_item(tracer, holder, key, narrowed)
         elif isinstance(holder, Obj):
             done = objects.set_item(tracer, holder, key, narrowed)
+        objects.keep_nans(tracer, [key])
         harmless = (_is_list_access(holder, key) and isinstance(key, Num)) or None
         operands, reason = [narrowed, holder, key], opaque.why("assigning to an item", [holder])
         return done or opaque.perform(tracer, "{1}[{2}] = {0}", operands, reason, harmless=harmless)

@@ -16,8 +16,9 @@ from jupyter_jit.capture.symbols import (
     Sym,
     Tup,
     integer,
+    walk,
 )
-from jupyter_jit.capture.tracer import Stop, Tracer
+from jupyter_jit.capture.tracer import Restart, Stop, Tracer
 from jupyter_jit.ir import BOOL, I64, OBJECT, Const, Value, kinds
 
 _BOXABLE = (bool, int, float)
@@ -39,7 +40,10 @@ def expect(tracer: Tracer, value: Value, form: Sym) -> Sym:
     match form:
         case Num(cls, parts):
             types = [part.type for part in parts]
-            return Num(cls, tuple(tracer.emit("unbox", [value], types, kind=_kind(form))))
+            number = Num(cls, tuple(tracer.emit("unbox", [value], types, kind=_kind(form))))
+            if cls is float and tracer.experience.compares_identity:
+                tracer.check(tracer.op("eq", number.value, number.value), reasons.NAN_IDENTITY)
+            return number
         case Arr(array, writable):
             return Arr(tracer.emit("unbox", [value], [array.type], kind=_kind(form))[0], writable)
         case Tup(items):
@@ -50,6 +54,14 @@ def expect(tracer: Tracer, value: Value, form: Sym) -> Sym:
         case Obj(_, cls, element):
             return Obj(value, cls, element)
     return form
+
+
+def keep_nans(tracer: Tracer, symbols: Sequence[Sym]) -> None:
+    """Starts again, if need be, so that a NaN among these symbols is the object that it was."""
+    floats = (node for node in walk(tuple(symbols)) if isinstance(node, Num) and node.cls is float)
+    if not tracer.experience.compares_identity and any(node.constant is None for node in floats):
+        tracer.experience.compares_identity = True
+        raise Restart(tracer.site)
 
 
 def _kind(form: Sym) -> str:

@@ -90,6 +90,7 @@ def _equal(tracer: Tracer, a: Sym, b: Sym) -> Value | None:
 
 def contains(tracer: Tracer, item: Sym, container: Sym) -> Value | None:
     """`item in container`, for a few literal words or integers."""
+    objects.keep_nans(tracer, [item])
     if isinstance(container, Known) and container.cls is frozenset:
         if not all(type(member) in (int, str) for member in container.value):
             return None
@@ -135,6 +136,7 @@ def identical(tracer: Tracer, a: Sym, b: Sym) -> Sym:
         return boolean(tracer.op("eq", a.value, b.value))
     if NONE in (a, b) and not any(isinstance(x, Obj) for x in (a, b)):
         return boolean(FALSE)
+    objects.keep_nans(tracer, [a, b])
     x, y = (_existing(tracer, operand) for operand in (a, b))
     return boolean(tracer.op("is", x, y))
 

@@ -16,6 +16,11 @@ UNEXPECTED_TYPE = Reason(
     "a value had another type than those before it",
     "keep to one type of number in a list, or use a NumPy array",
 )
+NAN_IDENTITY = Reason(
+    "nan-identity",
+    "a NaN is found by its identity, so Python has to keep hold of it",
+    "test for it with `math.isnan`",
+)
 OUT_OF_BOUNDS = Reason("index", "an index was out of range")
 BAD_SHAPE = Reason("shape", "an array's shape was negative, or too large for memory")
 BAD_RANGE = Reason("range", "a range had a step of zero, or was longer than 64 bits can count")

@@ -335,6 +335,28 @@ def test_what_python_returns_is_learnt_and_the_loop_stays_counted():
     assert [call.reason.text for call in variant.calls] == ["`random.random` is left to Python"]
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "k += v in (np.nan, None)",
+        "k += v is np.nan",
+        "k += values.count(v)",
+        "k += names.get(v, 0)",
+        "k += names[v]",
+        "names[v] = k",
+    ],
+)
+@pytest.mark.parametrize("source", ["values[i]", "np.nan if i % 3 else 1.0"])
+def test_a_nan_is_found_by_its_identity(source, statement):
+    same(f"""
+        values, names, k = [1.0, np.nan, 1.0] * 4, {{np.nan: 5, 1.0: 7}}, 0
+        for i in range(12):
+            v = {source}
+            k += 1
+            {statement}
+    """)
+
+
 def test_print_does_not_end_the_native_run():
     session = native("for i in range(30):\n    print(i, i / 2)", but=["python-call"])
     assert session.count("native_runs") == 1
