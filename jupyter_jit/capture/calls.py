@@ -3,8 +3,9 @@
 import inspect
 import types
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
-from jupyter_jit import cpython
+from jupyter_jit import cpython, guards
 from jupyter_jit.capture import (
     functions,
     libraries,
@@ -82,6 +83,8 @@ def native(
 def _opaque(tracer: Tracer, callee: Sym, args: Sequence[Sym], keywords: Mapping[str, Sym]) -> Sym:
     if callee == NONE:
         raise Stop(reasons.USES_NONE)
+    if isinstance(callee, Ref) and not callee.library:
+        _refuse_finalisers(tracer, callee.source)
     listed = [f"{{{number}}}" for number in range(1, 1 + len(args))]
     listed += [f"{name}={{{number}}}" for number, name in enumerate(keywords, 1 + len(args))]
     harmless = None
@@ -99,6 +102,22 @@ def _opaque(tracer: Tracer, callee: Sym, args: Sequence[Sym], keywords: Mapping[
     return opaque.perform(
         tracer, f"{{0}}({', '.join(listed)})", operands, reason, harmless=harmless
     )
+
+
+def _refuse_finalisers(tracer: Tracer, source: Source) -> None:
+    """Stores to globals and attributes are kept back, so an object that they replace dies late."""
+    assumptions = tracer.assumptions
+    if issubclass(type(assumptions.example(source)), type):
+        mortal = f"{assumptions.constant(_has_finaliser)}({source})"
+        if assumptions.evaluate(mortal):
+            assumptions.assume(source, mortal, "has a `__del__`")
+            raise Stop(reasons.unsupported("making an object that has a `__del__`"))
+        assumptions.assume(source, f"not {mortal}", "")
+
+
+def _has_finaliser(cls: Any) -> bool:
+    is_class = issubclass(type(cls), type)
+    return is_class and type(guards.on_class(cls, "__del__")) is types.FunctionType
 
 
 def _inline(

@@ -84,7 +84,8 @@ def test_a_method_changes_the_very_array_that_native_code_made(change):
 @pytest.mark.parametrize("making", ["Mortal(i)", "w = Mortal(i)", "w = Mortal(i); w = 0"])
 def test_an_object_is_finalised_before_the_next_call(making):
     program = Program(
-        "class Mortal(int):\n    def __del__(self, log=log): log.append(int(self))",
+        "class Mortal(int):\n    def __del__(self, log=log): log.append(int(self))\n"
+        "Mortal = Mortal.__call__  # Capture stops at the class itself.",
         f"for i in range(4):\n    {making}\n    note(i)\nw = None",
     )
     bench.check(program, [bench.Bench.run_stages, bench.check_threads])

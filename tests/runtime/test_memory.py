@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from jupyter_jit.runtime import Options
-from tests.runtime.harness import Session, native, partly_native
+from tests.runtime.harness import Session, native, partly_native, same
 
 WORK = """
 def helper(row, i, how):
@@ -106,10 +106,28 @@ def test_finalisers_run_when_they_do_in_python():
                 self.i = i
             def __del__(self):
                 print("freed", self.i)
+        Noisy = Noisy.__call__  # Capture stops at the class itself.
         def run():
             for i in range(5):
                 held = Noisy(i)
                 print("made", i)
             print("done")
         run()
+    """)
+
+
+@pytest.mark.parametrize("place", ["held", "box.held"])
+def test_a_replaced_object_is_finalised_at_once(place):
+    same(f"""
+        class Mortal:
+            def __del__(self):
+                log.append(step)
+        class Box:
+            held = None
+        log, box = [], Box()
+        box.held = None
+        for step in range(5):
+            {place} = Mortal()
+            log.append(-1)
+        {place} = None
     """)
