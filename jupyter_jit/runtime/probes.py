@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import deque
 from collections.abc import Iterator
 from time import perf_counter
 from types import CodeType
@@ -35,6 +36,11 @@ _STRICT_KINDS = frozenset(
 )
 
 Run = Iterator[Any] | None
+
+# A binding refers to the code object that holds its probe, and the garbage collector does not look
+# inside code objects. So only the latest probes keep their bindings; others bind again if need be.
+_MOST_BOUND = 256
+_bound: deque[Probe] = deque()
 
 
 class Probe:
@@ -135,7 +141,11 @@ class Probe:
         found.clear()
         if variant in self.region.variants:
             kept = [each for each in self._bindings if not each.variant.stale]
+            if not self._bindings:
+                _bound.append(self)
             self._bindings = [binding, *kept[: _MOST_BINDINGS - 1]]
+            while len(_bound) > _MOST_BOUND:
+                _bound.popleft()._bindings = []
         self._last = 0.0
         if variant.declined:
             return self._decline(variant.declined)

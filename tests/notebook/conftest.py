@@ -1,3 +1,4 @@
+import atexit
 import contextlib
 import io
 import json
@@ -72,6 +73,8 @@ def notebook(tmp_path, monkeypatch):
     shell.run_line_magic("load_ext", "jupyter_jit")
     yield Notebook(shell)
     jupyter_jit.unload_ipython_extension(shell)
+    # At exit each shell would collect all garbage, more than once, which adds up to minutes.
+    atexit.unregister(shell.atexit_operations)
     InteractiveShell.clear_instance()
 
 

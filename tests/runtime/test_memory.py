@@ -9,7 +9,8 @@ import weakref
 import numpy as np
 import pytest
 
-from jupyter_jit.runtime import Options
+import jupyter_jit
+from jupyter_jit.runtime import Options, probes
 from tests.runtime.harness import Session, native, partly_native, same
 
 WORK = """
@@ -131,3 +132,18 @@ def test_a_replaced_object_is_finalised_at_once(place):
             log.append(-1)
         {place} = None
     """)
+
+
+def test_old_copies_of_a_function_let_go_of_their_namespace():
+    def namespace_of_a_copy():
+        namespace = {"data": np.ones(3)}
+        exec("def first(): return data[0]", namespace)
+        namespace["first"] = jupyter_jit.jit(namespace["first"], eager=True)
+        assert namespace["first"]() == 1.0
+        return weakref.ref(namespace["data"])
+
+    before = jupyter_jit.stats()["native_runs"]
+    copies = [namespace_of_a_copy() for _ in range(probes._MOST_BOUND + 1)]
+    gc.collect()
+    assert jupyter_jit.stats()["native_runs"] == before + len(copies)
+    assert copies[0]() is None
