@@ -79,4 +79,8 @@ def is_assignable(holder: Any, name: str) -> bool:
     member = on_class(cls, name)
     if type(member) is types.MemberDescriptorType:
         return name in getattr(member.__objclass__, "__slots__", ())
-    return not hasattr(type(member), "__set__") and name in getattr(holder, "__dict__", ())
+    if hasattr(type(member), "__set__"):
+        return False
+    # Asking for an object's `__dict__` makes all later use of its attributes slower.
+    is_its_own = not hasattr(type(member), "__get__") and attribute(holder, name) is not member
+    return is_its_own or name in getattr(holder, "__dict__", ())

@@ -18,9 +18,10 @@ if TYPE_CHECKING:
 
 # In nanoseconds: what entering and leaving costs, the part of that which a run's clock includes,
 # and how far runs may fall behind Python, or get ahead, before that is acted on or forgotten.
-_ROUND_TRIP, _SIDE_EXIT, _ON_THE_CLOCK, _DEBT, _CREDIT = 1500, 3000, 70, 100_000, 1_000_000
-# How much longer Python is taken to need than native code, without opaque calls and with them.
-_GAIN, _GAIN_WITH_CALLS = 30, 1
+_ROUND_TRIP, _SIDE_EXIT, _ON_THE_CLOCK, _DEBT, _CREDIT = 2500, 3000, 70, 100_000, 1_000_000
+# How much longer Python is taken to need than native code, which is little where both spend
+# their time in the same functions.
+_GAIN, _GAINS_WITH = 30, {"call": 1, "libm": 2, "ufunc": 5}
 # Results to learn a site's forms from, and results after which that is worth a new variant.
 _LESSONS, _PATIENCE = 16, 200
 _SURPRISES = 20
@@ -38,7 +39,9 @@ class Binding:
         self._make_probe = probe.unit.probe_inlined
         self._balance = 0
         captured, table = variant.captured, None
-        self._gain = _GAIN_WITH_CALLS if captured.calls else _GAIN
+        self._gain = min(
+            [_GAIN, *(g for name, g in _GAINS_WITH.items() if name in variant.operations)]
+        )
         # Asked for by name, native code runs even where it is too short to pay.
         self._always = probe.unit.options.at_first_use and not captured.calls
         self._sites: list[FunctionType] = []

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 _HEAT_OF_A_CALL = 20e-6
 # An inner loop waits so many times longer, for the loop around it to take it in.
 _DEFERENCE = 4
-# Entries in vain after which a probe stops looking even at those.
-_STRIKES = 100
+# Entries in vain after which a probe stops looking even at those, by default and when eager.
+_STRIKES, _EAGER_STRIKES = 10, 100
 _MOST_BINDINGS = 16
 # Seconds without a miss after which the next one is worth looking into.
 _A_WHILE = 0.002
@@ -160,6 +160,7 @@ class Probe:
                 f"the loop on line {self.entry.loop.line} would stay in Python: "
                 f"on line {why.span.line}, {why.reason.text}{remedy}"
             )
-        self._strikes = (self._strikes + 1) % _STRIKES
+        allowed = _EAGER_STRIKES if self.unit.options.at_first_use else _STRIKES
+        self._strikes = (self._strikes + 1) % allowed
         resting.rest(self, entirely=not self._strikes)
         return None

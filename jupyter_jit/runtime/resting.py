@@ -9,7 +9,8 @@ import threading
 import time
 from typing import Protocol
 
-_FIRST_NAP, _LONGEST_NAP = 0.02, 0.5
+# In seconds. Each ring takes the GIL from the running code and back, which is not cheap.
+_FIRST_NAP, _LONGEST_NAP = 0.2, 1.6
 
 
 class Gated(Protocol):

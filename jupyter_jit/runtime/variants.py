@@ -64,6 +64,10 @@ class Variant:
         return self.leaves.setdefault(point, exit_function(self.captured, self.entry, point))
 
     @cached_property
+    def operations(self) -> set[str]:
+        return {op.name for op in self.captured.function.walk()}
+
+    @cached_property
     def sites(self) -> list[CodeType]:
         return [_compile_site(call) for call in self.captured.calls]
 
