@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from jupyter_jit.analysis.flow import Flow, closure
-from jupyter_jit.ir import Array, Const, Function, Op, Value
+from jupyter_jit.ir import VIEWS, Array, Const, Function, Op, Value
 
 _HAND_OVER = ("call", "set_item", "append")
 
@@ -44,8 +44,8 @@ class Aliases:
         return {alloc for origin in origins if (alloc := origin.made_by("alloc"))}
 
     def _sources(self, array: Value) -> list[Value]:
-        if derived := array.made_by("view") or array.made_by("relax"):
-            return derived.operands[:1]
+        if array.op and array.op.name in VIEWS:
+            return array.op.operands[:1]
         return self._merges.get(array, [])
 
 

@@ -17,7 +17,7 @@ _CYCLES = {
     **dict.fromkeys(("floordiv", "mod", "pow", "pow_overflows"), 10),
     **dict.fromkeys(("libm", "ufunc", "set_item", "append"), 25),
     **dict.fromkeys(("alloc", "copy", "fill"), 100),
-    "call": 300,
+    **dict.fromkeys(("call", "matmul"), 300),
 }
 
 

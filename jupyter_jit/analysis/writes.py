@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from jupyter_jit.analysis.intervals import split_offset
-from jupyter_jit.ir import OPERATIONS, Block, Const, Effect, Function, Op, Value
+from jupyter_jit.ir import OPERATIONS, VIEWS, Block, Const, Effect, Function, Op, Value
 
 WRITERS = {name for name, entry in OPERATIONS.items() if entry.effects & Effect.WRITES_ARRAYS}
 # These write their first operand and nothing else.
-DIRECT_WRITERS = {"store", "copy", "fill"}
+DIRECT_WRITERS = {"store", "copy", "fill", "matmul"}
 
 
 class Element(NamedTuple):
@@ -45,7 +45,7 @@ def writes_within(function: Function) -> dict[Op, list[Op]]:
 
 def base_of(array: Value) -> Value:
     """Returns the array that this one is a view of, or itself."""
-    while array.op and array.op.name in ("view", "relax"):
+    while array.op and array.op.name in VIEWS:
         array = array.op.operands[0]
     return array
 

@@ -4,7 +4,7 @@ from jupyter_jit.ir.builder import Builder, Operand, const
 from jupyter_jit.ir.cloning import clone, clone_ops, equal
 from jupyter_jit.ir.folding import FALSE, TRUE, fold
 from jupyter_jit.ir.nodes import Block, Const, Function, Op, State, Value
-from jupyter_jit.ir.operations import OPERATIONS, Effect
+from jupyter_jit.ir.operations import OPERATIONS, VIEWS, Effect
 from jupyter_jit.ir.rewriter import Rewriter, Rule, apply_rules
 from jupyter_jit.ir.text import from_text, to_text
 from jupyter_jit.ir.types import BOOL, F32, F64, I64, OBJECT, Array, Object, Scalar, Type
@@ -20,6 +20,7 @@ __all__ = [
     "OBJECT",
     "OPERATIONS",
     "TRUE",
+    "VIEWS",
     "Array",
     "Block",
     "Builder",

@@ -58,6 +58,12 @@ def _pow_overflows(type: Scalar, base: int, exponent: int) -> bool:
     return abs(base) > 1 and (exponent > 64 or fit(base**exponent, type) != base**exponent)
 
 
+def _residue(type: Scalar, a: float, b: float) -> float:
+    total = fit(a + b, type)
+    share = fit(total - a, type)
+    return float(fit(a - fit(total - share, type), type) + fit(b - share, type))
+
+
 # Each rule takes the first operand's type, then the operands.
 RULES: dict[str, Rule] = {
     **{
@@ -66,6 +72,7 @@ RULES: dict[str, Rule] = {
     },
     **{name: _ieee(getattr(np, name)) for name in ("sqrt", "floor", "ceil", "trunc", "rint")},
     "div": _ieee(np.divide),
+    "residue": _residue,
     "copysign": _exact(math.copysign),
     "floordiv": lambda type, a, b: a // b if b else 0,
     "mod": lambda type, a, b: a % b if b else 0,

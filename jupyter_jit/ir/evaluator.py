@@ -198,6 +198,18 @@ def _view(op: Op, array: Any, *operands: int) -> Any:
     return view[tuple(None if axis is None else slice(None) for axis in op.attrs["axes"])]
 
 
+def _reshape(array: Any, extents: tuple[int, ...]) -> Any:
+    try:
+        return array.reshape(extents)
+    except (ValueError, AttributeError):
+        return array  # computed ahead of its checks, so nothing will look at it
+
+
+def _matmul(target: Any, a: Any, b: Any) -> None:
+    with np.errstate(all="ignore"):
+        np.matmul(a, b, out=target)
+
+
 CONTROL: dict[str, Callable[..., Jump]] = {
     "scope": lambda self, op: self.run(op.body, []),
     "if": lambda self, op, condition: self.run(op.blocks[not condition], []),
@@ -211,11 +223,13 @@ RULES: dict[str, Callable[..., Any]] = {
     "load": lambda self, op, a, *index: [_part(op, a).item(_element(a, index))],
     "store": lambda self, op, a, x, *index: _part(op, a).__setitem__(_element(a, index), x),
     "view": lambda self, op, a, *operands: [None if a is None else _view(op, a, *operands)],
+    "reshape": lambda self, op, a, *extents: [_reshape(a, extents)],
     "relax": lambda self, op, a: [a],
     "overlap": lambda self, op, a, b: [_overlap(op, a, b)],
     "alloc": _Evaluator.alloc,
     "copy": lambda self, op, target, source: np.copyto(target, source),
     "fill": lambda self, op, a, *parts: a.fill(complex(*parts) if parts[1:] else parts[0]),
+    "matmul": lambda self, op, target, a, b: _matmul(target, a, b),
     "is_a": lambda self, op, value: [kinds.is_a(value, op.attrs["kind"])],
     "unbox": lambda self, op, value: kinds.unbox(value),
     "is": lambda self, op, a, b: [a is b],

@@ -78,6 +78,8 @@ def _dim(op: Op, array: Value) -> Value | None:
     axis: int = op.attrs["axis"]
     if alloc := array.made_by("alloc"):
         return alloc.operands[axis]
+    if reshape := array.made_by("reshape"):
+        return reshape.operands[1 + axis]
     if view := array.made_by("view"):
         return view.operands[1 + view.operands[0].array.rank + 2 * axis]
     return None

@@ -47,6 +47,8 @@ OPERATIONS: dict[str, Operation] = {
     **_scalar("N N -> N", "add", "sub", "mul"),
     **_scalar("N -> N", "neg", "abs"),
     **_scalar("F F -> F", "div", "copysign"),
+    # What rounding takes from a + b, so that a sum can carry its own error. NaN if it overflows.
+    **_scalar("F F -> F", "residue"),
     **_scalar("F -> F", "sqrt", "floor", "ceil", "trunc", "rint"),
     # Rounding towards minus infinity, as in Python. A zero divisor gives zero.
     **_scalar("I I -> I", "floordiv", "mod"),
@@ -82,6 +84,8 @@ OPERATIONS: dict[str, Operation] = {
     # view(a, one start per axis of a, then a length and a step per axis of the view).
     # attrs["axes"] names the axis of `a` that each axis of the view runs along, or None if new.
     "view": Operation("array i64 ... -> array", speculative=True),
+    # reshape(a, extents...): the elements of an array in C order, under a shape of the same size.
+    "reshape": Operation("array i64 ... -> array", speculative=True),
     # The same array under a type with a less precise layout.
     "relax": Operation("array -> array", speculative=True),
     # False only if the two share no memory. Of one value twice, only if no two of its elements do.
@@ -93,6 +97,9 @@ OPERATIONS: dict[str, Operation] = {
     "copy": Operation("array array ->", Effect.READS_ARRAYS | Effect.WRITES_ARRAYS),
     # Sets every element of a contiguous array. A complex value is two operands.
     "fill": Operation("array any ... ->", Effect.WRITES_ARRAYS),
+    # matmul(target, a, b) on matrices of one element type, by NumPy's own loop and so by BLAS. The
+    # target is apart from the others.
+    "matmul": Operation("array array array ->", Effect.READS_ARRAYS | Effect.WRITES_ARRAYS),
     # Objects. is_a tests for exactly attrs["kind"] (see kinds.py); only then may it be unboxed.
     "is_a": Operation("object -> bool", Effect.READS_OBJECTS),
     "unbox": Operation("object -> any ...", Effect.READS_OBJECTS),
@@ -131,5 +138,12 @@ OPERATIONS: dict[str, Operation] = {
     # for(lo, hi, work, initial...) counts from lo up to hi, and gives the last carried values.
     # `work` is zero, or says that iterations may run in parallel and what one costs.
     # analysis/plan.py describes attrs["plan"], and the extra operands that it puts after `work`.
+    # A loop that stands for a NumPy operation has no poll, and may have these:
+    # attrs["independent"]: no iteration touches an element that another writes, and if one exits,
+    # nothing sees what any has written.
+    # attrs["regroup"]: the floats that it accumulates may be combined in any order.
     "for": Operation("i64 i64 i64 any ... -> any ..."),
 }
+
+VIEWS = ("view", "reshape", "relax")
+"""The operations whose result is their first operand's memory."""

@@ -167,6 +167,19 @@ def _view(op: Op) -> None:
     _require(op, distinct and len(axes) == view.rank, "its axes do not fit the arrays")
 
 
+def _reshape(op: Op) -> None:
+    source, target = op.operands[0].array, op.result.array
+    _require(op, source.element == target.element, "it changes the element type")
+    _require(op, source.layout == target.layout == "C", "its arrays are in C order")
+    _require(op, len(op.operands) == 1 + target.rank, "it needs one extent per axis")
+
+
+def _matmul(op: Op) -> None:
+    _require(op, op.operands[0].array.rank == 2, "it takes matrices")
+    for factor in op.operands[1:]:
+        _alike(op, op.operands[0].array, factor.array)
+
+
 def _alike(op: Op, a: Array, b: Array) -> None:
     _require(op, (a.element, a.rank) == (b.element, b.rank), "the arrays differ in element or rank")
 
@@ -211,7 +224,9 @@ _RULES: dict[str, Callable[[Op], None]] = {
     "load": lambda op: _access(op, op.result, op.operands[1:]),
     "store": lambda op: _access(op, op.operands[1], op.operands[2:]),
     "view": _view,
+    "reshape": _reshape,
     "relax": _relax,
+    "matmul": _matmul,
     "alloc": _alloc,
     "copy": lambda op: _alike(op, op.operands[0].array, op.operands[1].array),
     "fill": _fill,

@@ -72,6 +72,19 @@ def _view(out: Lowering, op: Op) -> Parts:
     return View(op.result.array, source.handle, data, i64(0), extents[::2], strides).parts
 
 
+def _dense_strides(w: Writer, type: Array, shape: Parts) -> Parts:
+    fortran, strides = type.layout == "F", [i64(type.element.size)]
+    for extent in shape[:-1] if fortran else shape[:0:-1]:
+        strides.append(w.op("mul", strides[-1], extent))
+    return strides if fortran else strides[::-1]
+
+
+def _reshape(out: Lowering, op: Op) -> Parts:
+    source, type, shape = out.view(op.operands[0]), op.result.array, out.regs(op.operands[1:])
+    strides = _dense_strides(out.w, type, shape)
+    return View(type, source.handle, source.data, i64(0), shape, strides).parts
+
+
 def _alloc(out: Lowering, op: Op) -> Parts:
     w, type, shape = out.w, op.result.array, out.regs(op.operands)
     element, fortran = type.element, type.layout == "F"
@@ -79,11 +92,8 @@ def _alloc(out: Lowering, op: Op) -> Parts:
     described = (i64(element.dtype.num), i64(element.size), i64(type.rank), w.words(shape))
     handle = w.call("ptr", "jj_allocate", out.frame, *described, i64(fortran), *flags)
     out.exit_if(w.op("icmp eq", handle, NULL), op)
-    strides = [i64(element.size)]
-    for extent in shape[:-1] if fortran else shape[:0:-1]:
-        strides.append(w.op("mul", strides[-1], extent))
     data = w.load("ptr", handle, "handle.data")
-    view = View(type, handle, data, i64(1), shape, strides if fortran else strides[::-1])
+    view = View(type, handle, data, i64(1), shape, _dense_strides(w, type, shape))
     # Filling it, one way or another, is work that no loop of ours may see.
     out.spend(w.op("lshr", count(w, view), 2))
     return view.parts
@@ -118,6 +128,18 @@ def _fill(out: Lowering, op: Op) -> None:
     with w.counting(w.op("urem", total, lanes)) as index:
         value = w.let(pattern.element, f"extractelement {pattern}, {index}")
         w.store(value, w.offset(rest, index, value.element))
+
+
+def _matmul(out: Lowering, op: Op) -> None:
+    w = out.w
+    target, a, b = map(out.view, op.operands)
+    letter = target.type.element.dtype.char
+    work = w.op("mul", count(w, a), b.shape[1])
+    steps = [*[i64(0)] * 3, *(view.step(axis) for view in (a, b, target) for axis in (0, 1))]
+    pointers, extents = w.words([a.data, b.data, target.data]), [i64(1), *a.shape, b.shape[1]]
+    types = f"{letter}{letter}->{letter}"
+    scalars.inner_loop(w, "numpy.matmul", types, pointers, w.words(extents), w.words(steps))
+    out.spend(w.op("lshr", work, 3))
 
 
 def _span(w: Writer, view: View) -> tuple[Reg, Reg]:
@@ -164,6 +186,8 @@ RULES: dict[str, Callable[[Lowering, Op], Parts | None]] = {
     "load": _load,
     "store": _store,
     "view": _view,
+    "reshape": _reshape,
+    "matmul": _matmul,
     "relax": lambda out, op: out.parts(op.operands[0]),
     "overlap": _overlap,
     "alloc": _alloc,

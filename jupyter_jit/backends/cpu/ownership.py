@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from jupyter_jit.backends.cpu.layout import CONSTANTS, WORD
-from jupyter_jit.ir import OBJECT, Array, Block, Effect, Function, Op, Scalar, Value
+from jupyter_jit.ir import OBJECT, VIEWS, Array, Block, Effect, Function, Op, Scalar, Value
 
-_BORROWING = ("view", "relax", "select")
+_BORROWING = (*VIEWS, "select")
 
 
 def is_reference(value: Value) -> bool:

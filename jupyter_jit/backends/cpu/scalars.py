@@ -114,6 +114,13 @@ def _neg(w: Writer, op: Op, a: Reg) -> Reg:
     return w.let(a.element, f"fneg {a}", a.lanes) if _is_float(op) else w.op("sub", a.like(0), a)
 
 
+def residue(w: Writer, a: Reg, b: Reg) -> Reg:
+    """Knuth's two-sum, less the sum."""
+    total = w.op("fadd", a, b)
+    share = w.op("fsub", total, a)
+    return w.op("fadd", w.op("fsub", a, w.op("fsub", total, share)), w.op("fsub", b, share))
+
+
 def not_finite(w: Writer, a: Reg) -> Reg:
     # Written so because LLVM moves a comparison with infinity to the integer registers.
     return w.op("fcmp uno", w.op("fsub", a, a), 0)
@@ -162,16 +169,21 @@ def _ufunc(w: Writer, op: Op, *operands: Reg) -> list[Reg]:
     # The strides that NumPy itself passes for scalars, on which some loops take a short cut.
     strides = [0] * len(inputs) + [np.dtype(letter).itemsize for letter in outputs]
     steps = w.module.data(f"[{len(strides)} x i64] [{', '.join(map(str, map(i64, strides)))}]")
-    loop, data = (
-        w.load("ptr", w.module.external(f"ufunc {field} {op.attrs['name']} {op.attrs['loop']}"))
-        for field in ("loops", "data")
-    )
-    w.do(f"call void {loop.name}({w.words(at)}, {w.module.data('i64 1')}, {steps}, {data})")
+    inner_loop(w, op.attrs["name"], op.attrs["loop"], w.words(at), w.module.data("i64 1"), steps)
     results, found = iter(op.results), []
     for letter, cell in zip(outputs, at[len(inputs) :], strict=True):
         for position, result in enumerate(islice(results, 1 + (letter in "FD"))):
             found.append(load(w, result.scalar, cell, position * result.scalar.size))
     return found
+
+
+def inner_loop(w: Writer, ufunc: str, types: str, operands: Reg, extents: Reg, steps: Reg) -> None:
+    """Calls one of a ufunc's own loops, which needs no GIL."""
+    loop, data = (
+        w.load("ptr", w.module.external(f"ufunc {field} {ufunc} {types}"))
+        for field in ("loops", "data")
+    )
+    w.do(f"call void {loop.name}({operands}, {extents}, {steps}, {data})")
 
 
 def in_memory(w: Writer, value: Reg) -> Reg:
@@ -213,6 +225,7 @@ RULES: dict[str, Rule] = {
         ("pow", "pow_overflows"),
         lambda w, op, a, b: integers.call(w, op.name, op.operands[0].scalar, a, b),
     ),
+    "residue": lambda w, op, a, b: residue(w, a, b),
     "neg": _neg,
     "abs": _abs,
     "not": lambda w, op, a: w.not_(a),

@@ -7,10 +7,10 @@ OVERFLOW = Reason(
     "an integer grew past 64 bits",
     "if only the low digits matter, take `% m` sooner; if an estimate will do, use floats",
 )
-ZERO_DIVISION = Reason("zero_division", "a number was divided by zero")
+ZERO_DIVISION = Reason("zero-division", "a number was divided by zero")
 NEGATIVE_SHIFT = Reason("domain", "an integer was shifted by a negative count")
 NEGATIVE_EXPONENT = Reason(
-    "negative_exponent",
+    "negative-exponent",
     "an integer was raised to a negative power, so the result is not an integer",
     "make the base a float, as in `2.0 ** n`",
 )
@@ -26,8 +26,8 @@ LONG_INTEGER = Reason(
 )
 NO_INTEGER = Reason("overflow", "a float was infinite, NaN or too large for a 64-bit integer")
 DOES_NOT_FIT = Reason(
-    "out_of_range", "a number did not fit the NumPy type it was converted to", "use a wider dtype"
+    "out-of-range", "a number did not fit the NumPy type it was converted to", "use a wider dtype"
 )
 DOMAIN = Reason("domain", "a math function was given a number that it is not defined for")
-NOT_FINITE = Reason("not_finite", "a calculation met infinity or NaN")
+NOT_FINITE = Reason("not-finite", "a calculation met infinity or NaN")
 DELICATE = Reason("precision", "a number was very large, very small or hard to round exactly")
