@@ -64,6 +64,10 @@ def _residue(type: Scalar, a: float, b: float) -> float:
     return float(fit(a - fit(total - share, type), type) + fit(b - share, type))
 
 
+def _fma(type: Scalar, a: float, b: float, c: float) -> float:
+    return float(c_function("fma", type, 3)(a, b, c))
+
+
 # Each rule takes the first operand's type, then the operands.
 RULES: dict[str, Rule] = {
     **{
@@ -72,6 +76,7 @@ RULES: dict[str, Rule] = {
     },
     **{name: _ieee(getattr(np, name)) for name in ("sqrt", "floor", "ceil", "trunc", "rint")},
     "div": _ieee(np.divide),
+    "fma": _fma,
     "residue": _residue,
     "copysign": _exact(math.copysign),
     "floordiv": lambda type, a, b: a // b if b else 0,
@@ -95,7 +100,7 @@ RULES: dict[str, Rule] = {
     "within": lambda type, i, lo, hi: lo <= i < hi,
 }
 
-COMPUTABLE = frozenset({*RULES, "cast", "libm", "ufunc"})
+COMPUTABLE = frozenset({*RULES, "cast", "libm", "elementary", "ufunc"})
 
 
 def compute(
@@ -104,7 +109,7 @@ def compute(
     """Returns the results of a scalar operation whose first operand has the type `source`."""
     if name == "ufunc":
         return _apply_ufunc(attrs["name"], attrs["loop"], operands)
-    if name == "libm":
+    if name in ("libm", "elementary"):
         result = c_function(attrs["name"], source, len(operands))(*operands)
     elif name == "cast":
         result = _cast(operands[0], source, types[0])

@@ -47,6 +47,8 @@ OPERATIONS: dict[str, Operation] = {
     **_scalar("N N -> N", "add", "sub", "mul"),
     **_scalar("N -> N", "neg", "abs"),
     **_scalar("F F -> F", "div", "copysign"),
+    # a * b + c, rounded once, for f32 or f64.
+    **_scalar("F F F -> F", "fma"),
     # What rounding takes from a + b, so that a sum can carry its own error. NaN if it overflows.
     **_scalar("F F -> F", "residue"),
     **_scalar("F -> F", "sqrt", "floor", "ceil", "trunc", "rint"),
@@ -73,6 +75,8 @@ OPERATIONS: dict[str, Operation] = {
     **_scalar("i64 i64 i64 -> bool", "within"),
     # The C library's function attrs["name"], for f32 or f64.
     "libm": Operation("F ... -> F", speculative=True),
+    # The same, to within the error that elementary.py states, and the same bits in every lane.
+    "elementary": Operation("F ... -> F", speculative=True),
     # NumPy's own inner loop attrs["loop"], such as "dd->d", of the ufunc attrs["name"], on one
     # element. A complex number is two operands or results. Loops pick their algorithm by stride,
     # so pass what NumPy does for scalars: zero for an input, and the item size for an output.

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from jupyter_jit.ir.elementary import FUNCTIONS
 from jupyter_jit.ir.nodes import Block, Const, Function, Op, Value
 from jupyter_jit.ir.operations import OPERATIONS, Effect
 from jupyter_jit.ir.types import Array, Scalar, Type, common_layout
@@ -85,7 +86,7 @@ class _Verifier:
 _BLOCKS = {"scope": 1, "for": 1, "while": 1, "if": 2}
 _EXITING = {name for name, operation in OPERATIONS.items() if operation.effects & Effect.EXITS}
 _ATTRS = {
-    "libm": ("name",),
+    **dict.fromkeys(("libm", "elementary"), ("name",)),
     "ufunc": ("name", "loop"),
     "dim": ("axis",),
     "view": ("axes",),
@@ -137,6 +138,16 @@ def _scalars(op: Op) -> None:
     types = _types([*op.operands, *op.results])
     _require(op, op.operands, "it has no operand")
     _require(op, all(isinstance(type, Scalar) for type in types), "it takes only scalars")
+
+
+def _not_half(op: Op) -> None:
+    _require(op, op.result.scalar.bits >= 32, "it takes f32 or f64")
+
+
+def _elementary(op: Op) -> None:
+    function = FUNCTIONS.get(op.attrs["name"])
+    _require(op, function and function.arity == len(op.operands), "there is no such function")
+    _not_half(op)
 
 
 def _dim(op: Op) -> None:
@@ -220,6 +231,8 @@ def _split(op: Op, block: Block, loop: Op | None) -> None:
 
 _RULES: dict[str, Callable[[Op], None]] = {
     **dict.fromkeys(("eq", "ne", "lt", "le", "cast", "libm", "ufunc", "warn_float"), _scalars),
+    "elementary": _elementary,
+    "fma": _not_half,
     "dim": _dim,
     "load": lambda op: _access(op, op.result, op.operands[1:]),
     "store": lambda op: _access(op, op.operands[1], op.operands[2:]),

@@ -51,7 +51,7 @@ def edges(type):
 
 def uses(type):
     """Yields the name, operands, result type and attributes of each way to use a type."""
-    for name in sorted(arithmetic.RULES):
+    for name in sorted(arithmetic.RULES.keys() - {"fma"}):
         *words, _, result = OPERATIONS[name].signature.split()
         if name == "select":
             yield name, ["odd", "a", "b"], type, {}
@@ -62,6 +62,8 @@ def uses(type):
         for name, divisor in itertools.product(("floordiv", "mod", "shl", "shr"), (2, 3, 100)):
             yield name, ["a", divisor], type, {}
     if type in (F32, F64):
+        yield "fma", ["a", "b", "a"], type, {}
+        yield "elementary", ["a", "b"], type, {"name": "fmod"}
         yield "libm", ["a"], type, {"name": "sin"}
         yield "libm", ["a", "b"], type, {"name": "pow"}
     for target in TYPES:

@@ -26,7 +26,7 @@ def lower(w: Writer, op: Op, operands: Sequence[Reg], *, fast: bool) -> list[Reg
 
 def _is_lane_by_lane(op: Op) -> bool:
     divides = op.name in ("floordiv", "mod") and not _by_positive_constant(op)
-    return divides or op.name in ("libm", "ufunc", "pow", "pow_overflows")
+    return divides or op.name in ("libm", "elementary", "ufunc", "pow", "pow_overflows")
 
 
 def _by_positive_constant(op: Op) -> bool:
@@ -215,7 +215,7 @@ _ARITHMETIC = ("add", "sub", "mul", "div")
 
 RULES: dict[str, Rule] = {
     **dict.fromkeys((*_ARITHMETIC, "and", "or", "xor"), _instruction),
-    **dict.fromkeys(("sqrt", "floor", "ceil", "trunc", "rint", "copysign"), _intrinsic),
+    **dict.fromkeys(("sqrt", "floor", "ceil", "trunc", "rint", "copysign", "fma"), _intrinsic),
     **dict.fromkeys(("eq", "ne", "lt", "le"), _compare),
     **dict.fromkeys(("add_overflows", "sub_overflows", "mul_overflows"), _overflows),
     **dict.fromkeys(("floordiv", "mod"), _divide),
@@ -236,5 +236,6 @@ RULES: dict[str, Rule] = {
     "below": lambda w, op, i, n: w.op("icmp ult", i, n),
     "within": lambda w, op, i, a, b: w.op("and", w.op("icmp sle", a, i), w.op("icmp slt", i, b)),
     "libm": _libm,
+    "elementary": _libm,
     "ufunc": _ufunc,
 }

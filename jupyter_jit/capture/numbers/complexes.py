@@ -4,7 +4,7 @@ import numpy as np
 
 from jupyter_jit.capture.numbers import reasons
 from jupyter_jit.capture.numbers.conditions import any_of, forbid, require_no_new_infinity
-from jupyter_jit.capture.numbers.floats import libm
+from jupyter_jit.capture.numbers.floats import elementary, function, libm
 from jupyter_jit.capture.numbers.model import Emitter
 from jupyter_jit.capture.numbers.products import Parts
 from jupyter_jit.ir import Value
@@ -35,7 +35,7 @@ def is_zero(emit: Emitter, a: Parts) -> Value:
 
 
 def from_polar(emit: Emitter, length: Value, angle: Value) -> Parts:
-    return tuple(emit.op("mul", length, libm(emit, name, angle)) for name in ("cos", "sin"))
+    return tuple(emit.op("mul", length, function(emit, name, angle)) for name in ("cos", "sin"))
 
 
 def smith(emit: Emitter, a: Parts, b: Parts) -> tuple[Parts, Value]:
@@ -65,8 +65,8 @@ def require_moderate(emit: Emitter, *parts: Value) -> None:
 
 
 def magnitude(emit: Emitter, a: Parts) -> Value:
-    result = libm(emit, "hypot", *a)
-    if emit.fast:
+    result = (elementary if emit.whole else libm)(emit, "hypot", *a)
+    if emit.fast and not emit.whole:
         # A check on the parts lets `hypot` go unused when a comparison takes the squares instead.
         require_moderate(emit, *a)
     else:

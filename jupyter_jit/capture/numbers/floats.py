@@ -2,20 +2,31 @@
 
 import math
 from collections.abc import Callable
+from functools import reduce
 
 from jupyter_jit.capture.numbers import reasons
 from jupyter_jit.capture.numbers.conditions import known, require, require_no_new_infinity
 from jupyter_jit.capture.numbers.model import Emitter
 from jupyter_jit.ir import F32, Builder, Value, const
+from jupyter_jit.ir.elementary import FUNCTIONS
 
 Rule = Callable[[Emitter, Value, Value], Value]
 
-# Each multiply adds half an ulp of error, so --fast leaves larger powers to the C library.
-_LARGEST_SMALL_POWER = 16
+# Each multiply adds half an ulp of error, so larger powers are left to `pow`.
+_SMALL_POWERS_IF_FAST, _SMALL_POWERS = (-16, 16), (-2, 4)
 
 
 def libm(emit: Builder, name: str, *operands: Value) -> Value:
     return emit.emit("libm", operands, [operands[0].type], name=name)[0]
+
+
+def elementary(emit: Builder, name: str, *operands: Value) -> Value:
+    return emit.emit("elementary", operands, [operands[0].type], name=name)[0]
+
+
+def function(emit: Emitter, name: str, *operands: Value) -> Value:
+    """The C library's function, or where that is allowed our own, which vectors can run."""
+    return (elementary if emit.approximates and name in FUNCTIONS else libm)(emit, name, *operands)
 
 
 def widen(emit: Emitter, x: Value) -> Value:
@@ -26,8 +37,8 @@ def widen(emit: Emitter, x: Value) -> Value:
 def fmod(emit: Emitter, a: Value, b: Value) -> Value:
     divisor = known(b)
     if divisor is None or divisor < 1 or math.frexp(divisor)[0] != 0.5:
-        return libm(emit, "fmod", a, b)
-    # With a power of two every step is exact, and far quicker than the C library's loop.
+        return elementary(emit, "fmod", a, b)
+    # With a power of two every step is exact, and needs no division.
     whole = emit.op("mul", emit.op("trunc", emit.op("mul", a, 1 / divisor)), b)
     return emit.op("copysign", emit.op("sub", a, whole), a)
 
@@ -60,16 +71,16 @@ def floor_divide(emit: Emitter, a: Value, b: Value) -> Value:
 
 
 def is_small_power(emit: Emitter, exponent: Value) -> bool:
-    """Whether `power` will do without the C library."""
-    n = known(exponent)
-    return emit.fast and n is not None and abs(n) <= _LARGEST_SMALL_POWER and 2 * n % 1 == 0
+    """Whether `power` will do without `pow`."""
+    n, (least, most) = known(exponent), _SMALL_POWERS_IF_FAST if emit.fast else _SMALL_POWERS
+    return emit.approximates and n is not None and least <= n <= most and 2 * n % 1 == 0
 
 
 def power(emit: Emitter, a: Value, b: Value) -> Value:
-    """C's `pow`. Even its squares differ from `a * a` now and then, so only --fast multiplies."""
+    """C's `pow`. Even its squares differ from `a * a` now and then, so exact code calls it."""
     exponent = known(b)
     if exponent is None or not is_small_power(emit, b):
-        return libm(emit, "pow", a, b)
+        return function(emit, "pow", a, b)
     whole, half = divmod(abs(exponent), 1)
     factors = []
     if half:
@@ -77,6 +88,10 @@ def power(emit: Emitter, a: Value, b: Value) -> Value:
         root = emit.op("abs", emit.op("sqrt", a))
         factors.append(emit.op("select", emit.op("eq", a, -math.inf), math.inf, root))
         a = emit.op("abs", a) if whole else a
+    if exponent < 0 and not emit.fast:
+        # One at a time, since their product can overflow where its reciprocal is not yet zero.
+        chain: list[Value] = [const(1.0, a.type), *factors, *[a] * int(whole)]
+        return reduce(lambda x, y: emit.op("div", x, y), chain)
     for bit in range(int(whole).bit_length()):
         a = emit.op("mul", a, a) if bit else a
         if int(whole) >> bit & 1:

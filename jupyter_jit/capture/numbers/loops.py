@@ -4,6 +4,7 @@ A scalar operator and the ufunc of the same name mostly agree. They differ in th
 warnings give, in whether integers warn when they wrap, and in how they compute a power.
 """
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -150,9 +151,17 @@ def _float_remainder(loop: Loop, a: Value, b: Value) -> Value:
     return _warned(loop, floats.modulo(loop.emit, a, b), a, b)
 
 
+@cache
+def _takes_roots(name: str, type: Scalar) -> bool:
+    """Whether the array loop turns a power of one half into a root, as newer NumPys do."""
+    return bool(np.signbit(getattr(np, name)(np.full(2, -0.0, type.dtype), 0.5)[0]))
+
+
 def _float_power(loop: Loop, a: Value, b: Value) -> Value | None:
-    if not (loop.scalar or floats.is_small_power(loop.emit, b)):
+    if not (loop.scalar or loop.emit.approximates):
         return None
+    if loop.emit.whole and known(b) == 0.5 and _takes_roots(loop.name, loop.type):
+        return _warned(loop, loop.emit.op("sqrt", a), a)
     return _warned(loop, floats.power(loop.emit, a, b), a, b, pole=None)
 
 
@@ -171,6 +180,33 @@ def _float_extreme(loop: Loop, a: Value, b: Value) -> Value | None:
     ordered = (a, b) if loop.name == "minimum" else (b, a)
     first = emit.op("or", emit.op("lt" if winner else "le", *ordered), is_nan(emit, a))
     return emit.op("select", first, a, b)
+
+
+def _extreme_number(loop: Loop, a: Value, b: Value) -> Value | None:
+    """`fmin` or `fmax`. Which of two zeros NumPy picks depends on where in an array they lie."""
+    emit = loop.emit
+    if not emit.approximates:
+        return None
+    ordered = (a, b) if loop.name == "fmin" else (b, a)
+    return emit.op("select", emit.op("or", emit.op("lt", *ordered), is_nan(emit, b)), a, b)
+
+
+def _heaviside(loop: Loop, a: Value, at_zero: Value) -> Value:
+    emit = loop.emit
+    step = emit.op("select", emit.op("lt", a, 0.0), 0.0, _float_sign(loop, a))
+    return emit.op("select", emit.op("eq", a, 0.0), at_zero, step)
+
+
+def _degrees(loop: Loop, a: Value) -> Value:
+    return _warned(loop, loop.emit.op("mul", a, loop.emit.op("div", 180.0, _pi(a))), a)
+
+
+def _radians(loop: Loop, a: Value) -> Value:
+    return loop.emit.op("mul", a, loop.emit.op("div", _pi(a), 180.0))
+
+
+def _pi(like: Value) -> Value:
+    return const(math.pi, like.type)
 
 
 def _float_sign(loop: Loop, a: Value) -> Value:
@@ -226,7 +262,14 @@ def _complex_power(loop: Loop, a: Parts, b: Parts) -> Parts | None:
 
 
 def _complex_absolute(loop: Loop, a: Parts) -> Parts | None:
-    return (complexes.magnitude(loop.emit, a),) if loop.scalar or loop.emit.fast else None
+    return (complexes.magnitude(loop.emit, a),) if loop.scalar or loop.emit.approximates else None
+
+
+def _complex_exp(loop: Loop, a: Parts) -> Parts | None:
+    emit = loop.emit
+    if not emit.approximates:
+        return None
+    return _finite(loop, complexes.from_polar(emit, floats.elementary(emit, "exp", a[0]), a[1]))
 
 
 _WHOLE: dict[str, Rule] = {
@@ -271,6 +314,10 @@ _FLOATS: dict[str, Rule] = {
     **dict.fromkeys(("positive", "conjugate"), _same),
     **dict.fromkeys(("absolute", "fabs"), _plain("abs")),
     **dict.fromkeys(("minimum", "maximum"), _float_extreme),
+    **dict.fromkeys(("fmin", "fmax"), _extreme_number),
+    **dict.fromkeys(("power", "float_power"), _float_power),
+    **dict.fromkeys(("degrees", "rad2deg"), _degrees),
+    **dict.fromkeys(("radians", "deg2rad"), _radians),
     "add": _warning("add"),
     "subtract": _warning("sub"),
     "multiply": _warning("mul"),
@@ -282,7 +329,9 @@ _FLOATS: dict[str, Rule] = {
     "floor_divide": _float_floor_divide,
     "remainder": _float_remainder,
     "divmod": lambda loop, a, b: (_float_floor_divide(loop, a, b), _float_remainder(loop, a, b)),
-    "power": _float_power,
+    "fmod": lambda loop, a, b: _warned(loop, floats.fmod(loop.emit, a, b), a, b),
+    "heaviside": _heaviside,
+    "signbit": lambda loop, a: loop.emit.op("lt", loop.emit.op("copysign", 1.0, a), 0.0),
     "sign": _float_sign,
     "isnan": lambda loop, a: is_nan(loop.emit, a),
     "isinf": lambda loop, a: is_infinite(loop.emit, a),
@@ -297,6 +346,7 @@ _COMPLEXES: dict[str, Rule] = {
     "power": _complex_power,
     "square": lambda loop, a: _complex_multiply(loop, a, a),
     "absolute": _complex_absolute,
+    "exp": _complex_exp,
     "positive": _same,
     "negative": lambda loop, a: complexes.negate(loop.emit, a),
     "conjugate": lambda loop, a: complexes.conjugate(loop.emit, a),

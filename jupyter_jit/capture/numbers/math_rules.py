@@ -17,7 +17,7 @@ from jupyter_jit.capture.numbers.conditions import (
     require_finite,
     require_no_new_infinity,
 )
-from jupyter_jit.capture.numbers.floats import libm
+from jupyter_jit.capture.numbers.floats import function
 from jupyter_jit.capture.numbers.model import Emitter, Num
 from jupyter_jit.capture.numbers.rules import (
     Result,
@@ -34,7 +34,7 @@ Build = Callable[..., Value]
 
 def _total(name: str) -> Build:
     """A C function that is defined everywhere and never overflows."""
-    return lambda emit, *args: libm(emit, name, *args)
+    return lambda emit, *args: function(emit, name, *args)
 
 
 def _partial(name: str, undefined: Callable[[Emitter, Value], Value]) -> Build:
@@ -42,7 +42,7 @@ def _partial(name: str, undefined: Callable[[Emitter, Value], Value]) -> Build:
 
     def build(emit: Emitter, x: Value) -> Value:
         forbid(emit, undefined(emit, x), reasons.DOMAIN)
-        return emit.op("sqrt", x) if name == "sqrt" else libm(emit, name, x)
+        return emit.op("sqrt", x) if name == "sqrt" else function(emit, name, x)
 
     return build
 
@@ -51,7 +51,7 @@ def _growing(name: str) -> Build:
     """A C function that can overflow."""
 
     def build(emit: Emitter, x: Value) -> Value:
-        result = libm(emit, name, x)
+        result = function(emit, name, x)
         require_no_new_infinity(emit, result, x, reason=reasons.NOT_FINITE)
         return result
 
@@ -119,9 +119,9 @@ def _hypot(emit: Emitter, *sides: Value) -> Value:
     if emit.fast:
         require(emit, emit.op("or", zero, moderate), reasons.DELICATE)
         return root
-    lost = [libm(emit, "fma", emit.op("neg", root), root, total)]
+    lost = [emit.op("fma", emit.op("neg", root), root, total)]
     for x, square in zip(sides, squares, strict=True):
-        lost.append(libm(emit, "fma", x, x, emit.op("neg", square)))
+        lost.append(emit.op("fma", x, x, emit.op("neg", square)))
     for before, square, after in zip(sums, squares[1:], sums[1:], strict=False):
         kept = sub(after, before)
         lost.append(add(sub(before, sub(after, kept)), sub(square, kept)))

@@ -49,6 +49,13 @@ class Emitter(Builder, ABC):
     """A builder that knows where Python would resume."""
 
     fast: bool
+    whole: bool = False
+    """Whether the numbers are elements of whole arrays, for which NumPy runs its array loops."""
+
+    @property
+    def approximates(self) -> bool:
+        """Whether mathematical functions may differ from the library's in the last digits."""
+        return self.fast or self.whole
 
     @abstractmethod
     def check(self, holds: Value, reason: Reason) -> None:

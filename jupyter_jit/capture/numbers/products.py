@@ -10,7 +10,6 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from jupyter_jit.capture.numbers.floats import libm
 from jupyter_jit.capture.numbers.model import Num
 from jupyter_jit.ir import Block, Builder, Value
 
@@ -34,7 +33,7 @@ def _sum(emit: Builder, name: str, first: Parts, second: Parts, fused: int | Non
     if name == "sub":
         second = emit.op("neg", second[0]), second[1]
     exact, rounded = (second, first) if fused else (first, second)
-    return libm(emit, "fma", *exact, emit.op("mul", *rounded))
+    return emit.op("fma", *exact, emit.op("mul", *rounded))
 
 
 @cache

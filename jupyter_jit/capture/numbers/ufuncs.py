@@ -8,7 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from jupyter_jit.capture.numbers import casts, comparisons, complexes, floats, loops, reasons
+from jupyter_jit.capture.numbers import (
+    approximations,
+    casts,
+    comparisons,
+    complexes,
+    floats,
+    loops,
+    reasons,
+)
 from jupyter_jit.capture.numbers.conditions import (
     forbid,
     is_infinite,
@@ -37,13 +45,12 @@ _POWERS = ("power", "float_power")
 _POLES: dict[str, bool | None] = {
     **dict.fromkeys(("log", "log2", "log10", "log1p", "arctanh"), True),
     **dict.fromkeys(_POWERS, None),
-    **dict.fromkeys(("exp", "exp2", "expm1", "sinh", "cosh", "hypot", "ldexp", "fmod"), False),
+    **dict.fromkeys(("exp", "exp2", "expm1", "sinh", "cosh", "hypot", "ldexp"), False),
     **dict.fromkeys(("sin", "cos", "tan", "arcsin", "arccos", "arccosh"), False),
-    **dict.fromkeys(("degrees", "rad2deg"), False),
 }
 _NEVER_WARN = {
-    *("arctan", "arctan2", "arcsinh", "tanh", "cbrt", "radians", "deg2rad", "heaviside"),
-    *("minimum", "maximum", "fmin", "fmax", "modf", "frexp", "signbit"),
+    *("arctan", "arctan2", "arcsinh", "tanh", "cbrt"),
+    *("minimum", "maximum", "fmin", "fmax", "modf", "frexp"),
 }
 
 # Those of scipy.special that need no Python. Some others warn or raise from inside their loops.
@@ -97,12 +104,17 @@ def apply(
     classes = resolve(ufunc, *(arg.cls for arg in args))
     if classes is None or _signature(ufunc, classes) not in ufunc.types:
         return None
-    if ufunc is np.square and args[0].type.kind == "c" and not emit.fast:
+    if ufunc is np.square and args[0].type.kind == "c" and not emit.approximates:
         # Whether its loop fuses the products depends on where in memory the operand lies.
         return None
     operands = [casts.cast(emit, arg, cls) for arg, cls in zip(args, classes, strict=False)]
     if library == "numpy" and (results := loops.apply(emit, name, operands, scalar=scalar)):
         return results
+    if result := approximations.apply(emit, name, operands):
+        if name in _POLES:
+            output, *inputs = (floats.widen(emit, n.value) for n in (result, *operands))
+            emit.warn_float(output, inputs, name, pole=_POLES[name])
+        return (result,)
     results = inner_loop(emit, ufunc, operands)
     _heed_warnings(emit, name if library == "numpy" else "", operands, results)
     return results

@@ -52,9 +52,9 @@ def rows(classes, limit, rng):
 
 
 class Recorder(Emitter):
-    def __init__(self, fast=False):
+    def __init__(self, fast=False, whole=False):
         super().__init__(Block())
-        self.fast = fast
+        self.fast, self.whole = fast, whole
         self.messages = []
 
     def check(self, holds, reason):
@@ -81,8 +81,8 @@ class Recorder(Emitter):
 class Compiled:
     """A rule applied to operands, each of which is a class for an input or else a constant."""
 
-    def __init__(self, rule, *operands, fast=False):
-        self.emit = emit = Recorder(fast)
+    def __init__(self, rule, *operands, fast=False, whole=False):
+        self.emit = emit = Recorder(fast, whole)
         self.operands = operands
         nums = [emit.input(x) if isinstance(x, type) else Num.of(x) for x in operands]
         self.result = rule(emit, *nums)
