@@ -15,7 +15,7 @@ _CYCLES = {
     **dict.fromkeys(("poll", "scope", "yield", "exit", "dim", "relax", "not", "warn_float"), 0),
     **dict.fromkeys(("div", "sqrt"), 5),
     **dict.fromkeys(("floordiv", "mod", "pow", "pow_overflows"), 10),
-    **dict.fromkeys(("libm", "ufunc", "set_item", "append"), 25),
+    **dict.fromkeys(("libm", "elementary", "ufunc", "set_item", "append"), 25),
     **dict.fromkeys(("alloc", "copy", "fill"), 100),
     **dict.fromkeys(("call", "matmul"), 300),
 }

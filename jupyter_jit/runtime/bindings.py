@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _ROUND_TRIP, _SIDE_EXIT, _ON_THE_CLOCK, _DEBT, _CREDIT = 2500, 3000, 70, 100_000, 1_000_000
 # How much longer Python is taken to need than native code, which is little where both spend
 # their time in the same functions.
-_GAIN, _GAINS_WITH = 30, {"call": 1, "libm": 2, "ufunc": 5}
+_GAIN, _GAINS_WITH = 30, {"call": 1, "libm": 2, "elementary": 5, "ufunc": 5}
 # Results to learn a site's forms from, and results after which that is worth a new variant.
 _LESSONS, _PATIENCE = 16, 200
 _SURPRISES = 20

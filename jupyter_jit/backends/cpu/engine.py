@@ -1,6 +1,7 @@
 """LLVM text to machine code, through Numba's JIT engine and its choice of target."""
 
 import ctypes
+import platform
 import re
 from functools import cache
 from importlib import resources
@@ -83,6 +84,11 @@ def features() -> frozenset[str]:
     """The host's instruction set extensions, less those that Numba has been told to avoid."""
     listed = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
     return frozenset(name[1:] for name in listed.split(",") if name.startswith("+"))
+
+
+def has_fma() -> bool:
+    """Whether a multiply and an add can be one instruction, with one rounding."""
+    return "fma" in features() or platform.machine().lower() in ("arm64", "aarch64")
 
 
 def vector_bits() -> int:

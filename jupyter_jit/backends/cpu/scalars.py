@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from jupyter_jit.backends.cpu import integers
+from jupyter_jit.backends.cpu import elementary, integers
 from jupyter_jit.backends.cpu.writer import Reg, Writer, element_of, i64
 from jupyter_jit.ir import Const, Op, Scalar
 
@@ -26,7 +26,7 @@ def lower(w: Writer, op: Op, operands: Sequence[Reg], *, fast: bool) -> list[Reg
 
 def _is_lane_by_lane(op: Op) -> bool:
     divides = op.name in ("floordiv", "mod") and not _by_positive_constant(op)
-    return divides or op.name in ("libm", "elementary", "ufunc", "pow", "pow_overflows")
+    return divides or op.name in ("libm", "ufunc", "pow", "pow_overflows")
 
 
 def _by_positive_constant(op: Op) -> bool:
@@ -68,7 +68,7 @@ def _overflows(w: Writer, op: Op, a: Reg, b: Reg) -> Reg:
 
 
 def any_lane(w: Writer, mask: Reg) -> Reg:
-    return w.call("i1", f"llvm.vector.reduce.or.{mask.suffix}", mask) if mask.lanes else mask
+    return w.any_lane(mask)
 
 
 def _divide(w: Writer, op: Op, a: Reg, b: Reg) -> Reg:
@@ -151,12 +151,6 @@ def _round_to_odd(w: Writer, a: Reg) -> Reg:
     return w.convert("fptrunc", w.convert("bitcast", odd, "double"), "float")
 
 
-def _libm(w: Writer, op: Op, *operands: Reg) -> Reg:
-    # Under a name that LLVM does not know, so that it cannot put its own idea of it in its place.
-    name = f"jj.libm {op.attrs['name']} {op.result.type} {len(operands)}"
-    return w.call(operands[0].element, name, *operands, traits="willreturn memory(none)")
-
-
 def _ufunc(w: Writer, op: Op, *operands: Reg) -> list[Reg]:
     inputs, _, outputs = op.attrs["loop"].partition("->")
     # Apart, or NumPy takes them to overlap and uses another algorithm.
@@ -235,7 +229,7 @@ RULES: dict[str, Rule] = {
     "wrap": _wrap,
     "below": lambda w, op, i, n: w.op("icmp ult", i, n),
     "within": lambda w, op, i, a, b: w.op("and", w.op("icmp sle", a, i), w.op("icmp slt", i, b)),
-    "libm": _libm,
-    "elementary": _libm,
+    "libm": lambda w, op, *operands: w.libm(op.attrs["name"], *operands),
+    "elementary": lambda w, op, *operands: elementary.lower(w, op.attrs["name"], operands),
     "ufunc": _ufunc,
 }

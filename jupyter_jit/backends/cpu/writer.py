@@ -170,6 +170,14 @@ class Writer:
         operands = (other if isinstance(other, Reg) else a.like(other) for other in others)
         return self.call(a.element, f"llvm.{name}.{a.suffix}", a, *operands, lanes=a.lanes)
 
+    def libm(self, function: str, *operands: Reg) -> Reg:
+        # Under a name that LLVM does not know, so that it cannot put its own idea in its place.
+        name = f"jj.libm {function} {operands[0].suffix} {len(operands)}"
+        return self.call(operands[0].element, name, *operands, traits="willreturn memory(none)")
+
+    def any_lane(self, mask: Reg) -> Reg:
+        return self.call("i1", f"llvm.vector.reduce.or.{mask.suffix}", mask) if mask.lanes else mask
+
     def splat(self, a: Reg, lanes: int) -> Reg:
         if a.lanes or not lanes:
             return a

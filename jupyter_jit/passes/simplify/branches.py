@@ -22,7 +22,18 @@ from jupyter_jit.ir import (
 # What a diamond may hold and still be cheaper without its branch.
 _DIAMOND_OPS = 6
 _DIAMOND_SELECTS = 4
-_COSTLY = {"libm", "ufunc", "div", "sqrt", "floordiv", "mod", "pow", "pow_overflows", "overlap"}
+_COSTLY = {
+    "libm",
+    "elementary",
+    "ufunc",
+    "div",
+    "sqrt",
+    "floordiv",
+    "mod",
+    "pow",
+    "pow_overflows",
+    "overlap",
+}
 
 # How many operations may lie between a scope and the `if` that tests its results.
 _THREADED_OPS = 3
