@@ -99,7 +99,9 @@ class Interior:
         """Handles `i == 0`, the clamped `min(i + 1, n - 1)` and the periodic `(i + 1) % n`."""
         a, b = map(self.form, op.operands)
         if op.name == "mod":
-            if self._usual(b - a - 1) and self.conditions.require(a, b - a - 1):
+            # An array loop rolls by a constant, so the sum is the usual case whatever its bounds.
+            rolls = self.nest.is_independent and a.terms == ((self.nest.index, 1),) and b.terms
+            if (rolls or self._usual(b - a - 1)) and self.conditions.require(a, b - a - 1):
                 self._equate(op.result, op.operands[0])
             return
         gap = op.name in ("eq", "ne")

@@ -57,6 +57,14 @@ class Nest:
     def flow(self) -> Flow:
         return Flow(self.ops)
 
+    @property
+    def is_independent(self) -> bool:
+        return bool(self.loop.attrs.get("independent"))
+
+    @property
+    def may_regroup(self) -> bool:
+        return self.context.function.fast or bool(self.loop.attrs.get("regroup"))
+
     def is_regular(self, form: Affine) -> bool:
         return all(atom in self.bounds or atom not in self.inside for atom in form.atoms)
 
@@ -81,10 +89,16 @@ class Nest:
 
     def trips(self, loop: Op) -> Affine | None:
         """Returns an invariant bound on how often this loop, or one in it, goes round."""
-        if loop.name != "for" or loop.index not in self.bounds:
+        if loop.name != "for":
             return None
-        first, last = self.bounds[loop.index]
-        return self.most(last - first + 1, overall=True)
+        if loop.index in self.bounds:
+            first, last = self.bounds[loop.index]
+            return self.most(last - first + 1, overall=True)
+        # A block of a longer range ends at min(start + size, end).
+        forms, (lo, hi) = self.context.forms, loop.operands[:2]
+        clamp = hi.made_by("min")
+        sizes = (forms[end] - forms[lo] for end in (clamp.operands if clamp else ()))
+        return next((size for size in sizes if not size.terms), None)
 
     def runs_under(self, count: int) -> bool:
         """Whether the loop is known to have fewer iterations than this."""

@@ -9,21 +9,23 @@ Every loop has one, a dict of literals:
 `carried`
     If either is applied, how each carried value combines across iterations:
     ("add",), ("mul",), ("and",), ("or",) or ("xor",), where `p - x` counts as adding;
+    ("add", k) if carried value k, itself a sum, takes the `residue` of each addition;
     ("min",), which is `min` or select(lt(x, p), x, p);
     ("max",), which is `max` or select(lt(p, x), x, p);
     ("last", None) if every iteration overwrites it unread;
     ("last", k) if only some do, and then also set carried value k, a ("stamp",), to the index.
     A stamp starts at -2**63. Apart from being combined, these values are read only by frame states,
     overflow tests that feed a `check` or `warn`, `warn_float`, and yields that leave the loop.
+    An integer sum or product without such a test wraps.
 
 A vector loop is split, and its `if` has attrs["vector"]. Consecutive iterations of the fast block
 may run together: all their loads first, then all their stores in program order. If one of them
 would exit or leave the loop, none stores anything, and the general block runs them again.
 
 A parallel loop may run in chunks, on threads, when its `work` operand is not zero. Chunks are
-committed in order, and one that would exit is undone. Each outside array that the loop writes is an
-extra operand, between `work` and the initial values, and is listed by its place among the extras in
-one of:
+committed in order, and one that would exit is undone. Unless the loop has attrs["independent"],
+each outside array that it writes is an extra operand, between `work` and the initial values, and is
+listed by its place among the extras in one of:
 
 `owned`
     (array, axis, offset, scale, width), where `offset` is also a place among the extras. Iteration

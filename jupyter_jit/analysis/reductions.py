@@ -17,11 +17,13 @@ class Carried:
     """`chain` is the carried value and all that is computed from it within an iteration.
 
     `kind` is a reduction's name or "last". A "last" value is `partial` if an iteration may keep it.
+    A sum may have `residues`, which are what its roundings lose.
     """
 
     kind: str
     chain: list[Value]
     partial: bool = False
+    residues: tuple[Value, ...] = ()
 
     @property
     def value(self) -> Value:
@@ -31,10 +33,24 @@ class Carried:
 def classify(loop: Op, flow: Flow) -> list[Carried]:
     """Describes each carried value, or declines. `flow` is that of the loop's body."""
     yields = loop.yields()
-    return [
+    carried = [
         _Chain(loop, position, flow).classify([jump.operands[position] for jump in yields])
         for position in range(len(loop.carried))
     ]
+    for each in carried:
+        if each.residues and compensation(each, carried, flow) is None:
+            raise _dependent(each.value)
+    return carried
+
+
+def compensation(total: Carried, carried: list[Carried], flow: Flow) -> int | None:
+    """Returns the place of the sum that takes all of a sum's residues, and is alone in that."""
+    users = [op for residue in total.residues for op, _ in flow.users[residue]]
+    for position, each in enumerate(carried):
+        takes = all(op.name == "add" and op.result in each.chain for op in users)
+        if users and takes and each.kind == total.kind == "add" and each is not total:
+            return position
+    return None
 
 
 def admit_carried(conditions: Conditions) -> list[Carried]:
@@ -69,6 +85,8 @@ class _Chain:
         self.loop, self.position, self.flow = loop, position, flow
         self.value = loop.carried[position]
         self.comparisons: list[Op] = []
+        self.residues: list[Value] = []
+        self.wraps = True
 
     def classify(self, following: list[Value]) -> Carried:
         if not isinstance(self.value.type, Scalar):
@@ -77,17 +95,17 @@ class _Chain:
         chain = closure([self.value], self._derived)
         members = set(chain)
         steps = {op.result: self._kind(op, members) for op in self._steps(chain)}
-        if not steps:
+        if not steps and not self.residues:
             return Carried("last", chain, any(value in members for value in following))
         # Every path must pass the running result on, or some iteration would start it afresh.
         merged = [x for value in chain[1:] if value not in steps for x in self.flow.sources[value]]
-        kind, *others = set(steps.values())
+        kind, *others = set(steps.values()) or {"last"}
         if others or not members.issuperset([*merged, *following]):
             raise self._dependent()
-        type = self.value.type
-        if kind in ("add", "mul") and not type.is_float and (kind, type) != ("add", I64):
+        # Only a sum of i64s is watched for overflow when it is worked out in pieces.
+        if not self.wraps and (kind, self.value.type) != ("add", I64) and kind in ("add", "mul"):
             raise self._dependent()
-        return Carried(kind, chain)
+        return Carried(kind, chain, residues=tuple(self.residues))
 
     def _derived(self, value: Value) -> list[Value]:
         """Returns the values made directly from one in the chain, and declines on other uses."""
@@ -108,7 +126,11 @@ class _Chain:
                 derived.append(op.result)
             elif op.name == "lt":
                 self.comparisons.append(op)
-            elif op.name != "warn_float" and not _only_reports(op, self.flow, ("check", "warn")):
+            elif op.name == "residue" and self.loop.attrs.get("regroup"):
+                self.residues.append(op.result)
+            elif _only_reports(op, self.flow, ("check", "warn")):
+                self.wraps = False
+            elif op.name != "warn_float":
                 raise self._dependent()
         return derived
 
@@ -134,8 +156,12 @@ class _Chain:
         raise self._dependent()
 
     def _dependent(self) -> Declined:
-        what = f"the value of `{self.value.name}`" if self.value.name else "a value"
-        return Declined("carried-value", f"each iteration needs {what} from the one before")
+        return _dependent(self.value)
+
+
+def _dependent(value: Value) -> Declined:
+    what = f"the value of `{value.name}`" if value.name else "a value"
+    return Declined("carried-value", f"each iteration needs {what} from the one before")
 
 
 def _only_reports(op: Op, flow: Flow, sinks: tuple[str, ...]) -> bool:

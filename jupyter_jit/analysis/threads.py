@@ -55,6 +55,22 @@ def plan(nest: Nest, vectorised: set[Op]) -> Threads:
     carried = reductions.admit_carried(conditions)
     frequencies = costs.frequencies(nest, vectorised)
     threads = Threads(conditions, costs.work(frequencies))
+    if not nest.is_independent:
+        _divide_arrays(threads, frequencies, vectorised)
+    # Last, so that the remedy is offered only where it would work.
+    if not nest.may_regroup:
+        reductions.keep_order(carried, ("add", "mul"))
+        for array in threads.summed:
+            if array.array.element.is_float:
+                raise reductions.regrouping(wording.array(array), "add")
+    return threads
+
+
+def _divide_arrays(
+    threads: Threads, frequencies: dict[Op, costs.Frequency], vectorised: set[Op]
+) -> None:
+    """Finds for each array that the loop writes a way for threads to share it."""
+    conditions, nest = threads.conditions, threads.conditions.nest
     accesses = _outside_accesses(nest)
     written = [array for array, ops in accesses.items() if any(op.name == "store" for op in ops)]
     for array in written:
@@ -69,13 +85,6 @@ def plan(nest: Nest, vectorised: set[Op]) -> Threads:
             else:
                 raise
     conditions.require_apart(written, accesses)
-    # Last, so that the remedy is offered only where it would work.
-    if not nest.context.function.fast:
-        reductions.keep_order(carried, ("add", "mul"))
-        for array in threads.summed:
-            if array.array.element.is_float:
-                raise reductions.regrouping(wording.array(array), "add")
-    return threads
 
 
 def _admit(op: Op) -> None:

@@ -45,10 +45,11 @@ def plan(nest: Nest) -> Vectors:
         _admit(op, nest)
     _admit_inner_loops(nest)
     carried = reductions.admit_carried(interior.conditions)
-    _separate_accesses(interior)
+    if not nest.is_independent or _reads_back(interior):
+        _separate_accesses(interior)
     _weigh(interior)
     # Last, so that the remedy is offered only where it would work.
-    if not nest.context.function.fast:
+    if not nest.may_regroup:
         reductions.keep_order(carried, ("add", "mul", "min", "max"))
     text = "several iterations run at once" + " through the loop within" * bool(nest.inner)
     return Vectors(interior, granted("vectorised", text, interior.conditions))
@@ -81,6 +82,17 @@ def _admit_inner_loops(nest: Nest) -> None:
     # An iteration after the `break` might never finish, and Python would not have begun it.
     if nest.inner and breaks(nest.loop):
         raise Declined("early-end", "it may end early, and has loops within it")
+
+
+def _reads_back(interior: Interior) -> bool:
+    """Whether an iteration may load what it has stored, for which a vector's stores come late."""
+    may_alias, written = interior.nest.context.aliases.may_alias, []
+    for op in interior.ops:
+        if op.name == "store":
+            written.append(op.operands[0])
+        elif op.name == "load" and any(may_alias(array, op.operands[0]) for array in written):
+            return True
+    return False
 
 
 def _separate_accesses(interior: Interior) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from jupyter_jit.analysis.flow import Flow, receivers
-from jupyter_jit.analysis.reductions import Carried, classify
+from jupyter_jit.analysis.reductions import Carried, classify, compensation
 from jupyter_jit.ir import I64, Op, Value, const
 
 _NEVER = const(-(2**63))
@@ -24,6 +24,8 @@ def describe_carried(loop: Op) -> tuple[Combination, ...]:
                 stamps[shape] = len(loop.carried)
                 _add_stamp(loop, each)
             combinations.append(("last", stamps[shape]))
+        elif each.residues:
+            combinations.append(("add", compensation(each, carried, flow)))
         else:
             combinations.append(("last", None) if each.kind == "last" else (each.kind,))
     return (*combinations, *[("stamp",)] * len(stamps))

@@ -5,7 +5,7 @@ from typing import Any
 
 from jupyter_jit.backends.cpu import scalars
 from jupyter_jit.backends.cpu.writer import NO, Reg, Writer
-from jupyter_jit.ir import Op, Scalar
+from jupyter_jit.ir import I64, Op, Scalar, Value
 
 _IDENTITIES = {"add": 0, "mul": 1, "xor": 0, "stamp": -(2**63)}
 
@@ -13,6 +13,12 @@ _IDENTITIES = {"add": 0, "mul": 1, "xor": 0, "stamp": -(2**63)}
 def kinds(loop: Op) -> Sequence[tuple[Any, ...]]:
     carried: Sequence[tuple[Any, ...]] = loop.attrs["plan"]["carried"]
     return carried
+
+
+def may_overflow(loop: Op, kind: str, carried: Value) -> bool:
+    """Whether this may be an integer sum whose overflow the loop looks for."""
+    tests = (op.name in ("add_overflows", "sub_overflows") for op in loop.walk())
+    return kind == "add" and carried.type == I64 and any(tests)
 
 
 def starts(loop: Op, current: Sequence[Reg]) -> list[Reg]:
@@ -37,8 +43,11 @@ def combine(
             combined.append(b if newer is None else w.select(newer, b, a))
             continue
         combined.append(_combine(w, kind, carried.scalar, a, b))
-        if checked and kind == "add" and carried.scalar.is_integer:
+        if checked and may_overflow(loop, kind, carried):
             overflowed = w.op("or", overflowed, scalars.overflows(w, "sadd", a, b))
+    for (kind, *rest), a, b in zip(kinds(loop), earlier, later, strict=True):
+        if kind == "add" and rest:
+            combined[rest[0]] = w.op("fadd", combined[rest[0]], scalars.residue(w, a, b))
     return combined, overflowed
 
 

@@ -55,7 +55,7 @@ def run(out: Lowering, loop: Op, body: Block, target: Target, index: Variable, e
     first = index.get()
     after = iteration.iterate(loop, body, first, [piece.get() for piece in pieces])
     for (kind, *_), carried, value in zip(reductions.kinds(loop), loop.carried, after, strict=True):
-        if kind == "add" and carried.scalar.is_integer:
+        if reductions.may_overflow(loop, kind, carried):
             iteration.abandon_if(w.op("icmp uge", w.op("add", value, _SMALL), 2 * _SMALL), None)
     iteration.store_all()
     for piece, value in zip(pieces, after, strict=True):
@@ -276,7 +276,8 @@ class _Lanes:
 
     def _is_trivial(self, op: Op) -> bool:
         """Whether doing this for no lane at all is harmless, and cheaper than a branch."""
-        cheap = op.name in scalars.RULES and op.name not in ("libm", "ufunc", "div", "sqrt", "mod")
+        dear = ("libm", "ufunc", "elementary", "div", "sqrt", "mod")
+        cheap = op.name in scalars.RULES and op.name not in dear
         return cheap or op.name == "store" or op.target in self.meetings
 
     def loop(self, op: Op, mask: Mask) -> Mask:
