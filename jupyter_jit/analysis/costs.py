@@ -68,7 +68,8 @@ def frequencies(nest: Nest, vectorised: Collection[Op] = ()) -> dict[Op, Frequen
         return Frequency(frequency.times, (*frequency.trips, trips))
 
     def is_rare(block: Block) -> bool:
-        return block.terminator.name == "exit" or block.terminator in leaving
+        leaves = block.terminator.name == "exit" or block.terminator in leaving
+        return leaves or any(op.attrs.get("rare") for op in block.ops)
 
     leaving = {jump for loop in (nest.loop, *nest.inner) for jump in breaks(loop)}
     return dict(visit(nest.loop.body, Frequency(1 / LANES if nest.loop in vectorised else 1.0)))

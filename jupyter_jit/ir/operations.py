@@ -73,7 +73,7 @@ OPERATIONS: dict[str, Operation] = {
     **_scalar("i64 i64 -> bool", "below"),
     # within(i, lo, hi) is lo <= i < hi. See `if`.
     **_scalar("i64 i64 i64 -> bool", "within"),
-    # The C library's function attrs["name"], for f32 or f64.
+    # The C library's function attrs["name"], for f32 or f64. attrs["rare"]: its block seldom runs.
     "libm": Operation("F ... -> F", speculative=True),
     # The same, to within the error that elementary.py states, and the same bits in every lane.
     "elementary": Operation("F ... -> F", speculative=True),

@@ -11,6 +11,7 @@ from jupyter_jit.passes import (
     forward,
     licm,
     peel,
+    powers,
     schedule,
     share,
     simplify,
@@ -37,6 +38,7 @@ PIPELINE: list[tuple[str, Callable[[Function], None]]] = [
     ("extremes", extremes.run),
     ("licm", licm.run),
     ("cse", cse.run),
+    ("powers", powers.run),
     ("dce", dce.run),
     # Decide how loops run. Nothing may follow: plans refer to positions, and stamps look unused.
     ("share", share.run),

@@ -166,7 +166,7 @@ class _Loop:
             (1, lambda: f"{self.pick('min', 'max')}({sub()}, {sub()})"),
             (1, lambda: f"({sub()} if {self.test()} else {sub()})"),
             (1, lambda: f"({sub()} {self.pick('*', '/')} {self.int(depth - 1)})"),
-            (0.5, lambda: f"{sub()} ** 2"),
+            (1, lambda: f"{sub()} ** {self.pick(2, 2, 3, 0.5, -1.5)}"),
             (0.5, lambda: f"b[{self.int(depth - 1)}]"),
         )
 

@@ -1,6 +1,8 @@
 import itertools
 import math
+import operator
 
+import numpy as np
 import pytest
 
 from jupyter_jit import passes
@@ -33,17 +35,32 @@ def unconditional(function):
     return [op.name for op in function.body.ops]
 
 
+def by_hypot(name, radius, x, y):
+    with np.errstate(all="ignore"):
+        return bool(getattr(operator, name)(radius, np.hypot(x, y)))
+
+
 @pytest.mark.parametrize("name", ["lt", "le"])
 @pytest.mark.parametrize("radius", [2.0, None])
-def test_a_magnitude_is_compared_by_its_square_under_fast(name, radius):
-    quick, exact = comparing(name, radius, True), comparing(name, radius, False)
-    assert "libm" in unconditional(exact)
-    assert "libm" not in unconditional(quick)
-    for inputs in itertools.product(EDGES, repeat=3):
+@pytest.mark.parametrize("fast", [False, True])
+def test_a_magnitude_is_compared_by_its_square(name, radius, fast):
+    function = comparing(name, radius, fast)
+    assert "libm" not in unconditional(function)
+    for x, y, r in itertools.product(EDGES, repeat=3):
         # Capture has Python take a complex number with one infinite part and one NaN.
-        if not (math.isnan(sum(inputs[:2])) and math.inf in inputs[:2]):
-            answers = [evaluate(each, inputs, Patient()).values for each in (quick, exact)]
-            assert answers[0] == answers[1], inputs
+        if not (fast and math.isnan(x + y) and math.inf in (x, y)):
+            (answer,) = evaluate(function, (x, y, r), Patient()).values
+            assert answer == by_hypot(name, radius or r, x, y), (x, y, r)
+
+
+@pytest.mark.parametrize("name", ["lt", "le"])
+@pytest.mark.parametrize("radius", [2.0, 0.3, 1e-160, 1.3e154])
+def test_points_on_the_circle_fall_as_hypot_has_them(name, radius):
+    functions = comparing(name, radius, False), comparing(name, None, False)
+    for angle, function in itertools.product(range(100), functions):
+        x, y = radius * math.cos(angle), radius * math.sin(angle)
+        (answer,) = evaluate(function, (x, y, radius), Patient()).values
+        assert answer == by_hypot(name, radius, x, y), (x, y)
 
 
 def test_a_radius_whose_square_vanishes_keeps_the_magnitude():

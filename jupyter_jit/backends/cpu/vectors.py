@@ -172,7 +172,9 @@ class _Lanes:
     def block(self, block: Block, mask: Mask) -> None:
         w, end, chains = self.w, self.w.name("lanes.end"), warnings.chains(block)
         for op in block.ops:
-            if op.name in scalars.RULES:
+            if op.attrs.get("rare") and mask:
+                self._for_active_lanes(op, mask)
+            elif op.name in scalars.RULES:
                 self._scalar(op)
             elif op.name == "warn_float":
                 if op in chains:
@@ -195,6 +197,22 @@ class _Lanes:
                 self.ramps[op.result] = self.w.op(op.name, self.ramps[a], y)
             elif b in self.ramps and not x.lanes and op.name == "add":
                 self.ramps[op.result] = self.w.op("add", x, self.ramps[b])
+
+    def _for_active_lanes(self, op: Op, mask: Reg) -> None:
+        """Does a dear operation one lane at a time, for the few that want it."""
+        w, operands = self.w, [self.vector(value) for value in op.operands]
+        result = w.holding(operands[0])
+        waiting = w.holding(w.let(f"i{self.lanes}", f"bitcast {mask} to i{self.lanes}"))
+        head, done = w.enter("lane"), w.name("lane.done")
+        lane = w.intrinsic("cttz", bits := waiting.get(), Reg("i1", "true"))
+        picked = [w.let(x.element, f"extractelement {x}, {lane}") for x in operands]
+        (answer,) = scalars.lower(w, op, picked, fast=False)
+        text = f"insertelement {result.get()}, {answer}, {lane}"
+        result.set(w.let(answer.element, text, self.lanes))
+        waiting.set(bits := w.op("and", bits, w.op("sub", bits, 1)))
+        w.branch(w.op("icmp ne", bits, 0), head, done)
+        w.block(done)
+        self.bound[op.result] = result.get()
 
     # Memory
 

@@ -66,7 +66,7 @@ def require_moderate(emit: Emitter, *parts: Value) -> None:
 
 def magnitude(emit: Emitter, a: Parts) -> Value:
     result = (elementary if emit.whole else libm)(emit, "hypot", *a)
-    if emit.fast and not emit.whole:
+    if not emit.whole:
         # A check on the parts lets `hypot` go unused when a comparison takes the squares instead.
         require_moderate(emit, *a)
     else:
