@@ -1,17 +1,86 @@
-"""`python -m benchmarks [overheads] [loops]` prints the figures that docs/performance.md gives."""
+"""Times NumPy, Numba, JAX and `%%jit` on the same work, checks the results, and prints ratios."""
 
 import argparse
+import importlib.util
+from pathlib import Path
 
-from benchmarks import loops, overheads
+from benchmarks import comparison, kernels, notebooks, overheads
 
-SUITES = {"overheads": overheads.main, "loops": loops.main}
+SUITES = {
+    "overheads": lambda names, options: overheads.main(),
+    "loops": lambda names, options: notebooks.main("loops", names, options),
+    "arrays": lambda names, options: notebooks.main("arrays", names, options),
+    "kernels": comparison.main,
+}
+# The suite to which each kernel and workload belongs.
+MEMBERS = dict.fromkeys(kernels.NAMES, "kernels") | {
+    name: name.partition("_")[0] for name in notebooks.NAMES
+}
+PEERS = ["Numba", "JAX"]
+
+
+def _parser():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument(
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help=f"a suite ({', '.join(SUITES)}), or some of its members ({', '.join(MEMBERS)})",
+    )
+    parser.add_argument(
+        "--without",
+        action="append",
+        default=[],
+        type=str.lower,
+        choices=[peer.lower() for peer in PEERS],
+        help="leave out this peer; may be repeated",
+    )
+    parser.add_argument(
+        "--large",
+        action="store_true",
+        help=f"run the kernels at {comparison.LARGE} times the size, against NumPy only",
+    )
+    parser.add_argument(
+        "--explain",
+        action="store_true",
+        help="run against NumPy only, and print what %%jit_explain says",
+    )
+    parser.add_argument("--ir", action="store_true", help="like --explain, with the compiler's IR")
+    parser.add_argument("--asm", action="store_true", help="like --explain, with the assembly")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the kernels' speeds")
+    return parser
+
+
+def parse(arguments=None):
+    """Adds `suites`, the members chosen of each, and `peers`. `explain` becomes a magic's line."""
+    parser = _parser()
+    options = parser.parse_intermixed_args(arguments)
+    if unknown := [name for name in options.names if name not in SUITES | MEMBERS]:
+        parser.error(f"no such suite, kernel or workload: {', '.join(unknown)}")
+    names = options.names or (["kernels"] if options.large else SUITES)
+    options.suites = {
+        suite: [each for each in MEMBERS if MEMBERS[each] == suite and {each, suite} & set(names)]
+        for suite in (MEMBERS.get(name, name) for name in names)
+    }
+    flags = [f"--{flag}" for flag in ("ir", "asm") if getattr(options, flag)]
+    options.explain = " ".join(flags) if options.explain or flags else None
+    alone = options.large or options.explain is not None
+    options.peers = [peer for peer in PEERS if not alone and peer.lower() not in options.without]
+
+    needs_jax = "JAX" in options.peers and {"arrays", "kernels"} & set(options.suites)
+    if needs_jax and not importlib.util.find_spec("jax"):
+        parser.error("JAX is missing: install the `bench` extra, or pass `--without jax`")
+    if options.large and set(options.suites) != {"kernels"}:
+        parser.error("only the kernels have a large size")
+    if options.chart and "kernels" not in options.suites:
+        parser.error("--chart draws the kernels, so it needs some")
+    if options.chart and not (options.chart.suffix == ".svg" and options.chart.parent.is_dir()):
+        parser.error(f"--chart needs an .svg file in a folder that exists, not {options.chart}")
+    return options
+
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", metavar="|".join(SUITES))
-    chosen = parser.parse_args().suites or list(SUITES)
-    if unknown := set(chosen) - set(SUITES):
-        parser.error(f"no such suite: {', '.join(sorted(unknown))}")
-    for name in chosen:
-        SUITES[name]()
+    options = parse()
+    for suite, names in options.suites.items():
+        SUITES[suite](names, options)
         print()
