@@ -26,16 +26,23 @@ def traffic(u, previous, c2, steps):
     return 4 * u.nbytes * steps
 
 
-def loops(u, previous, c2, steps):
-    for _ in range(steps):
-        for i in prange(len(u) - 2):
-            curvature = u[i + 2] - 2 * u[i + 1] + u[i]
-            previous[i + 1] = 2 * u[i + 1] - previous[i + 1] + c2[i + 1] * curvature
-        u, previous = previous, u
-    return u
+def step(left, mid, right, out, c2):
+    """Compiled alone and given shifted views, this is several times faster than in a time loop."""
+    for i in prange(len(mid)):
+        out[i] = 2 * mid[i] - out[i] + c2[i] * (right[i] - 2 * mid[i] + left[i])
 
 
-NUMBA = serial_and_parallel(loops)
+def stepping(step):
+    def run(u, previous, c2, steps):
+        for _ in range(steps):
+            step(u[:-2], u[1:-1], u[2:], previous[1:-1], c2[1:-1])
+            u, previous = previous, u
+        return u
+
+    return run
+
+
+NUMBA = [stepping(form) for form in serial_and_parallel(step)]
 
 
 def jax_forms():

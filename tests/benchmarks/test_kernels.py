@@ -21,7 +21,7 @@ def test_the_numba_forms_give_numpys_results(name):
     module = kernels.load(name)
     expected = module.kernel(*module.inputs(TINY))
     # A parallel form has a serial twin's source, and takes several times as long to compile.
-    forms = [form for form in module.NUMBA if not form.targetoptions.get("parallel")]
+    forms = [form for form in module.NUMBA if "parallel" not in getattr(form, "targetoptions", {})]
     assert forms
     for form in forms:
         assert_agrees(form(*module.inputs(TINY)), expected, name)
