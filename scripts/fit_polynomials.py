@@ -67,10 +67,15 @@ def problems(bits: int) -> Iterator[Problem]:
         weight = a * a * max(mp.erfc(a), 16 * unit) / mp.erf(a)
         return a, (mp.log(mp.erfc(a)) + 2 * a / mp.sqrt(mp.pi)) / a**2, weight
 
+    def exp2(r: Any) -> tuple[Any, Any, Any]:
+        slope = mp.fadd(mp.ln2, 0, prec=precision)
+        return r, (2**r - 1 - slope * r) / r**2, r**2 / 2**r
+
     def problem(name: str, low: float, high: float, sample: Any, units: float) -> Problem:
         return Problem(name, low, high, sample, units * unit, precision)
 
     yield problem("exp", -0.3467, 0.3467, exp, 0.4)
+    yield problem("exp2", -0.5, 0.5, exp2, 0.4)
     yield problem("log", 0, 0.1716, odd(log_ratio, 2), 0.2)
     yield problem("sin", 0, 0.795, odd(mp.sin, 1), 0.2)
     yield problem("cos", 0, 0.795, cos, 0.2)
@@ -78,11 +83,9 @@ def problems(bits: int) -> Iterator[Problem]:
     yield problem("atan", 0, 0.5, odd(mp.atan, 1), 0.4)
     yield problem("erf", 0, 4 if bits == 32 else 6, erf, 0.5)
     yield problem("erfc", 0, 10.5 / 14.5 if bits == 32 else 27.5 / 31.5, erfc, 0.4)
-    if bits == 64:
-        yield problem("pow", 0, 0.1716, odd(log_ratio, 2, mp.mpf(2) / 3), 2.0**-12)
-    else:
-        yield Problem("pow", 0, 0.1716, odd(lambda s: log_ratio(s) / mp.ln2), unit / 512, 53)
-        yield Problem("exp2", -0.5, 0.5, lambda r: (r, 2**r, 2**-r), unit / 8, 53)
+    yield problem(
+        "pow", 0, 0.1716, odd(mp.atanh, 1, mp.mpf(1) / 3), 2.0 ** -(9 if bits == 32 else 12)
+    )
 
 
 def fit(problem: Problem) -> list[float]:
@@ -103,7 +106,9 @@ def fit(problem: Problem) -> list[float]:
         error = max(abs(w * (mp.polyval(found[::-1], x) - y)) for x, y, w in samples)
         if error <= problem.tolerance:
             print(
-            print(f"{problem.name}: {count} terms, {float(error / problem.tolerance):.0%} of limit")
+                print(
+                    f"{problem.name}: {count} terms, {float(error / problem.tolerance):.0%} of limit"
+                )
             )
             return [float(c) for c in found]
         assert count < 30, problem.name

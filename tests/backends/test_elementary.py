@@ -118,10 +118,9 @@ def test_errors_are_within_the_table(name, type, fused, monkeypatch):
     operands, expected, misses = expectations(name, type)
     found = compiled(name, type, 4)(*operands)
 
-    limit = FUNCTIONS[name].single if type == F32 else FUNCTIONS[name].double
     with np.errstate(all="ignore"):
         error = abs((found - expected) / ulp(expected) + misses)
-    close = np.where(np.isinf(expected), found == expected, error <= limit)
+    close = np.where(np.isinf(expected), found == expected, error <= FUNCTIONS[name].error)
     right = np.where(np.isnan(expected), np.isnan(found), close & same_sign(found, expected))
     wrong = np.column_stack([*operands, found, expected, error])[~right]
     assert not len(wrong), wrong[:5].tolist()
@@ -139,3 +138,28 @@ def test_a_lane_has_the_bits_of_a_scalar_whatever_its_neighbours(name, type):
     alone, together = (compiled(name, type, lanes)(*operands) for lanes in (0, WIDEST))
     np.testing.assert_array_equal(together, alone)
     assert (same_sign(together, alone) | np.isnan(alone)).all()
+
+
+_WHOLE = np.arange(1.0, 250)
+
+
+@pytest.mark.parametrize("type", [F32, F64], ids=str)
+@pytest.mark.parametrize(
+    ("name", "operands", "expected"),
+    [
+        ("log2", [2 ** (_WHOLE - 126)], _WHOLE - 126),
+        ("exp2", [_WHOLE - 140], 2 ** (_WHOLE - 140)),
+        ("log10", [[float(f"1e{n}") for n in range(-37, 38)]], range(-37, 38)),
+        ("pow", [10, range(11)], [10**n for n in range(11)]),
+        ("pow", [-_WHOLE, 3], -_WHOLE * _WHOLE * _WHOLE),
+        ("pow", [_WHOLE * _WHOLE, 0.5], _WHOLE),
+        ("cbrt", [_WHOLE * _WHOLE * _WHOLE], _WHOLE),
+        ("hypot", [3 * _WHOLE, 4 * _WHOLE], 5 * _WHOLE),
+        ("cos", [[0, math.pi, 2 * math.pi]], [1, -1, 1]),
+        ("atan2", [[0, 1, 1, 0], [1, 1, 0, -1]], [0, math.pi / 4, math.pi / 2, math.pi]),
+    ],
+)
+def test_round_answers_are_exact(name, operands, expected, type):
+    """People count digits with `floor(log10(x))`, and compare powers with `==`."""
+    found = compiled(name, type, 4)(*(x.astype(type.dtype) for x in np.broadcast_arrays(*operands)))
+    np.testing.assert_array_equal(found, np.array(expected, type.dtype))

@@ -34,6 +34,24 @@ def _expit(emit: Emitter, x: Value) -> Value:
     return emit.op("div", 1.0, emit.op("add", 1.0, elementary(emit, "exp", emit.op("neg", x))))
 
 
+def _log_expit(emit: Emitter, x: Value) -> Value:
+    rest = elementary(emit, "log1p", elementary(emit, "exp", emit.op("neg", emit.op("abs", x))))
+    return emit.op("sub", emit.op("select", emit.op("lt", x, 0.0), x, -0.0), rest)
+
+
+def _times_log(name: str) -> Rule:
+    def rule(emit: Emitter, x: Value, y: Value) -> Value:
+        vanishes = emit.all(emit.op("eq", x, 0.0), emit.op("eq", y, y))
+        return emit.op("select", vanishes, 0.0, emit.op("mul", x, elementary(emit, name, y)))
+
+    return rule
+
+
+def _entropy(emit: Emitter, x: Value) -> Value:
+    term = _times_log("log")(emit, emit.op("neg", x), x)
+    return emit.op("select", emit.op("lt", x, 0.0), -math.inf, term)
+
+
 def _ndtr(emit: Emitter, x: Value) -> Value:
     # In double precision, as SciPy does it, since the tail magnifies the argument's rounding.
     scaled = emit.op("mul", emit.cast(x, F64), -math.sqrt(0.5))
@@ -70,7 +88,11 @@ _INVERSES = ("asin", "acos", "atan", "atan2", "asinh", "acosh", "atanh")
 _RULES: dict[str, Rule] = {
     **{f"arc{name[1:]}" if name in _INVERSES else name: _named(name) for name in FUNCTIONS},
     "expit": _expit,
+    "log_expit": _log_expit,
     "ndtr": _ndtr,
+    "entr": _entropy,
+    "xlogy": _times_log("log"),
+    "xlog1py": _times_log("log1p"),
     "logaddexp": _log_of_sum("logaddexp", "exp", 1),
     "logaddexp2": _log_of_sum("logaddexp2", "exp2", math.log2(math.e)),
 }

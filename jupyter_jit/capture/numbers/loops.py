@@ -5,41 +5,24 @@ warnings give, in whether integers warn when they wrap, and in how they compute 
 """
 
 import math
-import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
 
-from jupyter_jit.capture.numbers import complexes, floats, products, reasons
+from jupyter_jit.capture.numbers import complex_loops, floats, reasons
 from jupyter_jit.capture.numbers.conditions import (
     division_overflows,
     is_infinite,
     is_nan,
     known,
     require,
-    require_finite,
     warn,
 )
-from jupyter_jit.capture.numbers.model import Emitter, Num
-from jupyter_jit.capture.numbers.products import UNFUSED, Fusion, Parts
+from jupyter_jit.capture.numbers.model import Emitter, Loop, Num
+from jupyter_jit.capture.numbers.products import Parts
 from jupyter_jit.ir import BOOL, FALSE, TRUE, Scalar, Value, const
-
-
-@dataclass(frozen=True, slots=True)
-class Loop:
-    """One use of the ufunc `name` on operands of `type`, or of its operator if `scalar`."""
-
-    emit: Emitter
-    name: str
-    type: Scalar
-    scalar: bool
-
-    @property
-    def label(self) -> str:
-        return f"scalar {self.name}" if self.scalar else self.name
 
 
 def apply(
@@ -55,7 +38,7 @@ def apply(
         parts = rule(loop, *(operand.parts for operand in operands))
         if parts is None:
             return None
-        return (Num(cls if len(parts) == 2 else type.part.dtype.type, parts),)
+        return (Num(cls if len(parts) == 2 else parts[0].scalar.dtype.type, parts),)
     values = rule(loop, *(floats.widen(emit, operand.value) for operand in operands))
     if values is None:
         return None
@@ -107,7 +90,9 @@ def _integer_division(*names: str) -> Rule:
 def _integer_power(loop: Loop, a: Value, b: Value) -> Value:
     if loop.type.kind == "i":
         require(loop.emit, loop.emit.op("le", 0, b), reasons.NEGATIVE_EXPONENT)
-    return loop.emit.op("mul", a, a) if known(b) == 2 else loop.emit.op("pow", a, b)
+    if (n := known(b)) and 1 <= n <= 4:
+        return reduce(lambda x, y: loop.emit.op("mul", x, y), [a] * int(n))
+    return loop.emit.op("pow", a, b)
 
 
 def _integer_sign(loop: Loop, a: Value) -> Value:
@@ -215,63 +200,6 @@ def _float_sign(loop: Loop, a: Value) -> Value:
     return emit.op("select", emit.op("lt", 0.0, size), emit.op("copysign", 1.0, a), size)
 
 
-def _finite(loop: Loop, parts: Parts) -> Parts:
-    """NumPy warns of each step that goes wrong inside a complex operation, so Python redoes it."""
-    require_finite(loop.emit, *parts)
-    return parts
-
-
-def _fusion(loop: Loop) -> Fusion | None:
-    multiply = operator.mul if loop.scalar else np.multiply
-    cls: type = loop.type.dtype.type
-    return UNFUSED if loop.emit.fast else products.fusion_of(multiply, cls)
-
-
-def _unfused(loop: Loop) -> bool:
-    """Whether NumPy's plain C code rounds each product. Only `multiply` has vector code too."""
-    return _fusion(replace(loop, scalar=True)) == UNFUSED
-
-
-def _complex_multiply(loop: Loop, a: Parts, b: Parts) -> Parts | None:
-    fusion = _fusion(loop)
-    if fusion is None:
-        return None
-    if not loop.scalar:
-        # The vector code's spare lanes can overflow, and warn, where the product does not.
-        complexes.require_moderate(loop.emit, *a, *b)
-    return _finite(loop, products.multiply(loop.emit, a, b, fusion))
-
-
-def _complex_divide(loop: Loop, a: Parts, b: Parts) -> Parts | None:
-    if not _unfused(loop):
-        return None
-    emit = loop.emit
-    numerators, denominator = complexes.smith(emit, a, b)
-    scale = emit.op("div", 1.0, denominator)
-    result = tuple(emit.op("mul", part, scale) for part in numerators)
-    require_finite(emit, denominator, *result)
-    return result
-
-
-def _complex_power(loop: Loop, a: Parts, b: Parts) -> Parts | None:
-    if [known(part) for part in b] != [2, 0] or not _unfused(loop):
-        return None
-    emit = loop.emit
-    real, imag = _finite(loop, products.multiply(emit, a, a))
-    return real, emit.op("select", complexes.is_zero(emit, a), 0.0, imag)
-
-
-def _complex_absolute(loop: Loop, a: Parts) -> Parts | None:
-    return (complexes.magnitude(loop.emit, a),) if loop.scalar or loop.emit.approximates else None
-
-
-def _complex_exp(loop: Loop, a: Parts) -> Parts | None:
-    emit = loop.emit
-    if not emit.approximates:
-        return None
-    return _finite(loop, complexes.from_polar(emit, floats.elementary(emit, "exp", a[0]), a[1]))
-
-
 _WHOLE: dict[str, Rule] = {
     **dict.fromkeys(("floor", "ceil", "trunc"), _same),
     **dict.fromkeys(("isnan", "isinf"), lambda loop, a: FALSE),
@@ -338,18 +266,4 @@ _FLOATS: dict[str, Rule] = {
     "isfinite": _plain("finite"),
 }
 
-_COMPLEXES: dict[str, Rule] = {
-    "add": lambda loop, a, b: _finite(loop, complexes.add(loop.emit, a, b)),
-    "subtract": lambda loop, a, b: _finite(loop, complexes.subtract(loop.emit, a, b)),
-    "multiply": _complex_multiply,
-    "divide": _complex_divide,
-    "power": _complex_power,
-    "square": lambda loop, a: _complex_multiply(loop, a, a),
-    "absolute": _complex_absolute,
-    "exp": _complex_exp,
-    "positive": _same,
-    "negative": lambda loop, a: complexes.negate(loop.emit, a),
-    "conjugate": lambda loop, a: complexes.conjugate(loop.emit, a),
-}
-
-_TABLES = {"b": _BOOLS, "i": _INTEGERS, "u": _INTEGERS, "f": _FLOATS, "c": _COMPLEXES}
+_TABLES = {"b": _BOOLS, "i": _INTEGERS, "u": _INTEGERS, "f": _FLOATS, "c": complex_loops.RULES}

@@ -74,3 +74,17 @@ class Emitter(Builder, ABC):
         A new infinity is a division by zero if `pole`, and else an overflow. With None, it is a
         division by zero when an input is zero.
         """
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    """One use of the ufunc `name` on operands of `type`, or of its operator if `scalar`."""
+
+    emit: Emitter
+    name: str
+    type: Scalar
+    scalar: bool
+
+    @property
+    def label(self) -> str:
+        return f"scalar {self.name}" if self.scalar else self.name

@@ -1,8 +1,10 @@
 """The exponential, and the hyperbolic and error functions that are made from it."""
 
 import math
+from typing import NamedTuple
 
-from jupyter_jit.backends.cpu.elementary.lanes import Lanes, defer, where
+from jupyter_jit.backends.cpu import engine
+from jupyter_jit.backends.cpu.elementary.lanes import SINGLE, Lanes, defer, where
 from jupyter_jit.backends.cpu.elementary.precision import (
     LN2,
     exact_product,
@@ -10,62 +12,73 @@ from jupyter_jit.backends.cpu.elementary.precision import (
     for_exponents,
     polynomial,
 )
+from jupyter_jit.backends.cpu.writer import Reg
 
 
-def reduce(x: Lanes, bias: int) -> tuple[Lanes, Lanes, Lanes]:
-    """Writes x as n log(2) + r. Returns bits that end in n + bias, n, and most of r exactly."""
+class Octaves(NamedTuple):
+    """A whole number, as a float and as bits that end in its sum with some bias."""
+
+    number: Lanes
+    biased: Lanes
+
+
+def _nearest(x: Lanes, factor: float, bias: int) -> Octaves:
     rounder = x.format.rounder + bias
-    rounded = fma(x, 1 / math.log(2), rounder)
-    n = rounded - rounder
-    return rounded.bits(), n, fma(n, -for_exponents(LN2, x)[0], x)
+    rounded = fma(x, factor, rounder)
+    return Octaves(rounded - rounder, rounded.bits())
 
 
-def _split(x: Lanes, bias: int, tail: Lanes | None = None) -> tuple[Lanes, Lanes]:
-    """Writes exp(x + tail) as 2**n (1 + q). Returns bits that end in n + bias, and q."""
-    exponent, n, r = reduce(x, bias)
+def reduce(x: Lanes, bias: int) -> tuple[Octaves, Lanes]:
+    """Writes x as n log(2) + r. Returns n, and most of r exactly."""
+    n = _nearest(x, 1 / math.log(2), bias)
+    return n, fma(n.number, -for_exponents(LN2, x)[0], x)
+
+
+def _split(x: Lanes, bias: int, tail: Lanes | None = None) -> tuple[Octaves, Lanes]:
+    """Writes exp(x + tail) as 2**n (1 + q). Returns n and q."""
+    n, r = reduce(x, bias)
     rest = -for_exponents(LN2, x)[1]
-    return exponent, near_zero(r + fma(n, rest, tail) if tail else fma(n, rest, r))
-
-
-def near_zero(r: Lanes, bits: int = 0) -> Lanes:
-    """exp(r) - 1, for r within log(2) / 2 of zero."""
-    return fma(r * r, polynomial("exp", r, bits), r)
+    r = r + fma(n.number, rest, tail) if tail else fma(n.number, rest, r)
+    return n, fma(r * r, polynomial("exp", r), r)
 
 
 def power_of_two(biased: Lanes) -> Lanes:
     return (biased << biased.format.fraction).as_float()
 
 
-def factors(twice_biased: Lanes) -> tuple[Lanes, Lanes]:
-    """Returns 2**n as two factors, so that a product with them can overflow or fade to zero."""
-    half = twice_biased >> 1
-    return power_of_two(half), power_of_two(twice_biased - half)
+def _scaled(x: Lanes, n: Octaves) -> Lanes:
+    """x 2**n, which may overflow or fade to zero. The bias of n is twice the format's."""
+    lanes = x.reg.lanes
+    if lanes * x.format.bits == engine.vector_bits() == 512:
+        name = f"llvm.x86.avx512.mask.scalef.{'ps' if x.format is SINGLE else 'pd'}.512"
+        every_lane, usual_rounding = Reg(f"i{lanes}", "-1"), Reg("i32", "4")
+        arguments = x.reg, n.number.reg, x.reg, every_lane, usual_rounding
+        return Lanes(x.w, x.w.call(x.reg.element, name, *arguments, lanes=lanes))
+    half = n.biased >> 1
+    return x * power_of_two(half) * power_of_two(n.biased - half)
 
 
-def _scaled(twice_biased: Lanes, q: Lanes) -> Lanes:
-    first, second = factors(twice_biased)
-    return fma(q, first, first) * second
-
-
-def saturated(x: Lanes) -> Lanes:
+def _saturated(x: Lanes) -> Lanes:
     """Beyond these bounds exp is zero or infinite, and so is exp2."""
     bound = x.by_format(160, 1100)
     return x.at_least(-bound).at_most(bound)
 
 
-def exp(x: Lanes) -> Lanes:
-    return _scaled(*_split(saturated(x), 2 * x.format.bias))
+def _exp(x: Lanes) -> Lanes:
+    n, q = _split(_saturated(x), 2 * x.format.bias)
+    return _scaled(q + 1, n)
 
 
 def _exp2(x: Lanes) -> Lanes:
-    x, rounder = saturated(x), x.format.rounder + 2 * x.format.bias
-    rounded = x + rounder
-    return _scaled(rounded.bits(), near_zero((x - (rounded - rounder)) * math.log(2)))
+    x = _saturated(x)
+    n = _nearest(x, 1, 2 * x.format.bias)
+    r = x - n.number
+    return _scaled(fma(r, fma(r, polynomial("exp2", r), math.log(2)), 1), n)
 
 
 def _moderate_expm1(x: Lanes) -> Lanes:
-    exponent, q = _split(x, x.format.bias)
-    scale = power_of_two(exponent)
+    n, q = _split(x, x.format.bias)
+    scale = power_of_two(n.biased)
     return fma(q, scale, scale - 1)
 
 
@@ -84,8 +97,8 @@ def _sinh(x: Lanes) -> Lanes:
 
 
 def _cosh(x: Lanes) -> Lanes:
-    exponent, q = _split(abs(x), x.format.bias - 1)
-    scale = power_of_two(exponent)
+    n, q = _split(abs(x), x.format.bias - 1)
+    scale = power_of_two(n.biased)
     half = fma(q, scale, scale)
     return defer(half + 0.25 / half, _nearly_overflows(abs(x)), "cosh", x)
 
@@ -108,14 +121,13 @@ def _erfc(x: Lanes) -> Lanes:
     u = a / (a + 4)
     factor = fma(u, polynomial("erfc", u - 0.375), 1) / fma(a, 2, 1)
     square, lost = exact_product(a, -a)
-    exponent, q = _split(square, 2 * x.format.bias, lost)
-    first, second = factors(exponent)
-    tail = fma(q, factor, factor) * first * second
+    n, q = _split(square, 2 * x.format.bias, lost)
+    tail = _scaled(fma(q, factor, factor), n)
     return where(x < 0, 2 - tail, tail)
 
 
 ALGORITHMS = {
-    "exp": exp,
+    "exp": _exp,
     "exp2": _exp2,
     "expm1": _expm1,
     "sinh": _sinh,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,6 +18,10 @@ class Format(NamedTuple):
     bias: int
 
     @property
+    def digits(self) -> int:
+        return self.fraction + 1
+
+    @property
     def tiny(self) -> float:
         """The least normal number."""
         return 2.0 ** (1 - self.bias)
@@ -25,6 +30,9 @@ class Format(NamedTuple):
     def rounder(self) -> float:
         """Adding this rounds a number to an integer, which the sum's last bits then hold."""
         return 1.5 * 2.0**self.fraction
+
+    def bits_of(self, number: float) -> int:
+        return int.from_bytes(struct.pack(">f" if self.bits == 32 else ">d", number))
 
 
 SINGLE, DOUBLE = Format(32, 23, 127), Format(64, 52, 1023)
@@ -121,6 +129,11 @@ class Lanes:
 
     def at_least(self, limit: float) -> Lanes:
         return where(self < limit, limit, self)
+
+    def is_between(self, least: float, limit: float) -> Lanes:
+        """`least <= self < limit` for positive bounds, in one comparison."""
+        start, end = map(self.format.bits_of, (least, limit))
+        return Lanes(self.w, self.w.op("icmp ult", (self.bits() - start).reg, end - start))
 
     def is_nan(self) -> Lanes:
         return ~self.equals(self)

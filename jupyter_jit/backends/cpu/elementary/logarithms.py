@@ -1,11 +1,10 @@
 """Logarithms, and the inverse hyperbolic functions that are made from them."""
 
 import math
-import struct
 from collections.abc import Callable
 from fractions import Fraction
 
-from jupyter_jit.backends.cpu.elementary.lanes import SINGLE, Lanes, amend, defer, where
+from jupyter_jit.backends.cpu.elementary.lanes import Lanes, amend, defer, where
 from jupyter_jit.backends.cpu.elementary.precision import (
     LN2,
     LN10,
@@ -19,7 +18,7 @@ from jupyter_jit.backends.cpu.elementary.precision import (
 def split(x: Lanes) -> tuple[Lanes, Lanes]:
     """Writes a positive normal number as 2**k m, with m between sqrt(1/2) and sqrt(2)."""
     form = x.format
-    least = int.from_bytes(struct.pack(">f" if form is SINGLE else ">d", math.sqrt(0.5)))
+    least = form.bits_of(math.sqrt(0.5))
     shifted = x.bits() + ((form.bias << form.fraction) - least)
     # As the last bits of a float, since few machines convert vectors of 64-bit integers.
     k = (shifted >> form.fraction | x.like(form.rounder).bits()).as_float()
@@ -36,19 +35,18 @@ def _combine(k: Lanes, f: Lanes, log_of_base: Fraction = Fraction(1)) -> Lanes:
     per_octave, rest = for_exponents(LN2 / log_of_base, f)
     if log_of_base == 1:
         return fma(k, per_octave, fma(s, excess, k * rest) + f)
-    high, low = pieces(1 / log_of_base, *[f.format.fraction + 1] * 2)
+    high, low = pieces(1 / log_of_base, *[f.format.digits] * 2)
     small = fma(s * high, excess, fma(k, rest, f * low) if rest else f * low)
     return fma(k, per_octave, fma(f, high, small))
 
 
-def ordinary_log(x: Lanes, log_of_base: Fraction = Fraction(1)) -> Lanes:
-    """For positive normal numbers."""
-    k, m = split(x)
-    return _combine(k, m - 1, log_of_base)
-
-
 def is_ordinary(x: Lanes) -> Lanes:
-    return (x >= x.format.tiny) & (x < math.inf)
+    """Whether a number is positive, normal and finite."""
+    return x.is_between(x.format.tiny, math.inf)
+
+
+def is_subnormal(x: Lanes) -> Lanes:
+    return (x > 0) & (x < x.format.tiny)
 
 
 def _at_the_edges(x: Lanes) -> Lanes:
@@ -59,9 +57,10 @@ def _at_the_edges(x: Lanes) -> Lanes:
 def _logarithm(name: str, log_of_base: Fraction) -> Callable[[Lanes], Lanes]:
     def algorithm(x: Lanes) -> Lanes:
         def unusual() -> Lanes:
-            return defer(_at_the_edges(x), (x > 0) & (x < x.format.tiny), name, x)
+            return defer(_at_the_edges(x), is_subnormal(x), name, x)
 
-        return amend(ordinary_log(x, log_of_base), ~is_ordinary(x), unusual)
+        k, m = split(x)
+        return amend(_combine(k, m - 1, log_of_base), ~is_ordinary(x), unusual)
 
     return algorithm
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from jupyter_jit.backends.cpu import engine
 from jupyter_jit.backends.cpu.elementary import exponentials, logarithms
+from jupyter_jit.backends.cpu.elementary.exponentials import power_of_two
 from jupyter_jit.backends.cpu.elementary.lanes import SINGLE, Lanes, amend, defer, where
 from jupyter_jit.backends.cpu.elementary.precision import (
     LN2,
@@ -19,100 +20,111 @@ from jupyter_jit.backends.cpu.elementary.precision import (
 )
 
 
-def _single_power(x: Lanes, y: Lanes) -> Lanes:
-    """Doubles have the room and the spare digits, so short polynomials do."""
-    k, m = logarithms.split(x)
-    f = (m - 1).widened()
-    s = f / (f + 2)
-    t = y.widened() * fma(s, polynomial("pow", s * s, 32), k.widened())
-    t, rounder = t.at_least(-160).at_most(160), t.format.rounder + t.format.bias
-    rounded = t + rounder
-    power = polynomial("exp2", t - (rounded - rounder), 32)
-    return (power * exponentials.power_of_two(rounded.bits())).narrowed()
+def _half_log(x: Lanes) -> tuple[Lanes, Lanes]:
+    """log(x) / 2 with several bits to spare, as a sum of two floats.
 
-
-def _long_log(x: Lanes) -> tuple[Lanes, Lanes]:
-    """log(x) to 64 bits, as a sum: k log(2) + 2s + s**3 (2/3 + ...), where s is (m-1) / (m+1)."""
+    It is k log(2) / 2 + s + s**3 (1/3 + ...), where s is (m - 1) / (m + 1).
+    """
     k, m = logarithms.split(x)
     f, inverse = m - 1, 1 / (m + 1)
     s = f * inverse
     s_lost = fma(-s, f, fma(s, -2, f)) * inverse
     z, z_lost = exact_product(s, s)
     cube, cube_lost = exact_product(z, s)
-    two_thirds, rest = pieces(Fraction(2, 3), 53, 53)
-    series, series_lost = exact_sum(x.like(two_thirds), fma(z, polynomial("pow", z), rest))
-    odd, lost = exact_product(cube, series)
-    lost = fma(cube, series_lost, fma(fma(z_lost, s, cube_lost), series, lost))
-    # The derivative of the whole with respect to s is 2 / (1 - z).
-    lost = fma(s_lost, fma(z, fma(z, 2, 2), 2), lost)
-    per_octave, rest = for_exponents(LN2, x)
-    leading, leading_lost = exact_sum(k * per_octave, s + s)
-    total, total_lost = exact_sum(leading, odd)
-    return total, fma(k, rest, leading_lost) + lost + total_lost
+    third, rest = pieces(Fraction(1, 3), *[x.format.digits] * 2)
+    tail = fma(z, polynomial("pow", z), rest)
+    series = tail + third
+    per_octave, rest = for_exponents(LN2 / 2, x)
+    leading = fma(k, per_octave, s)
+    total = fma(cube, series, leading)
+    lost = fma(k, rest, fma(k, per_octave, -leading) + s)
+    if x.format is not SINGLE:
+        # This shows only in powers near the ends of a double's far wider range.
+        lost = fma(fma(z_lost, s, cube_lost), series, lost)
+    # The derivative of the whole with respect to s is 1 / (1 - z).
+    lost = fma(s_lost, fma(z, z, z) + 1, lost)
+    return total, fma(cube, tail, fma(cube, third, leading - total)) + lost
 
 
-def _double_power(x: Lanes, y: Lanes) -> Lanes:
-    """Only the last addition loses much, so a result that a double can hold comes out exactly."""
-    high, low = _long_log(x)
-    t, lost = exact_product(y, high)
-    bounded = exponentials.saturated(t)
-    exponent, n, most = exponentials.reduce(bounded, 2 * x.format.bias)
-    rest = fma(n, -for_exponents(LN2, x)[1], where(bounded.equals(t), fma(y, low, lost), 0))
+def _moderate_power(x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
+    """Returns x**y and its logarithm, if both x and the power are positive and normal.
+
+    Only the last addition loses much, so a power that a float can hold comes out exactly.
+    """
+    high, low = _half_log(x)
+    t, lost = exact_product(high, y + y)
+    octaves, most = exponentials.reduce(t, x.format.bias)
+    rest = fma(octaves.number, -for_exponents(LN2, x)[1], fma(low, y + y, lost))
     r = most + rest
     linear, linear_lost = exact_sum(x.like(1), most)
-    first, second = exponentials.factors(exponent)
-    return (linear + fma(r * r, polynomial("exp", r), linear_lost + rest)) * first * second
+    fraction = linear + fma(r * r, polynomial("exp", r), linear_lost + rest)
+    return fraction * power_of_two(octaves.biased), t
 
 
 def _any_power(x: Lanes, y: Lanes) -> Lanes:
     form, a = x.format, abs(x)
-    size = (_single_power if form is SINGLE else _double_power)(a, y)
-    moderate = abs(y) < form.rounder / 3
+    size, logarithm = _moderate_power(a, y)
+    moderate = abs(logarithm) < x.by_format(87, 708)
 
     def unusual() -> Lanes:
-        vanishes, finite = a.equals(0), a < math.inf
-        extreme = where(vanishes ^ (y < 0), x.like(0), math.inf)
-        result = where(finite & ~vanishes, size, extreme)
+        ordinary = logarithms.is_ordinary(a)
+        extreme = where((a < 1) ^ (y < 0), x.like(0), math.inf)
+        result = where(ordinary & moderate, size, extreme)
         rounded = y + form.rounder
         whole = (rounded - form.rounder).equals(y)
         odd = where(whole, rounded.bits() << form.bits - 1, 0)
-        undefined = (x < 0) & finite & ~whole | x.is_nan() | y.is_nan()
+        undefined = (x < 0) & (a < math.inf) & ~whole | x.is_nan() | y.is_nan()
         result = where(undefined, math.nan, result.flipped(x.sign_bit() & odd))
         result = where(y.equals(0) | x.equals(1), 1, result)
-        return defer(
-            result, (a < form.tiny) & ~vanishes | (abs(y) >= form.rounder / 3), "pow", x, y
-        )
+        borderline = ordinary & ~moderate & (abs(logarithm) < x.by_format(105, 746))
+        delicate = borderline | logarithms.is_subnormal(a) | (abs(y) >= form.rounder / 3)
+        return defer(result, delicate, "pow", x, y)
 
     return amend(size, ~(logarithms.is_ordinary(x) & moderate), unusual)
 
 
 def _pow(x: Lanes, y: Lanes) -> Lanes:
     def general() -> Lanes:
-        if x.format is SINGLE or engine.has_fma():
-            return _any_power(x, y)
-        return defer(x, ~y.equals(2), "pow", x, y)
+        return _any_power(x, y) if engine.has_fma() else defer(x, ~y.equals(2), "pow", x, y)
 
     # NumPy too squares when a variable exponent turns out to be 2.
     return amend(x * x, ~y.equals(2), general, rare=False)
 
 
+def _moderate_cbrt(a: Lanes) -> Lanes:
+    """Refines a**(-1/3), which needs no division. A float's bits are nearly its logarithm."""
+    form, dropped = a.format, a.format.bits - a.format.fraction + 2
+    rounder, unit = a.like(form.rounder), 2.0 ** (form.fraction - dropped)
+    logarithm = (a.bits() >> dropped | rounder.bits()).as_float()
+    start = 4 / 3 * (form.rounder + (form.bias - 0.0505) * unit)
+    y = (fma(logarithm, -1 / 3, start).bits() << dropped).as_float()
+    for terms in (3,) if form is SINGLE else (2, 2):
+        # The binomial series of (1 - e)**(-1/3).
+        e = fma(-(a * y), y * y, 1)
+        series = fma(e, 14 / 81, 2 / 9) if terms == 3 else 2 / 9
+        y = fma(y * e, fma(e, series, 1 / 3), y)
+    root = a * (y * y)
+    square, lost = exact_product(root, root)
+    return fma(fma(lost, root, cancelling(square, root, -a)), y * y * (-1 / 3), root)
+
+
 def _cbrt(x: Lanes) -> Lanes:
-    a = abs(x)
-    guess = exponentials.exp(logarithms.ordinary_log(a) * (1 / 3))
-    square, lost = exact_product(guess, guess)
-    excess = fma(lost, guess, cancelling(square, guess, -a))
-    root = where(a > 0, guess - excess / (3 * square), a).with_sign_of(x)
-    return defer(root, _is_extreme(a, a.by_format(2.0**100, 2.0**960)), "cbrt", x)
+    a, step = abs(x), x.by_format(2.0**20, 2.0**40)
+    limit = 2.0 ** (x.format.bias + 1 - x.format.digits * 2)
 
+    def rescaled() -> Lanes:
+        factor = where(a < 1, x.like(step), 1 / step)
+        root = _moderate_cbrt(a * (factor * factor * factor)) / factor
+        return where((a > 0) & (a < math.inf), root, a)
 
-def _is_extreme(a: Lanes, limit: float) -> Lanes:
-    return (a > limit) | (a > 0) & (a < 1 / limit)
+    return amend(_moderate_cbrt(a), ~a.is_between(1 / limit, limit), rescaled).with_sign_of(x)
 
 
 def _hypot(x: Lanes, y: Lanes) -> Lanes:
     a, b, limit = abs(x), abs(y), x.by_format(2.0**56, 2.0**500)
+    larger = where(a > b, a, b)
     # An infinity counts even beside a NaN.
-    extreme = _is_extreme(where(a > b, a, b), limit) | (a > limit)
+    extreme = (larger > limit) | (a > limit) | (larger > 0) & (larger < 1 / limit)
     return defer(fma(a, a, b * b).sqrt(), extreme, "hypot", x, y)
 
 

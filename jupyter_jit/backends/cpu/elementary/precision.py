@@ -26,7 +26,7 @@ def pieces(constant: Fraction, *widths: int) -> list[float]:
 
 def for_exponents(constant: Fraction, x: Lanes) -> list[float]:
     """Returns two pieces, of which the first has an exact product with any exponent of x's."""
-    return pieces(constant, int(x.by_format(15, 41)), x.format.fraction + 1)
+    return pieces(constant, int(x.by_format(15, 41)), x.format.digits)
 
 
 def fma(a: Lanes, b: Lanes | float, c: Lanes | float) -> Lanes:
@@ -69,12 +69,12 @@ def _coefficients() -> dict[str, list[float]]:
     return dict(json.loads(text))
 
 
-def polynomial(name: str, x: Lanes, bits: int = 0) -> Lanes:
-    """Evaluates one that scripts/fit_polynomials.py defines, for results of so many bits.
+def polynomial(name: str, x: Lanes) -> Lanes:
+    """Evaluates one that scripts/fit_polynomials.py defines.
 
     Estrin's scheme pairs the terms, so that few steps wait for one another.
     """
-    terms = [x.like(c) for c in _coefficients()[f"{name} {bits or x.format.bits}"]]
+    terms = [x.like(c) for c in _coefficients()[f"{name} {x.format.bits}"]]
     while len(terms) > 1:
         pairs = [fma(x, high, low) for low, high in zip(terms[::2], terms[1::2], strict=False)]
         terms = pairs + terms[2 * len(pairs) :]

@@ -12,7 +12,7 @@ _FARTHEST_SINGLE, _FARTHEST = 2.0**16, 2.0**40
 
 def _reduce(a: Lanes) -> tuple[Lanes, Lanes]:
     """Writes a as n pi/2 + r. Returns bits that end in n, and r."""
-    first, second, third = pieces(PI / 2, *[a.format.fraction + 1] * 3)
+    first, second, third = pieces(PI / 2, *[a.format.digits] * 3)
     rounded = fma(a, 2 / math.pi, a.format.rounder)
     n = rounded - a.format.rounder
     return rounded.bits(), fma(n, -third, cancelling(n, -second, cancelling(n, -first, a)))
