@@ -4,12 +4,13 @@ import argparse
 import importlib.util
 from pathlib import Path
 
-from benchmarks import comparison, kernels, notebooks, overheads
+from benchmarks import comparison, kernels, notebooks, overheads, vector_math
 
 SUITES = {
     "overheads": lambda names, options: overheads.main(),
     "loops": lambda names, options: notebooks.main("loops", names, options),
     "arrays": lambda names, options: notebooks.main("arrays", names, options),
+    "math": lambda names, options: vector_math.main(),
     "kernels": comparison.main,
 }
 # The suite to which each kernel and workload belongs.

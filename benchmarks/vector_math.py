@@ -1,6 +1,5 @@
 """Our vector `exp`, `log` and their kin against NumPy's own loops, on one core and in the cache."""
 
-import sys
 import time
 from statistics import geometric_mean
 
@@ -57,17 +56,13 @@ def measure(ufunc, dtype):
     return seconds.min(axis=0) * 1e9 / (SIZE * SWEEPS)
 
 
-def main(names=()):
+def main():
     print(f"{'':16}{'float32':>27}{'float64':>27}")
     print(f"{'ns an element':16}" + f"{'NumPy':>9}{'ours':>9}{'x NumPy':>9}" * 2)
     ratios = []
-    for ufunc in [each for each in RANGES if each.__name__ in names or not names]:
+    for ufunc in RANGES:
         times = [measure(ufunc, dtype) for dtype in ("float32", "float64")]
         ratios.append([theirs / ours for theirs, ours in times])
         cells = (f"{theirs:9.2f}{ours:9.2f}{theirs / ours:9.2f}" for theirs, ours in times)
         print(f"{ufunc.__name__:16}{''.join(cells)}", flush=True)
     print(f"{'geometric mean':16}" + "".join(f"{geometric_mean(c):27.2f}" for c in zip(*ratios)))
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])

@@ -83,9 +83,8 @@ def problems(bits: int) -> Iterator[Problem]:
     yield problem("atan", 0, 0.5, odd(mp.atan, 1), 0.4)
     yield problem("erf", 0, 4 if bits == 32 else 6, erf, 0.5)
     yield problem("erfc", 0, 10.5 / 14.5 if bits == 32 else 27.5 / 31.5, erfc, 0.4)
-    yield problem(
-        "pow", 0, 0.1716, odd(mp.atanh, 1, mp.mpf(1) / 3), 2.0 ** -(9 if bits == 32 else 12)
-    )
+    spare = 9 if bits == 32 else 12
+    yield problem("pow", 0, 0.1716, odd(mp.atanh, 1, mp.mpf(1) / 3), 2.0**-spare)
 
 
 def fit(problem: Problem) -> list[float]:
@@ -105,11 +104,7 @@ def fit(problem: Problem) -> list[float]:
             found.append(mp.fadd(mp.lu_solve(matrix, rest)[0], 0, prec=problem.precision))
         error = max(abs(w * (mp.polyval(found[::-1], x) - y)) for x, y, w in samples)
         if error <= problem.tolerance:
-            print(
-                print(
-                    f"{problem.name}: {count} terms, {float(error / problem.tolerance):.0%} of limit"
-                )
-            )
+            print(f"{problem.name}: {count} terms, at {float(error / problem.tolerance):.0%}")
             return [float(c) for c in found]
         assert count < 30, problem.name
     raise AssertionError
