@@ -22,10 +22,17 @@ A vector loop is split, and its `if` has attrs["vector"]. Consecutive iterations
 may run together: all their loads first, then all their stores in program order. If one of them
 would exit or leave the loop, none stores anything, and the general block runs them again.
 
-A parallel loop may run in chunks, on threads, when its `work` operand is not zero. Chunks are
-committed in order, and one that would exit is undone. Unless the loop has attrs["independent"],
-each outside array that it writes is an extra operand, between `work` and the initial values, and is
-listed by its place among the extras in one of:
+A parallel loop may run in chunks, on threads, when its `work` operand is not zero.
+
+`unordered`
+    Chunks may run in any order. If some would exit, any of those exits may be taken.
+`tiled`
+    It is unordered, and its body is in effect one loop. An iteration may be done in pieces, each
+    with a part of that loop's range.
+
+Otherwise chunks are committed in order, and one that would exit is undone. Each outside array that
+the loop writes is an extra operand, between `work` and the initial values, and is listed by its
+place among the extras in one of:
 
 `owned`
     (array, axis, offset, scale, width), where `offset` is also a place among the extras. Iteration

@@ -17,13 +17,15 @@ class Carried:
     """`chain` is the carried value and all that is computed from it within an iteration.
 
     `kind` is a reduction's name or "last". A "last" value is `partial` if an iteration may keep it.
-    A sum may have `residues`, which are what its roundings lose.
+    A sum may have `residues`, which are what its roundings lose. An integer `wraps` unless the loop
+    looks for its overflow.
     """
 
     kind: str
     chain: list[Value]
     partial: bool = False
     residues: tuple[Value, ...] = ()
+    wraps: bool = True
 
     @property
     def value(self) -> Value:
@@ -105,7 +107,7 @@ class _Chain:
         # Only a sum of i64s is watched for overflow when it is worked out in pieces.
         if not self.wraps and (kind, self.value.type) != ("add", I64) and kind in ("add", "mul"):
             raise self._dependent()
-        return Carried(kind, chain, residues=tuple(self.residues))
+        return Carried(kind, chain, residues=tuple(self.residues), wraps=self.wraps)
 
     def _derived(self, value: Value) -> list[Value]:
         """Returns the values made directly from one in the chain, and declines on other uses."""

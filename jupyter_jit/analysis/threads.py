@@ -38,6 +38,8 @@ class Threads:
     owned: dict[Value, Slab] = field(default_factory=dict)
     summed: list[Value] = field(default_factory=list)
     deferred: list[Value] = field(default_factory=list)
+    unordered: bool = False
+    tiled: bool = False
 
     @property
     def reason(self) -> Reason:
@@ -55,7 +57,10 @@ def plan(nest: Nest, vectorised: set[Op]) -> Threads:
     carried = reductions.admit_carried(conditions)
     frequencies = costs.frequencies(nest, vectorised)
     threads = Threads(conditions, costs.work(frequencies))
-    if not nest.is_independent:
+    if nest.is_independent and _needs_no_order(nest, carried):
+        threads.unordered = True
+        threads.tiled = nest.loop not in vectorised and _can_tile(nest, carried)
+    else:
         _divide_arrays(threads, frequencies, vectorised)
     # Last, so that the remedy is offered only where it would work.
     if not nest.may_regroup:
@@ -64,6 +69,33 @@ def plan(nest: Nest, vectorised: set[Op]) -> Threads:
             if array.array.element.is_float:
                 raise reductions.regrouping(wording.array(array), "add")
     return threads
+
+
+def _needs_no_order(nest: Nest, carried: list[reductions.Carried]) -> bool:
+    """Whether it makes no difference which iteration exits, and none has to be run again."""
+    states = (op.state for op in nest.ops if op.state)
+    return (
+        all(each.wraps for each in carried)
+        and not any(op.name == "poll" for op in nest.ops)
+        and not nest.loop.effects & Effect.READS_OBJECTS
+        and not any(value in nest.inside for state in states for value in state.values)
+    )
+
+
+def _can_tile(nest: Nest, carried: list[reductions.Carried]) -> bool:
+    """Whether an iteration does nothing but one independent loop, which may then be divided."""
+    *ops, jump = nest.loop.body.ops
+    loads = [op.operands[0] for op in ops if op.name == "load"]
+    written = [op.operands[0] for op in nest.ops if op.operation.effects & Effect.WRITES_ARRAYS]
+    harmless = ("load", "warn", "warn_float", "check")
+    match [op for op in ops if not op.operation.speculative and op.name not in harmless]:
+        case [inner] if inner.attrs.get("independent") and jump.target is nest.loop:
+            return (
+                (inner.initial, inner.results) == (nest.loop.carried, jump.operands)
+                and all(each.kind != "last" for each in carried)
+                and not any(nest.context.aliases.may_alias(a, b) for a in loads for b in written)
+            )
+    return False
 
 
 def _divide_arrays(

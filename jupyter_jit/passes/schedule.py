@@ -115,6 +115,7 @@ def _parallelise(block: Block, loop: Op, choice: Threads) -> None:
         (place, slab.axis, len(arrays) + place, slab.scale, slab.width)
         for place, slab in enumerate(choice.owned.values())
     )
+    plan["unordered"], plan["tiled"] = choice.unordered, choice.tiled
     plan["summed"] = tuple(map(arrays.index, choice.summed))
     plan["deferred"] = tuple(map(arrays.index, choice.deferred))
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from jupyter_jit.ir import F32, F64, const
+from jupyter_jit.ir import F32, F64, State, const
 from tests.backends.array_kernels import Kernel
 
 rng = np.random.default_rng(0)
@@ -74,3 +74,61 @@ def test_an_integer_product_wraps():
     assert k.plans == ["vp"]
     data = 2 * rng.integers(0, 99, 500_001) + 1
     assert k.run(data, threads=2)[0] == [data.prod()]
+
+
+@pytest.mark.parametrize("shape", [(1, 300_001), (3, 100_001), (5, 0), (700, 301)])
+def test_a_nest_is_shared_however_few_its_rows(shape):
+    k = Kernel("i64[2C]", "i64[2C]")
+    (a, out), (n, m) = k.inputs, k.dims(k.inputs[0])
+
+    def element(i, j, total):
+        k.store(out, k.op("add", k.load(out, i, j), k.load(a, i, j)), i, j)
+        return [k.op("add", total, k.load(a, i, j))]
+
+    k.finish(*k.fold(n, [const(7)], lambda i, s: k.fold(m, [s], lambda j, t: element(i, j, t))))
+    data, sums = rng.integers(0, 99, shape), np.zeros(shape, int)
+    # A busy machine may not wake the helper in time for one call.
+    for calls in range(1, 5000):
+        assert k.run(data, sums, threads=2)[0] == [7 + data.sum()]
+        if k.threads == 2 or not data.size:
+            break
+    assert k.threads == 2 or not data.size
+    np.testing.assert_array_equal(sums, calls * data)
+
+
+@pytest.mark.parametrize("where", [0, 123_456, 399_999, None])
+def test_any_thread_may_exit_or_warn(where):
+    k = Kernel("f64[1C]", "i64[1C]", "f64")
+    (a, index, kept), (n,) = k.inputs, k.dims(k.inputs[0])
+    out = k.alloc(F64, n)
+
+    def element(i):
+        k.emit("check", [k.op("below", k.load(index, i), n)], state=State(5, (kept,)), cause=2)
+        k.store(out, k.warned("div", const(1.0, F64), k.load(a, k.load(index, i))), i)
+
+    k.each([n], element)
+    k.finish(out)
+    data, order = np.arange(400_000.0), rng.permutation(400_000)
+    if where is not None:
+        order[where] = -1
+    for threads in (1, 2, 2, 5):
+        (value,), warnings = k.run(data, order, 2.5, threads=threads)
+        if where is None:
+            assert warnings == {0: 2}
+            np.testing.assert_array_equal(value[order > 0], 1 / order[order > 0])
+        else:
+            assert (k.point, value) == (5, 2.5)
+
+
+@pytest.mark.parametrize("size", [0, 15, 1000, 300_003])
+def test_copies_and_fills_among_parallel_loops(size):
+    k = Kernel("f32[1C]", "f32[1C]", "f32[1C]")
+    a, b, c = k.inputs
+    k.emit("copy", [b, a])
+    k.emit("fill", [a, const(2.5, F32)])
+    k.each(k.dims(a), lambda i: k.store(c, k.op("add", k.load(a, i), k.load(b, i)), i))
+    arrays = rng.random((3, size + 1), np.float32)
+    expected = arrays.copy()
+    expected[:, :size] = np.full(size, 2.5), arrays[0, :size], arrays[0, :size] + 2.5
+    k.finish().run(*arrays[:, :size], threads=3)
+    np.testing.assert_array_equal(arrays, expected)

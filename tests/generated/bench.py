@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from jupyter_jit.backends.cpu import parallel
+from jupyter_jit.backends.cpu import jobs, parallel
 from jupyter_jit.runtime import Options, Unit, bindings, probes, regions, stats, trials, variants
 from tests.generated.engines import STAGES, Switch
 from tests.generated.outcomes import difference, outcome
@@ -91,6 +91,7 @@ def bench_for(program):
         patch.setattr(bindings.Binding, "_account", lambda *_: None)
         # Even the shortest loop is then shared out, and no other test may meet such code.
         patch.setattr(parallel, "_WORTH_THREADS", 1)
+        patch.setattr(jobs, "_WORTH_A_SWEEP", 1)
         patch.setattr(variants, "_executables", {})
         yield bench
 

@@ -154,7 +154,6 @@ class Chunks:
     def __init__(self, loop, extras):
         self.plan, self.extras, self.inside = loop.attrs["plan"], extras, loop.defined()
         self.places = {value: place for place, value in enumerate(loop.operands[3:][: len(extras)])}
-        self.independent = loop.attrs.get("independent")
         self.users, self.written = {}, set()
 
     def admit(self, index, accesses):
@@ -165,7 +164,7 @@ class Chunks:
             if place in self.plan["summed"] or place in self.plan["deferred"]:
                 assert is_store or place in self.plan["summed"]
                 user = array
-            elif is_store and array not in self.inside and not self.independent:
+            elif is_store and array not in self.inside and not self.plan["unordered"]:
                 ((_, axis, offset, scale, width),) = (
                     o for o in self.plan["owned"] if o[0] == place
                 )

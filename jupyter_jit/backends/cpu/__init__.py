@@ -1,8 +1,8 @@
 """The CPU back end: writes LLVM IR for a region, and links it with Numba's JIT engine.
 
 `entry` is the way in. `lowering` walks blocks, with the rules in `scalars`, `arrays` and `objects`;
-`loops`, `vectors` and `parallel` are the three ways to run a loop. What no region needs a copy of
-is in `support/`.
+`loops`, `vectors`, `parallel` and `sweeps` are the ways to run a loop. What no region needs a copy
+of is in `support/`.
 """
 
 from jupyter_jit.backends.cpu.engine import support

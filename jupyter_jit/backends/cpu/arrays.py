@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from jupyter_jit.backends.cpu import scalars
+from jupyter_jit.backends.cpu import jobs, scalars
 from jupyter_jit.backends.cpu.layout import WORD
 from jupyter_jit.backends.cpu.values import Parts, View
 from jupyter_jit.backends.cpu.writer import NO, NULL, YES, Reg, Writer, i64
@@ -107,7 +107,11 @@ def _copy(out: Lowering, op: Op) -> None:
     w = out.w
     target, source = map(out.view, op.operands)
     if target.type == source.type:
-        copy_bytes(w, target.data, source.data, size_in_bytes(w, source))
+        size = size_in_bytes(w, source)
+        done = jobs.write_blocks(out, "copy", target.data, source.data, size)
+        copy_bytes(
+            w, w.offset(target.data, done), w.offset(source.data, done), w.op("sub", size, done)
+        )
         return
     with ExitStack() as loops:
         indices = [loops.enter_context(w.counting(extent)) for extent in source.shape]
@@ -122,8 +126,12 @@ def _fill(out: Lowering, op: Op) -> None:
     lanes, total = 64 // size, w.op("mul", count(w, view), len(parts))
     pattern = w.splat(parts[0], lanes) if len(parts) == 1 else w.from_lanes(parts * (lanes // 2))
     blocks = w.op("udiv", total, lanes)
-    with w.counting(blocks) as block:
-        w.do(f"store {pattern}, {w.offset(view.data, block, '[64 x i8]')}, align {size}")
+    done = jobs.write_blocks(
+        out, "fill", view.data, w.holding(pattern).slot, w.op("shl", blocks, 6)
+    )
+    start = w.offset(view.data, done)
+    with w.counting(w.op("sub", blocks, w.op("lshr", done, 6))) as block:
+        w.do(f"store {pattern}, {w.offset(start, block, '[64 x i8]')}, align {size}")
     rest = w.offset(view.data, blocks, "[64 x i8]")
     with w.counting(w.op("urem", total, lanes)) as index:
         value = w.let(pattern.element, f"extractelement {pattern}, {index}")

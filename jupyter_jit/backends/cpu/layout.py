@@ -20,13 +20,16 @@ _RECORDS = {
     "view": "handle data whole number rank",
     # What `finish` is told before the values of the frame state.
     "exit": "point cause progress elapsed threads flags error",
-    # `led` and `waited` are the leader's iterations and its idle nanoseconds.
-    "job": "worker parent captured carried first end chunk deadline "
-    "claimed committed failed threads led waited",
+    # The second line is for jobs in order, and the third for sweeps. The leader has `led` so much
+    # of what is `done`, and has `waited` so many nanoseconds.
+    "job": "worker parent captured carried first end helpers failed "
+    "chunk deadline claimed committed "
+    "function seats parts tiles results carried_bytes frame_bytes exit_bytes words point "
+    "threads led done waited",
     "deferred": "address bits bytes",
     # The pool's seats lie behind it. Each has a cache line to itself.
-    "pool": "leased job seats shy_until hindered _ _ _",
-    "seat": "state lock _ _ _ _ _ _",
+    "pool": "leased helpers shy_until credit latest _ _ _",
+    "seat": "state lock job share _ _ _ _",
 }
 EXIT_KINDS = "iiiiioo"
 
@@ -61,10 +64,13 @@ CONSTANTS: dict[str, int] = {
     "table.changed": 1,
     "table.threads": 2,
     "table.calls": 3,
-    # A frame's role: alone, or in a job, where only the leader may talk to Python.
+    # A frame's role: alone, or in a job, where only the leader may talk to Python. A helper's is
+    # the leader's plus the number of its seat.
     "SERIAL": 0,
     "LEADER": 1,
-    "HELPER": 2,
+    "MOST_THREADS": 256,
+    # What a loop's function returns instead of a resume point.
+    "COMPLETED": -1,
     # A seat's state.
     "IDLE": 0,
     "ASLEEP": 1,
@@ -73,13 +79,18 @@ CONSTANTS: dict[str, int] = {
     # Iterations between looks at the clock.
     "BUDGET": 1 << 14,
     # Nanoseconds: between calls to Python for signals, after which a job hands out no more chunks
-    # until it is started again, for which a helper stays awake, and after which a waiting thread
-    # gives way to others.
+    # until it is started again, for which a helper stays awake, after which a waiting thread gives
+    # way to others, after which an idle one does, and the most that helpers are owed.
     "TICK": 10_000_000,
     "WAVE": 30_000_000,
     "LONG_WAVE": 60_000_000,
     "SPIN": 300_000,
     "PATIENCE": 200_000,
+    "COURTESY": 5_000,
+    "CREDIT": 10_000_000,
+    # Estimated cycles: a sweep that alone is not worth waking a helper, and one that drops the GIL.
+    "BRIEF_SWEEP": 500_000,
+    "LONG_SWEEP": 5_000_000,
     # How many times as long as the time that they lost helpers are left out.
     "SHYNESS": 10,
     "MAX_EXTENT": MAX_EXTENT,

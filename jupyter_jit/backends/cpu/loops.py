@@ -1,5 +1,6 @@
 """Loops on one thread."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from jupyter_jit.backends.cpu import arrays, recurrences, scalars, vectors
@@ -22,10 +23,10 @@ def lower_while(out: Lowering, op: Op) -> None:
     w.jump(head)
 
 
-def lower_for(out: Lowering, op: Op) -> None:
+def lower_for(out: Lowering, op: Op, bounds: Sequence[Reg]) -> None:
     target = out.target(op, op.carried, "next")
     out.send(target, op.initial)
-    run(out, op, target, *out.regs(op.operands[:2]))
+    run(out, op, target, *bounds)
     out.receive(target, op.results)
 
 

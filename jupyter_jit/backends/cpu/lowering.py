@@ -25,16 +25,17 @@ class Shared:
         self.ownership = Ownership(function)
         sites = [op.attrs["site"] for op in function.walk() if op.name.startswith("warn")]
         self.flags = 1 + max(sites, default=-1)
+        self.frame_bytes = self.ownership.flags + self.flags + -self.flags % WORD
+        self.has_sweeps = any(op.attrs.get("plan", {}).get("unordered") for op in function.walk())
         states = [op.state for op in function.walk() if op.state]
         self.letters = {state.point: values.letters(state.values) for state in states}
         widths = (sum(len(values.blank(v.type)) + 2 for v in state.values) for state in states)
         self.exit_words = len(EXIT_KINDS) + max(widths)
 
     def open_frame(self, w: Writer, run: Reg, role: Reg) -> Reg:
-        size = self.ownership.flags + self.flags
-        frame = w.stack(f"[{size // WORD + 1} x i64]")
+        frame = w.stack(f"[{self.frame_bytes // WORD} x i64]")
         counts = (self.ownership.objects, self.ownership.handles, self.flags)
-        w.call("void", "jj_open_frame", frame, i64(size), run, role, *map(i64, counts))
+        w.call("void", "jj_open_frame", frame, i64(self.frame_bytes), run, role, *map(i64, counts))
         return frame
 
 
@@ -65,6 +66,8 @@ class Lowering:
         self.w = w
         self.frame = frame
         self.words = words
+        # A copy on threads would only scatter the data of loops that run on one.
+        self.may_sweep = shared.has_sweeps
         self.point = w.variable(i64(0))
         self.budget = w.holding(w.load("i64", frame, "frame.budget"))
         self.progress = w.holding(w.load("i64", frame, "frame.progress"))

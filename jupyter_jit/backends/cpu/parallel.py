@@ -1,14 +1,15 @@
-"""Loops on several threads.
+"""Loops on several threads, in order. Those that need no order are `sweeps`.
 
-The loop becomes a function of a range of iterations. On one thread it takes its exits as any code
-does. In a job, threads claim chunks in order, and run them before they know that all earlier ones
-succeed. Chunks are committed in order, so what is done is always a prefix, and reductions do not
-depend on who ran what. A chunk that would exit is undone, with all after it, and redone alone.
+On one thread a loop's function (see `outlining`) takes its exits as any code does. In a job,
+threads claim chunks in order, and run them before they know that all earlier ones succeed. Chunks
+are committed in order, so what is done is always a prefix, and reductions do not depend on who ran
+what. A chunk that would exit is undone, with all after it, and redone alone.
 """
 
-from jupyter_jit.backends.cpu import arrays, loops, reductions, values
-from jupyter_jit.backends.cpu.layout import CONSTANTS, WORD
+from jupyter_jit.backends.cpu import arrays, jobs, loops, reductions, sweeps, values
+from jupyter_jit.backends.cpu.layout import CONSTANTS
 from jupyter_jit.backends.cpu.lowering import Lowering, Shared
+from jupyter_jit.backends.cpu.outlining import COMPLETED, UNTILED, Body, Outlined
 from jupyter_jit.backends.cpu.undoing import Slab, Sum
 from jupyter_jit.backends.cpu.values import Parts, View
 from jupyter_jit.backends.cpu.writer import NO, NULL, YES, Reg, Writer, i64
@@ -19,7 +20,7 @@ _WORTH_THREADS = 400_000
 _CHUNK = 100_000
 _FEWEST_CHUNKS = 16
 # Returned by the loop's function instead of a resume point.
-_COMPLETED, _GAVE_UP = -1, -2
+_GAVE_UP = COMPLETED - 1
 
 
 def is_parallel(op: Op) -> bool:
@@ -27,15 +28,17 @@ def is_parallel(op: Op) -> bool:
 
 
 def lower_for(out: Lowering, op: Op) -> None:
-    if is_parallel(op) and not isinstance(out, _Body):
-        _Loop(out.shared, op).run(out)
+    if isinstance(out, Body):
+        loops.lower_for(out, op, out.bounds(op))
+    elif not is_parallel(op):
+        loops.lower_for(out, op, out.regs(op.operands[:2]))
+    elif op.attrs["plan"]["unordered"]:
+        sweeps.lower_for(out, op)
     else:
-        loops.lower_for(out, op)
+        _Loop(out.shared, op).run(out)
 
 
-class _Body(Lowering):
-    """The loop's function."""
-
+class _Chunk(Body):
     deferred: list[Value]
     written: list[Value]
 
@@ -66,34 +69,14 @@ class _Body(Lowering):
             self._give_up_if(self.w.op("and", clash, self._in_job()))
 
 
-class _Loop:
+class _Loop(Outlined):
     def __init__(self, shared: Shared, op: Op) -> None:
-        self.shared = shared
-        self.op = op
         self.plan = op.attrs["plan"]
         self.extras = op.operands[3 : len(op.operands) - len(op.carried)]
-        inside = op.defined()
-        used = [*self.extras, *op.initial, *(v for each in op.body.walk() for v in each.uses)]
-        self.captured = [
-            v for v in dict.fromkeys(used) if v not in inside and not isinstance(v, Const)
-        ]
         # A chunk sees its own zeros under a summed array's name, and the array under this one.
         summed = (self.extras[position] for position in self.plan.get("summed", ()))
         self.originals = {array: Value(array.type) for array in summed}
-        self.captured += self.originals.values()
-        self.function = f"loop.{len(shared.module.parts)}"
-        shared.module.parts[self.function] = ""
-
-    def _unpack(self, w: Writer, words: Reg) -> dict[Value, Parts]:
-        offsets = iter(range(0, 1 << 30, WORD))
-        return {
-            value: [w.load(part.element, words, next(offsets)) for part in values.blank(value.type)]
-            for value in self.captured
-        }
-
-    def _load_carried(self, w: Writer, words: Reg) -> list[Reg]:
-        blanks = (values.blank(value.type)[0] for value in self.op.carried)
-        return [w.load(blank.element, words, WORD * n) for n, blank in enumerate(blanks)]
+        super().__init__(shared, op, [*self.extras, *op.initial, *self.originals.values()])
 
     def _sums(self, w: Writer, bound: dict[Value, Parts]) -> dict[Value, Sum]:
         return {array: Sum(w, View.of(array.array, bound[array])) for array in self.originals}
@@ -107,25 +90,10 @@ class _Loop:
         return slabs
 
     def _write_function(self) -> None:
-        head = f"internal i64 @{self.function}(ptr noalias %frame, ptr %words, ptr %captured, "
-        w = Writer(self.shared.module, f"{head}ptr %carried, i64 %lo, i64 %hi) noinline")
-        out = _Body(self.shared, w, Reg("ptr", "%frame"), Reg("ptr", "%words"))
-        op, carried = self.op, Reg("ptr", "%carried")
-        out.bound.update(self._unpack(w, Reg("ptr", "%captured")))
-        out.deferred = [self.extras[position] for position in self.plan.get("deferred", ())]
-        owned = [self.extras[position] for position, *_ in self.plan.get("owned", ())]
-        out.written = [*out.deferred, *owned, *self.originals.values()]
-        target = out.target(op, op.carried, "next")
-        initial = self._load_carried(w, carried)
-        for (variable,), value in zip(target.variables, initial, strict=True):
-            variable.set(value)
-        loops.run(out, op, target, Reg("i64", "%lo"), Reg("i64", "%hi"))
-        for position, (variable,) in enumerate(target.variables):
-            w.store(variable.get(), carried, WORD * position)
-        out.point.set(i64(_COMPLETED))
-        w.jump("leave")
-        w.do(f"ret {out.close()}")
-        w.close()
+        with self.writing(_Chunk) as out:
+            out.deferred = [self.extras[position] for position in self.plan.get("deferred", ())]
+            owned = [self.extras[position] for position, *_ in self.plan.get("owned", ())]
+            out.written = [*out.deferred, *owned, *self.originals.values()]
 
     def _write_worker(self) -> Reg:
         """Writes what each thread of a job runs."""
@@ -137,7 +105,7 @@ class _Loop:
         frame = self.shared.open_frame(w, run, Reg("i64", "%role"))
         w.store(job, frame, "frame.job")
         chunk, end, totals = (w.load(t, job, f"job.{f}") for t, f in _JOB_FIELDS)
-        bound = self._unpack(w, w.load("ptr", job, "job.captured"))
+        bound = self.unpack(w, w.load("ptr", job, "job.captured"))
         initial = [
             values.parts_of(v)[0] if isinstance(v, Const) else bound[v][0] for v in op.initial
         ]
@@ -163,14 +131,15 @@ class _Loop:
             w.words(reductions.starts(op, initial)),
             w.stack(f"[{self.shared.exit_words} x i64]"),
         )
-        outcome = w.call("i64", self.function, frame, words, captured, pieces, start, stop)
+        outcome = w.call(
+            "i64", self.function, frame, words, captured, pieces, start, stop, *UNTILED
+        )
         w.jump_if(w.not_(w.call("i1", "jj_await_turn", frame, job, start)), "undo")
-        w.jump_if(w.op("icmp ne", outcome, _COMPLETED), "undo")
-        both = self._load_carried(w, totals), self._load_carried(w, pieces)
+        w.jump_if(w.op("icmp ne", outcome, COMPLETED), "undo")
+        both = self.load_carried(w, totals), self.load_carried(w, pieces)
         combined, overflowed = reductions.combine(w, op, *both)
         w.jump_if(overflowed, "undo")
-        for position, value in enumerate(combined):
-            w.store(value, totals, WORD * position)
+        self.store_carried(w, combined, totals)
         for total in sums.values():
             total.merge()
         w.call("void", "jj_commit", frame, job, stop)
@@ -179,12 +148,12 @@ class _Loop:
         w.block("undo")
         for slab in slabs:
             slab.restore(start, stop)
-        w.call("void", "jj_close_frame", frame)
         w.jump("failed")
         w.block("failed")
         w.do(f"store atomic i64 1, {w.offset(job, 'job.failed')} monotonic, align 8")
         w.jump("done")
         w.block("done")
+        w.call("void", "jj_close_frame", frame)
         for buffer in (*buffers, w.load("ptr", frame, "frame.log")):
             w.call("void", "free", buffer)
         w.do("ret void")
@@ -194,9 +163,7 @@ class _Loop:
     def _chunk(self, out: Lowering, trips: Reg, work: Reg) -> Reg:
         """Returns the iterations in a chunk, or zero for no job, whatever the threads at hand."""
         w = out.w
-        cycles = w.op(
-            "fmul", w.convert("uitofp", trips, "double"), w.convert("sitofp", work, "double")
-        )
+        cycles = jobs.cycles(w, trips, work)
         pays, each = w.op("fcmp oge", cycles, _WORTH_THREADS), w.intrinsic("smax", work, 1)
         chunk = w.intrinsic(
             "umin", w.op("udiv", i64(_CHUNK), each), w.op("udiv", trips, _FEWEST_CHUNKS)
@@ -220,11 +187,7 @@ class _Loop:
         w, op, done = out.w, self.op, out.w.name("done")
         lo, hi, work = out.regs(op.operands[:3])
         out.bound.update({twin: out.parts(array) for array, twin in self.originals.items()})
-        captured = w.words([part for value in self.captured for part in out.parts(value)])
-        carried, job = (
-            w.words(out.regs(op.initial)),
-            w.stack(f"[{CONSTANTS['job.size'] // WORD} x i64]"),
-        )
+        captured, carried, job = self.pack(out), w.words(out.regs(op.initial)), jobs.record(w)
         w.jump_if(w.op("icmp sge", lo, hi), done)
         chunk = self._chunk(out, w.op("sub", hi, lo), work)
         fields = {"worker": self._write_worker(), "captured": captured, "carried": carried}
@@ -244,25 +207,17 @@ class _Loop:
         start = w.load("i64", job, "job.committed")
         left = w.op("sub", hi, start)
         stop = w.op("add", start, w.select(has_job, w.intrinsic("umin", left, chunk), left))
-        point = w.call("i64", self.function, out.frame, out.words, captured, carried, start, stop)
-        out.load_counters()
-        out.point.set(point)
-        w.jump_if(w.op("icmp ne", point, _COMPLETED), "leave", rarely=True)
+        self.leave_unless_completed(out, self.call(out, captured, carried, start, stop))
         w.store(stop, job, "job.committed")
         w.branch(w.op("icmp eq", stop, hi), done, head)
 
         w.block(done)
-        out.bound.update(
-            zip(op.results, ([reg] for reg in self._load_carried(w, carried)), strict=True)
-        )
+        self.finish(out, carried)
 
     def _fork(self, out: Lowering, job: Reg) -> None:
         w = out.w
-        table = w.load("ptr", w.load("ptr", out.frame, "frame.run"), "run.functions")
-        wanted = w.load("ptr", table, WORD * CONSTANTS["table.threads"])
-        threads = w.call("i64", "PyLong_AsLongLong", wanted)
         reads_objects = YES if Effect.READS_OBJECTS in self.op.effects else NO
-        w.call("void", "jj_fork", out.frame, job, threads, reads_objects)
+        w.call("void", "jj_fork", out.frame, job, reads_objects)
         # It was work enough to look at the clock for.
         w.store(i64(0), out.frame, "frame.budget")
 

@@ -12,9 +12,9 @@ from numba import config
 
 from jupyter_jit.backends.cpu import engine
 from jupyter_jit.backends.cpu.layout import CONSTANTS, WORD
-from jupyter_jit.backends.cpu.symbols import MOST_THREADS, POOL
+from jupyter_jit.backends.cpu.symbols import POOL
 
-_SEATS = CONSTANTS["pool.seats"] // WORD
+_HELPERS = CONSTANTS["pool.helpers"] // WORD
 _new_lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))
 _acquire = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int)(
     ("PyThread_acquire_lock", ctypes.pythonapi)
@@ -28,17 +28,16 @@ def default_threads() -> int:
 
 def reserve(threads: int) -> None:
     """Starts helpers until so many threads can work together. The caller serialises this."""
-    serve = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(engine.support().address("jj_serve"))
-    for number in range(POOL[_SEATS], min(threads - 1, MOST_THREADS)):
+    serve = ctypes.CFUNCTYPE(None, ctypes.c_int64)(engine.support().address("jj_serve"))
+    for number in range(POOL[_HELPERS] + 1, min(threads, CONSTANTS["MOST_THREADS"])):
         offset = CONSTANTS["pool.size"] + number * CONSTANTS["seat.size"]
         lock = POOL[(offset + CONSTANTS["seat.lock"]) // WORD] = _new_lock()
         _acquire(lock, 0)
-        seat = ctypes.addressof(POOL) + offset
         helper = threading.Thread(
-            target=serve, args=(seat,), name="jupyter-jit helper", daemon=True
+            target=serve, args=(number,), name="jupyter-jit helper", daemon=True
         )
         helper.start()
-        POOL[_SEATS] = number + 1
+        POOL[_HELPERS] = number
 
 
 if hasattr(os, "register_at_fork"):

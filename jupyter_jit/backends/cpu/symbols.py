@@ -10,10 +10,12 @@ from jupyter_jit.backends.cpu.layout import CONSTANTS, WORD
 from jupyter_jit.ir import arithmetic, kinds
 from jupyter_jit.ir.types import SCALARS
 
-MOST_THREADS = 256
-POOL = (
-    ctypes.c_int64 * ((CONSTANTS["pool.size"] + MOST_THREADS * CONSTANTS["seat.size"]) // WORD)
-)()
+_LINE = CONSTANTS["seat.size"]
+_POOL_BYTES = CONSTANTS["pool.size"] + CONSTANTS["MOST_THREADS"] * _LINE
+_MEMORY = ctypes.create_string_buffer(_POOL_BYTES + _LINE)
+POOL = (ctypes.c_int64 * (_POOL_BYTES // WORD)).from_buffer(
+    _MEMORY, -ctypes.addressof(_MEMORY) % _LINE
+)
 
 # Positions in the table of NumPy's C API, which never change.
 _NUMPY_API = {

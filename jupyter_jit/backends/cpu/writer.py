@@ -166,6 +166,11 @@ class Writer:
         self.do(text)
         return NULL
 
+    def function(self, name: str) -> Reg:
+        """Returns the address of one of the support library's functions."""
+        self.module.parts[name] = engine.declarations()[name]
+        return Reg("ptr", f"@{name}")
+
     def intrinsic(self, name: str, a: Reg, *others: Reg | float) -> Reg:
         operands = (other if isinstance(other, Reg) else a.like(other) for other in others)
         return self.call(a.element, f"llvm.{name}.{a.suffix}", a, *operands, lanes=a.lanes)
