@@ -117,10 +117,13 @@ class Writer:
         self._slots: list[str] = []
         self._lines: list[str] = []
         self._count = 0
+        self._has_vectors = False
 
     def close(self) -> None:
         body = "\n".join([*self._slots, *self._lines])
-        self.module.parts[self._head] = f"define {self._head} #0 {{\nstart:\n{body}\n}}"
+        # Without a frame pointer LLVM cannot align a spilled vector, and it straddles cache lines.
+        traits = "#0" + ' "frame-pointer"="all"' * self._has_vectors
+        self.module.parts[self._head] = f"define {self._head} {traits} {{\nstart:\n{body}\n}}"
 
     def name(self, hint: str = "v") -> str:
         self._count += 1
@@ -132,6 +135,7 @@ class Writer:
     def let(self, element: str, text: str, lanes: int = 0) -> Reg:
         name = f"%{self.name()}"
         self._lines.append(f"{name} = {text}")
+        self._has_vectors |= lanes > 0
         return Reg(element, name, lanes)
 
     def op(self, instruction: str, a: Reg, b: Reg | float) -> Reg:
