@@ -21,6 +21,9 @@ Every loop has one, a dict of literals:
 A vector loop is split, and its `if` has attrs["vector"]. Consecutive iterations of the fast block
 may run together: all their loads first, then all their stores in program order. If one of them
 would exit or leave the loop, none stores anything, and the general block runs them again.
+Accesses with the same attrs["held"], (number, is_summed), touch one element in an iteration, which
+no other access touches. Its loads see its stores. If it is summed, it is the same element in every
+iteration, and each may add to a share of its own.
 
 A parallel loop may run in chunks, on threads, when its `work` operand is not zero.
 

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from jupyter_jit.analysis import costs, dependences, reductions, wording
+from jupyter_jit.analysis import costs, dependences, held, reductions, wording
 from jupyter_jit.analysis.dependences import Extent, Hazard
 from jupyter_jit.analysis.flow import breaks, closure, receivers
+from jupyter_jit.analysis.held import Held
 from jupyter_jit.analysis.interior import Interior
 from jupyter_jit.analysis.nests import Nest
 from jupyter_jit.analysis.plan import Declined, granted
@@ -19,6 +20,7 @@ _LANE_BY_LANE = {
     **dict.fromkeys(("libm", "ufunc"), "mathematical functions"),
     **dict.fromkeys(("floordiv", "mod", "pow", "pow_overflows"), "integer division and powers"),
 }
+_SCATTERED = "elements that are not adjacent in memory"
 # In cycles per lane, as are the others.
 _GATHER = 2.5
 # An inner loop that carries a value waits for each step before the next, unless lanes overlap them.
@@ -32,9 +34,11 @@ _IDLE_LANES, _DEAR = 4, 10
 
 @dataclass(frozen=True)
 class Vectors:
-    """The iterations of `interior` may run together."""
+    """The iterations of `interior` may run together. If `is_adjacent`, no inner loop gathers."""
 
     interior: Interior
+    held: list[Held]
+    is_adjacent: bool
     reason: Reason
 
 
@@ -43,16 +47,27 @@ def plan(nest: Nest) -> Vectors:
     interior = Interior.of(nest)
     for op in interior.ops:
         _admit(op, nest)
-    _admit_inner_loops(nest)
+    needs_proof = not nest.is_independent or _reads_back(interior)
+    elements = held.written(interior) if needs_proof else []
+    holders = {op: each for each in elements for op in each.accesses}
+    _admit_inner_loops(interior, holders)
     carried = reductions.admit_carried(interior.conditions)
-    if not nest.is_independent or _reads_back(interior):
-        _separate_accesses(interior)
-    _weigh(interior)
+    if needs_proof:
+        _separate_accesses(interior, holders)
+    varying = _varying(nest)
+    elements += held.reread(
+        interior, lambda op: op not in holders and _is_scattered(op, interior, varying)
+    )
+    is_adjacent = _weigh(interior, elements, varying)
     # Last, so that the remedy is offered only where it would work.
     if not nest.may_regroup:
         reductions.keep_order(carried, ("add", "mul", "min", "max"))
+        if summed := next((each for each in elements if each.is_summed), None):
+            raise reductions.regrouping(wording.element(summed.accesses[0]), "add")
     text = "several iterations run at once" + " through the loop within" * bool(nest.inner)
-    return Vectors(interior, granted("vectorised", text, interior.conditions))
+    return Vectors(
+        interior, elements, is_adjacent, granted("vectorised", text, interior.conditions)
+    )
 
 
 def _admit(op: Op, nest: Nest) -> None:
@@ -75,9 +90,11 @@ def _admit(op: Op, nest: Nest) -> None:
         raise Declined("float16", f"{where} computes in float16", "use float32")
 
 
-def _admit_inner_loops(nest: Nest) -> None:
+def _admit_inner_loops(interior: Interior, holders: dict[Op, Held]) -> None:
+    nest = interior.nest
     for inner in nest.inner:
-        if store := next((op for op in inner.walk() if op.name == "store"), None):
+        stores = (op for op in inner.walk() if op.name == "store" and op not in holders)
+        if store := next(stores, None):
             raise Declined("inner-store", f"a loop within it writes {wording.element(store)}")
     # An iteration after the `break` might never finish, and Python would not have begun it.
     if nest.inner and breaks(nest.loop):
@@ -87,15 +104,18 @@ def _admit_inner_loops(nest: Nest) -> None:
 def _reads_back(interior: Interior) -> bool:
     """Whether an iteration may load what it has stored, for which a vector's stores come late."""
     may_alias, written = interior.nest.context.aliases.may_alias, []
+    repeated = {op for loop in interior.nest.inner for op in loop.walk()}
     for op in interior.ops:
         if op.name == "store":
+            if op in repeated:
+                return True
             written.append(op.operands[0])
         elif op.name == "load" and any(may_alias(array, op.operands[0]) for array in written):
             return True
     return False
 
 
-def _separate_accesses(interior: Interior) -> None:
+def _separate_accesses(interior: Interior, holders: dict[Op, Held]) -> None:
     nest = interior.nest
     accesses = [op for op in interior.ops if op.name in ("load", "store")]
     written = dict.fromkeys(op.operands[0] for op in accesses if op.name == "store")
@@ -105,14 +125,16 @@ def _separate_accesses(interior: Interior) -> None:
             planes.setdefault((op.operands[0], op.attrs.get("part")), []).append(op)
     for ops in planes.values():
         extents = {op: _extents(op, interior) for op in ops}
-        for store, other, hazard in _hazards(ops, nest):
+        for store, other, hazard in _hazards(ops, nest, holders):
             axes = [(a, b) for a, b in zip(extents[store], extents[other], strict=True) if a and b]
             if not dependences.separate(axes, hazard, interior.conditions):
                 raise dependences.conflict(store, other, axes, nest)
     interior.conditions.require_apart(written, dict.fromkeys(op.operands[0] for op in accesses))
 
 
-def _hazards(accesses: list[Op], nest: Nest) -> Iterator[tuple[Op, Op, Hazard]]:
+def _hazards(
+    accesses: list[Op], nest: Nest, holders: dict[Op, Held]
+) -> Iterator[tuple[Op, Op, Hazard]]:
     """Yields the pairs among one array's accesses, given in order, that must not meet."""
     branches = [op.blocks for op in nest.ops if op.name == "if"]
     arms = [(set(first.walk()), second) for first, second in branches]
@@ -121,7 +143,10 @@ def _hazards(accesses: list[Op], nest: Nest) -> Iterator[tuple[Op, Op, Hazard]]:
             continue
         excluded = {op for first, second in arms if store in first for op in second.walk()}
         for place, other in enumerate(accesses):
-            if other.name == "load":
+            if store in holders or other in holders:
+                if hazard := held.hazard(holders.get(store), holders.get(other), other):
+                    yield store, other, hazard
+            elif other.name == "load":
                 follows = place > position and other not in excluded
                 yield store, other, dependences.SAME_OR_LATER if follows else dependences.LATER
             elif place >= position:
@@ -133,25 +158,30 @@ def _extents(access: Op, interior: Interior) -> list[Extent | None]:
     return [Extent.of(form, interior.nest) if form else None for form in subscripts]
 
 
-def _weigh(interior: Interior) -> None:
+def _weigh(interior: Interior, elements: list[Held], varying: set[Value]) -> bool:
+    """Declines unless vectors gain. Returns whether inner loops touch only adjacent elements."""
     nest = interior.nest
-    frequencies, varying = costs.frequencies(nest), _varying(nest)
+    frequencies, is_adjacent = costs.frequencies(nest), True
+    in_registers = {op for each in elements for op in each.accesses}
     scalar = vector = 0.0
     burdens: Counter[str] = Counter()
+    repeated = {op for loop in nest.inner for op in loop.walk()}
     uneven = {
         op for loop in nest.inner if loop.name == "while" or breaks(loop) for op in loop.walk()
     }
     for op in interior.ops:
         times = frequencies[op].guess
-        if op.is_loop and op.carried:
+        if op.is_loop and (op.carried or any(x.name == "store" for x in op.walk())):
             latency = _LATENCY * frequencies[op.body.terminator].guess
             scalar, vector = scalar + latency, vector + latency / costs.LANES
         if interior.is_idle(op) or _is_addressing(op, interior):
             continue
         cost: float = costs.cycles(op)
         scalar += times * cost
-        if op.name in ("load", "store") and _is_scattered(op, interior, varying):
-            burden, cost = "elements that are not adjacent in memory", _GATHER
+        is_access = op.name in ("load", "store") and not (op in in_registers and op in repeated)
+        if is_access and _is_scattered(op, interior, varying):
+            burden, cost = _SCATTERED, _GATHER
+            is_adjacent &= op not in repeated
         elif op.name in _LANE_BY_LANE:
             burden, cost = _LANE_BY_LANE[op.name], cost + 1
         else:
@@ -160,9 +190,12 @@ def _weigh(interior: Interior) -> None:
         is_dear = op in uneven and cost >= _DEAR
         vector += times * cost * (_IDLE_LANES if is_dear else 1)
         burdens[burden] += round(100 * times * cost)
-    if burdens and vector > _WORTHWHILE * scalar:
+    # A sum down a column is better left to the loop around it, which goes along the row.
+    is_summing = any(each.is_summed for each in elements)
+    if burdens and (vector > _WORTHWHILE * scalar or (is_summing and _SCATTERED in burdens)):
         ((burden, _),) = burdens.most_common(1)
         raise Declined("no-gain", f"its time goes on {burden}, which vectors take one at a time")
+    return is_adjacent
 
 
 def _is_addressing(op: Op, interior: Interior) -> bool:

@@ -1,13 +1,14 @@
 """Chooses the loops that run as vectors or on threads, and gives every loop its plan.
 
-Vectors go to the innermost loop that can have them, and threads to the outermost. All choices are
-made before anything changes. `analysis/plan.py` describes the result.
+Vectors go to the innermost loop that can have them, and threads to the outermost. A loop around a
+reduction gets vectors too if it reads adjacent elements, since either loop may be the short one.
+All choices are made before anything changes. `analysis/plan.py` describes the result.
 """
 
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from jupyter_jit.analysis import threads, vectors, wording
+from jupyter_jit.analysis import held, threads, vectors, wording
 from jupyter_jit.analysis.nests import Context, Nest
 from jupyter_jit.analysis.plan import MIN_TRIPS, Declined, Verdict, verdict
 from jupyter_jit.analysis.threads import Threads
@@ -33,14 +34,15 @@ def run(function: Function) -> None:
             "parallel": _verdict(parallel[loop]),
         }
     # Outermost first, because a loop's stamps become carried values of the loops within it.
-    for loop, block in blocks.items():
-        lanes, chunks = vector[loop], parallel[loop]
+    for loop in list(blocks):
+        block, lanes, chunks = blocks[loop], vector[loop], parallel[loop]
         if isinstance(lanes, Vectors) or isinstance(chunks, Threads):
             loop.attrs["plan"]["carried"] = describe_carried(loop)
         if isinstance(chunks, Threads):
             _parallelise(block, loop, chunks)
         if isinstance(lanes, Vectors):
             _vectorise(block, lanes)
+            blocks.update(_loops(loop.body))
 
 
 def _loops(block: Block) -> Iterator[tuple[Op, Block]]:
@@ -56,17 +58,30 @@ def _choose_vectors(loops: list[Op], nests: dict[Op, Nest]) -> dict[Op, Vectors 
     choices: dict[Op, Vectors | Reason] = {}
     for loop in reversed(loops):
         inner = [op for op in loop.body.walk() if op.is_loop]
-        if chosen := next((op for op in inner if isinstance(choices[op], Vectors)), None):
-            choices[loop] = Reason("inner-loop", f"{_name(chosen, 'within')} is vectorised instead")
-        else:
-            choices[loop] = _attempt(vectors.plan, nests.get(loop))
+        chosen = [op for op in inner if isinstance(choices[op], Vectors)]
+        if all(_only_reduces(op, choices[op]) for op in chosen):
+            choice = choices[loop] = _attempt(vectors.plan, nests.get(loop))
+            if not chosen or (isinstance(choice, Vectors) and choice.is_adjacent):
+                continue
+        choices[loop] = Reason("inner-loop", f"{_name(chosen[0], 'within')} is vectorised instead")
     return choices
+
+
+def _only_reduces(loop: Op, choice: Vectors | Reason) -> bool:
+    """Whether this is an innermost loop of the user's that writes nothing but sums."""
+    assert isinstance(choice, Vectors)
+    summed = {op for each in choice.held if each.is_summed for op in each.accesses}
+    others = (op for op in loop.body.walk() if op not in summed)
+    return "regroup" not in loop.attrs and not any(
+        op.is_loop or op.name == "store" for op in others
+    )
 
 
 def _choose_threads(
     loops: list[Op], nests: dict[Op, Nest], vector: dict[Op, Vectors | Reason]
 ) -> dict[Op, Threads | Reason]:
     vectorised = {loop for loop in loops if isinstance(vector[loop], Vectors)}
+    vectorised -= {inner for loop in vectorised for inner in loop.body.walk()}
     choices: dict[Op, Threads | Reason] = {}
     for loop in loops:
         if loop not in choices:
@@ -121,7 +136,8 @@ def _parallelise(block: Block, loop: Op, choice: Threads) -> None:
 
 
 def _vectorise(block: Block, choice: Vectors) -> None:
-    branch = split(block, choice.interior)
+    with held.marked(choice.held):
+        branch = split(block, choice.interior)
     branch.attrs["vector"] = True
     for inner, _ in _loops(branch.blocks[1]):
         inner.attrs["plan"] = {**inner.attrs["plan"], "copy": True}

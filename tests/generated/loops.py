@@ -43,6 +43,13 @@ _IDIOMS = [
     "out[2 * i % n] = REAL",
     "q[p[i]] = i % 100",
     "p[i] = p[p[i]]",
+    # Elements that vectors hold in registers.
+    "for j in range(11):\n    out[i] += b[j] * REAL",
+    "out[i] = 0\nfor j in range(i % 9):\n    if TEST:\n        out[i] -= REAL\n        q[i] += j",
+    "for j in range(10):\n    if b[j] > out[i]:\n        out[i] = b[j] / (p[i] - 101)",
+    "for j in range(9):\n    out[i] += out[i - d] * b[j]",
+    "for j in range(9):\n    h[i % len(h), 0] += b[j]\n    h[i % len(h), 1] *= a[i]",
+    "if TEST:\n    out[i] = REAL\nq[i] = out[i] > 0",
 ]
 _HELPERS = """
 def clipped(x, limit):

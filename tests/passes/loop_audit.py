@@ -96,10 +96,11 @@ class Audit:
         if branch.attrs.get("split"):
             fast = range(*map(machine.get, branch.operands[0].op.operands[1:]))
             assert not fast or lo <= fast.start < fast.stop <= hi
-        assert plan["vector"][0] == bool(branch.attrs.get("vector"))
+        is_vector = bool(branch.attrs.get("vector"))
+        assert plan["vector"][0] or not is_vector
         lanes, chunks = Lanes(), Chunks(op, extras)
         for index in range(lo, hi):
-            is_lane, mark = plan["vector"][0] and index in fast, len(self.log)
+            is_lane, mark = is_vector and index in fast, len(self.log)
             self.counts.update(fast=index in fast, vector=is_lane, parallel=work > 0)
             apart = self.alone(machine, op, index, values) if is_lane or work else None
             if apart is None:
@@ -143,11 +144,18 @@ class Lanes:
         self.writers = {}
 
     def admit(self, index, accesses):
+        places, done = {}, set()
         for access in accesses:
+            address, held = access.address, access.op.attrs.get("held")
+            assert places.setdefault(held or address, address) == address, "a held element moves"
+            writer = index, held
             if access.op.name == "load":
-                assert access.address not in self.writers, "a load needs a delayed store"
+                expected = writer if held else None
+                assert self.writers.get(address, expected) == expected, "it needs a delayed store"
             else:
-                assert self.writers.setdefault(access.address, index) == index, "stores collide"
+                assert self.writers.setdefault(address, writer) == writer, "stores collide"
+                assert held or access.op not in done, "a store is repeated"
+                done.add(access.op)
 
 
 class Chunks:

@@ -7,7 +7,7 @@ of the iteration. So when any lane would exit, all can be *abandoned*, for scala
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from jupyter_jit.backends.cpu import arrays, engine, reductions, scalars, values, warnings
+from jupyter_jit.backends.cpu import arrays, engine, held, reductions, scalars, values, warnings
 from jupyter_jit.backends.cpu.lowering import Lowering, Target
 from jupyter_jit.backends.cpu.writer import Reg, Variable, i64
 from jupyter_jit.ir import Block, Op, Scalar, Value
@@ -49,7 +49,7 @@ def run(out: Lowering, loop: Op, body: Block, target: Target, index: Variable, e
             )
         )
 
-    iteration = _Lanes(out, lanes, left)
+    iteration = _Lanes(out, lanes, left, held.Registers(w, body, lanes))
     iteration.spread_invariants(body, loop.carried)
     head = w.enter("vectors")
     first = index.get()
@@ -65,6 +65,8 @@ def run(out: Lowering, loop: Op, body: Block, target: Target, index: Variable, e
     w.branch(w.op("icmp uge", w.op("sub", end, following), lanes), head, left)
 
     w.block(left)
+    for total in iteration.registers.sums:
+        total.finish()
     for variable, value in zip(
         scalar, _fold(out, loop, [p.get() for p in pieces], lanes), strict=True
     ):
@@ -111,11 +113,12 @@ class _Store:
 
 
 class _Lanes:
-    def __init__(self, out: Lowering, lanes: int, abandon: str) -> None:
+    def __init__(self, out: Lowering, lanes: int, abandon: str, registers: held.Registers) -> None:
         self.out = out
         self.w = out.w
         self.lanes = lanes
         self.abandon = abandon
+        self.registers = registers
         self.nobody = Reg("i1", "zeroinitializer", lanes)
         self.bound: dict[Value, Reg] = {}
         # For a value that rises by one from lane to lane, that of the first lane.
@@ -141,11 +144,17 @@ class _Lanes:
         self.ramps[loop.index] = first
         self.bound.update(zip(loop.carried, carried, strict=True))
         self.store_masks = {op: w.holding(self.nobody) for op in body.walk() if op.name == "store"}
+        self.registers.begin()
         meeting = self._meeting(loop, loop.carried, body)
         self.block(body, None)
         return [variable.get() for variable in meeting.variables]
 
     def store_all(self) -> None:
+        for total in self.registers.sums:
+            total.commit()
+        for element in self.registers.elements:
+            if element.is_stored and element.pointer:
+                self.stores.append(_Store(element.written, element.value, element.pointer))
         for store in self.stores:
             value, pointer, mask = store.value.get(), store.pointer.get(), store.mask.get()
             verb = "scatter" if pointer.lanes else "store"
@@ -216,35 +225,57 @@ class _Lanes:
 
     # Memory
 
-    def _address(self, op: Op, indices: Sequence[Value]) -> tuple[Reg, bool]:
+    def _address(self, op: Op, *, apart: bool = False) -> tuple[Reg, bool]:
         """Returns an address for each lane or one for all, and whether lanes lie side by side."""
-        view, regs = self.out.view(op.operands[0]), [self.reg(index) for index in indices]
+        view = self.out.view(op.operands[0])
+        indices = op.operands[-view.type.rank :]
+        regs = [self.reg(index) for index in indices]
         varying = [axis for axis, reg in enumerate(regs) if reg.lanes]
         adjacent = varying == [view.type.unit_axis] and indices[varying[0]] in self.ramps
-        adjacent = adjacent and view.type.element.kind != "c"
+        adjacent = adjacent and view.type.element.kind != "c" and not apart
         if adjacent:
             regs[varying[0]] = self.ramps[indices[varying[0]]]
         return arrays.address(self.w, view, regs, op.attrs.get("part", 0)), adjacent
 
+    def _destination(self, op: Op, *, apart: bool = False) -> Reg:
+        pointer, adjacent = self._address(op, apart=apart)
+        return pointer if adjacent else self.w.splat(pointer, self.lanes)
+
+    def _locate(self, op: Op, element: held.Element) -> None:
+        is_scattered = bool(element.pointer and element.pointer.like.lanes)
+        element.locate(self._destination(op, apart=is_scattered))
+
     def load(self, op: Op, mask: Mask) -> None:
-        w, scalar = self.w, op.result.scalar
-        pointer, adjacent = self._address(op, op.operands[1:])
+        holder = self.registers.of(op)
+        if isinstance(holder, held.Element):
+            with holder.first_touch(self.explicit(mask)) as newcomers:
+                self._locate(op, holder)
+                holder.hold(newcomers, self._fetch(op, newcomers))
+        loaded = holder.value.get() if holder else self._fetch(op, self.explicit(mask))
+        self.bound[op.result] = scalars.from_memory(self.w, loaded, op.result.scalar)
+
+    def _fetch(self, op: Op, mask: Reg) -> Reg:
+        w, stored = self.w, scalars.stored_element(op.result.scalar)
+        pointer, adjacent = self._address(op)
         if not pointer.lanes and not adjacent:
-            self.bound[op.result] = scalars.load(w, scalar, pointer)
-            return
-        zeros = Reg(scalars.stored_element(scalar), "zeroinitializer", self.lanes)
+            return w.load(stored, pointer)
+        zeros = Reg(stored, "zeroinitializer", self.lanes)
         name = f"llvm.masked.{'load' if adjacent else 'gather'}.{zeros.suffix}.{pointer.suffix}"
-        arguments = (pointer, Reg("i32", "1"), self.explicit(mask), zeros)
-        loaded = w.call(zeros.element, name, *arguments, lanes=self.lanes)
-        self.bound[op.result] = scalars.from_memory(w, loaded, scalar)
+        return w.call(stored, name, pointer, Reg("i32", "1"), mask, zeros, lanes=self.lanes)
 
     def store(self, op: Op, mask: Mask) -> None:
-        w = self.w
-        pointer, adjacent = self._address(op, op.operands[2:])
-        pointer = pointer if adjacent else w.splat(pointer, self.lanes)
+        w, active, holder = self.w, self.explicit(mask), self.registers.of(op)
         value = scalars.in_memory(w, self.vector(op.operands[1]))
-        self.store_masks[op].set(self.explicit(mask))
-        self.stores.append(_Store(self.store_masks[op], w.holding(value), w.holding(pointer)))
+        if isinstance(holder, held.Element):
+            with holder.first_touch(active):
+                self._locate(op, holder)
+            holder.write(active, value)
+        elif holder:
+            holder.write(active, value, self._address(op)[0])
+        else:
+            self.store_masks[op].set(active)
+            pointer = w.holding(self._destination(op))
+            self.stores.append(_Store(self.store_masks[op], w.holding(value), pointer))
 
     def dim(self, op: Op, mask: Mask) -> None:
         self.bound[op.result] = self.out.view(op.operands[0]).shape[op.attrs["axis"]]
