@@ -62,7 +62,8 @@ def run(out: Lowering, loop: Op, body: Block, target: Target, index: Variable, e
         piece.set(value)
     out.progress.set(i64(1))
     index.set(following := w.op("add nsw", first, lanes))
-    w.branch(w.op("icmp uge", w.op("sub", end, following), lanes), head, left)
+    # If the scalar loop looks as hot as this one, its calls push our constants out of registers.
+    w.branch(w.op("icmp ult", w.op("sub", end, following), lanes), left, head, rarely=True)
 
     w.block(left)
     for total in iteration.registers.sums:
