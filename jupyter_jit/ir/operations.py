@@ -121,7 +121,8 @@ OPERATIONS: dict[str, Operation] = {
     # Sets flag 1 of the run's warning number attrs["site"] if the operand is true.
     "warn": Operation("bool ->", Effect.WARNS),
     # warn_float(result, inputs...) sets flag 1 for a NaN from numbers, and for an infinity from
-    # finite inputs flag 2 if one of them is zero, else flag 4.
+    # finite inputs flag 2 if one of them is zero, else flag 4. If the result was worked out in
+    # another way, attrs["of"] names the operation on the inputs that it stands for.
     "warn_float": Operation("F ... ->", Effect.WARNS),
     # Side exits. attrs["cause"] numbers the reason, for the report.
     "check": Operation("bool ->", Effect.EXITS),

@@ -12,6 +12,7 @@ from jupyter_jit.passes import (
     licm,
     peel,
     powers,
+    reciprocals,
     schedule,
     share,
     simplify,
@@ -38,7 +39,9 @@ PIPELINE: list[tuple[str, Callable[[Function], None]]] = [
     ("extremes", extremes.run),
     ("licm", licm.run),
     ("cse", cse.run),
+    # Trade dear arithmetic for cheap.
     ("powers", powers.run),
+    ("reciprocals", reciprocals.run),
     ("dce", dce.run),
     # Decide how loops run. Nothing may follow: plans refer to positions, and stamps look unused.
     ("share", share.run),

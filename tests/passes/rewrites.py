@@ -15,18 +15,18 @@ INPUTS = (
 )
 
 
-def parse(body):
+def parse(body, fast=False):
     body = re.sub(r"\breturn\b *([^}\n]*)", r"exit state 0(\1)", body)
     body = re.sub(r"\b(check|poll|exit|append)\b(?!\[)", r"\1[cause=0]", body)
     body = re.sub(r"\balloc\b(?!\[)", "alloc[cause=0, zeroed=True]", body)
     body = re.sub(r"\bcall\b(?!\[)", "call[cause=0, site=0]", body)
     body = re.sub(r"\b(warn|warn_float)\b(?!\[)", r"\1[site=0]", body)
     body = re.sub(r"(?m)^(.*\[cause=(?!.*state).*)$", r"\1 state 0()", body)
-    return from_text(f"function ({INPUTS}) {{{body}\n}}")
+    return from_text(f"function {'fast ' * fast}({INPUTS}) {{{body}\n}}")
 
 
-def rewrites(case, *passes):
-    function, expected = (parse(_without(case, marker)) for marker in "+-")
+def rewrites(case, *passes, fast=False):
+    function, expected = (parse(_without(case, marker), fast) for marker in "+-")
     verify(function)
     for module in passes:
         module.run(function)

@@ -17,7 +17,7 @@ _BARRIER = Effect.WRITES_ARRAYS | Effect.WRITES_OBJECTS
 
 def _replayable(warning: Op) -> Op | None:
     result, *inputs = warning.operands
-    op = result.op
+    op = Op(warning.attrs["of"], inputs) if "of" in warning.attrs else result.op
     exact = op and op.name in _REPLAYED and result.scalar.bits > 16 and op.operands == inputs
     return op if exact else None
 
