@@ -30,6 +30,7 @@ from jupyter_jit.capture.symbols import (
     Ref,
     Sym,
     Tup,
+    lazy_in,
     walk,
 )
 from jupyter_jit.capture.tracer import Join, Restart, Stop, Tracer
@@ -280,7 +281,7 @@ def leave(tracer: Tracer, returned: Join) -> None:
         cells = node.cells.items if isinstance(node, Closure) else ()
         if any(isinstance(cell, Cell) and cell.place.holder is scope for cell in cells):
             raise Restart(scope.site)
-    if path.snapshot and len(path.snapshot.frames) > len(path.frames):
+    if path.snapshot and len(path.snapshot.frames) > len(path.frames) and not lazy_in(result):
         # It would do, but finishing the call is far cheaper than resuming the callee.
         path.snapshot = None
     tracer.push(result)

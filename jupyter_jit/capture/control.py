@@ -107,6 +107,7 @@ class _Walk:
 
     def loop(self) -> int | None:
         tracer = self.tracer
+        tracer.settle()
         header = tracer.frame.step
         step, stack = self.program.steps[header], tracer.frame.stack
         for depth, symbol in enumerate(stack):

@@ -5,6 +5,7 @@ all that the IR has to carry. Symbols that have nothing in common join into an `
 """
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -17,6 +18,7 @@ from jupyter_jit.capture.symbols import (
     Arr,
     Either,
     Obj,
+    Small,
     Sym,
     Tup,
     leaves,
@@ -37,7 +39,7 @@ _REAL = (F64, 0)
 
 
 def form_of(symbol: Sym) -> Sym:
-    return substitute(symbol, lambda leaf: Const(leaf.type))
+    return substitute(symbol, lambda leaf: Const(leaf.type), lambda: None)
 
 
 def options_of(symbol: Sym) -> tuple[Sym, ...]:
@@ -50,6 +52,8 @@ def _family(symbol: Sym) -> Hashable:
         return symbol.value.array.element, symbol.value.array.rank
     if isinstance(symbol, Obj):
         return Obj, symbol.cls
+    if isinstance(symbol, Small):
+        return symbol.element, symbol.shape
     return (Tup, len(symbol.items)) if isinstance(symbol, Tup) else form_of(symbol)
 
 
@@ -72,6 +76,8 @@ def _join_relatives(a: Sym, b: Sym) -> Sym:
         return Arr(Const(array), a.writable and b.writable)
     if isinstance(a, Obj) and isinstance(b, Obj):
         return Obj(a.value, a.cls, expect_both(a.element, b.element))
+    if isinstance(a, Small) and isinstance(b, Small):
+        return replace(a, births=a.births | b.births)
     if isinstance(a, Tup) and isinstance(b, Tup):
         return Tup(tuple(map(join, a.items, b.items)))
     return a
@@ -145,7 +151,7 @@ def build(form: Sym, values: Iterator[Value]) -> Sym:
     if isinstance(form, Tup):
         return Tup(tuple(build(item, values) for item in form.items))
     if not isinstance(form, Either):
-        return substitute(form, lambda _: next(values))
+        return substitute(form, lambda _: next(values), object)
     tag, pool = next(values), {slot: next(values) for slot in _pool(form)}
     options = tuple(
         Num(option.cls, tuple(pool[part.type, i] for i, part in enumerate(option.parts)))

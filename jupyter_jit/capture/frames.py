@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from jupyter_jit.capture.symbols import Site, Sym, computed_in
+from jupyter_jit.capture.symbols import Lazy, Site, Sym, computed_in
 from jupyter_jit.cpython import Point, Program
 from jupyter_jit.guards import Source
 from jupyter_jit.ir import State
@@ -86,13 +87,26 @@ class Path:
 
     `variables` has what was assigned on the way. `snapshot` is None from a side effect until the
     end of the step that had it. `weight` guesses how often the path is taken, per iteration.
+    `owed` has the lazy arrays that may warn or raise, and that nothing has computed yet.
     """
 
     frames: list[Frame]
     variables: dict[Place, Sym] = field(default_factory=dict)
     snapshot: Snapshot | None = None
     weight: float = 1.0
+    owed: frozenset[Lazy] = frozenset()
 
     def fork(self, share: float = 1.0) -> Path:
         frames = [frame.copy() for frame in self.frames]
-        return Path(frames, self.variables.copy(), self.snapshot, self.weight * share)
+        return Path(frames, self.variables.copy(), self.snapshot, self.weight * share, self.owed)
+
+    def stacked(self) -> tuple[Sym, ...]:
+        return tuple(symbol for frame in self.frames for symbol in frame.stack)
+
+    def symbols(self) -> tuple[Sym, ...]:
+        return (*self.variables.values(), *self.stacked())
+
+    def rewrite(self, change: Callable[[Sym], Sym]) -> None:
+        self.variables = {place: change(symbol) for place, symbol in self.variables.items()}
+        for frame in self.frames:
+            frame.stack[:] = map(change, frame.stack)

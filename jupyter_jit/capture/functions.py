@@ -1,20 +1,28 @@
-"""Rules for the built-in and NumPy functions that take more than numbers.
+"""Rules for the built-in functions that take more than numbers, and the way to all other rules.
 
 A rule has the function's own signature after the tracer. None leaves the call to Python.
 """
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from jupyter_jit.capture import arrays, forms, iterators, numbers, objects, reasons, variables
+from jupyter_jit.capture import (
+    arrays,
+    forms,
+    iterators,
+    numbers,
+    objects,
+    reasons,
+    signatures,
+    variables,
+)
 from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import (
     NONE,
-    Arr,
+    AnyArray,
     Known,
     Lst,
     Obj,
@@ -25,7 +33,6 @@ from jupyter_jit.capture.symbols import (
 )
 from jupyter_jit.capture.tracer import Stop, Tracer
 
-Rule = Callable[..., Sym | None]
 _ZERO, _ONE, _FALSE = integer(0), integer(1), Num.of(False)
 
 
@@ -97,21 +104,15 @@ def _extreme(beats: str) -> Rule:
 def class_of(symbol: Sym) -> type | None:
     if isinstance(symbol, Num | Known | Obj):
         return symbol.cls
-    return {Arr: np.ndarray, Tup: tuple, Lst: list, Range: range}.get(type(symbol))
+    if isinstance(symbol, AnyArray):
+        return np.ndarray
+    return {Tup: tuple, Lst: list, Range: range}.get(type(symbol))
 
 
 def _isinstance(tracer: Tracer, symbol: Sym, classes: Sym, /) -> Sym | None:
     cls, options = class_of(symbol), classes.items if isinstance(classes, Tup) else (classes,)
     wanted = tuple(o.value for o in options if isinstance(o, Known) and o.cls is type)
     return Num.of(issubclass(cls, wanted)) if cls and len(wanted) == len(options) else None
-
-
-def _filled(fill: Sym | None) -> Rule:
-    return lambda tracer, shape, dtype=NONE: arrays.new(tracer, shape, fill, dtype)
-
-
-def _filled_like(fill: Sym | None) -> Rule:
-    return lambda tracer, model, /, dtype=NONE: arrays.like(tracer, model, fill, dtype)
 
 
 _FUNCTIONS: dict[Any, Rule] = {
@@ -123,32 +124,17 @@ _FUNCTIONS: dict[Any, Rule] = {
     min: _extreme("<"),
     max: _extreme(">"),
     isinstance: _isinstance,
-    np.empty: _filled(None),
-    np.zeros: _filled(_ZERO),
-    np.ones: _filled(_ONE),
-    np.full: arrays.full,
-    np.empty_like: _filled_like(None),
-    np.zeros_like: _filled_like(_ZERO),
-    np.ones_like: _filled_like(_ONE),
-    np.full_like: lambda tracer, a, fill_value, dtype=NONE: arrays.like(
-        tracer, a, fill_value, dtype
-    ),
-    np.copy: lambda tracer, a: arrays.copy(tracer, a, None),
-    np.array: arrays.from_items,
-    np.asarray: lambda tracer, a: a if isinstance(a, Arr) else arrays.from_items(tracer, a),
-    np.shape: lambda tracer, a: arrays.shape(tracer, a) if isinstance(a, Arr) else None,
 }
 # By identity, so that looking up a user's object runs none of its code.
 _RULES = {id(function): rule for function, rule in _FUNCTIONS.items()}
 
 _METHODS: dict[tuple[type | None, str], Rule] = {
-    (np.ndarray, "copy"): lambda tracer, array, /: arrays.copy(tracer, array, "C"),
     (list, "append"): lambda tracer, items, item, /: objects.append(tracer, items, item),
 }
 
 
 def has_rule(function: object) -> bool:
-    return id(function) in _RULES or numbers.has_rule(function)
+    return id(function) in _RULES or numbers.has_rule(function) or arrays.has_rule(function)
 
 
 def call(
@@ -157,12 +143,12 @@ def call(
     if args and args[0] == NONE and (function is len or numbers.has_rule(function)):
         raise Stop(reasons.USES_NONE)
     if rule := _RULES.get(id(function)):
-        return _apply(rule, tracer, args, keywords)
+        return signatures.apply(rule, tracer, args, keywords)
     if function is float and len(args) == 1 and isinstance(args[0], Known) and not keywords:
         return _parsed(args[0].value)
     scalars = [arg for arg in args if isinstance(arg, Num)]
-    if keywords or len(scalars) < len(args):
-        return None
+    if keywords or len(scalars) < len(args) or not numbers.has_rule(function):
+        return arrays.call(tracer, function, args, keywords)
     result = numbers.call(tracer, function, scalars)
     return Tup(result) if isinstance(result, tuple) else result
 
@@ -179,22 +165,11 @@ def call_method(
     tracer: Tracer, receiver: Sym, name: str, args: Sequence[Sym], keywords: Mapping[str, Sym]
 ) -> Sym | None:
     if rule := _METHODS.get((class_of(receiver), name)):
-        return _apply(rule, tracer, [receiver, *args], keywords)
+        return signatures.apply(rule, tracer, [receiver, *args], keywords)
+    if not isinstance(receiver, Num):
+        return arrays.call_method(tracer, receiver, name, args, keywords)
     scalars = [arg for arg in args if isinstance(arg, Num)]
-    if not isinstance(receiver, Num) or keywords or len(scalars) < len(args):
+    if keywords or len(scalars) < len(args):
         return None
     result = numbers.method(tracer, receiver, name, scalars)
     return Tup(result) if isinstance(result, tuple) else result
-
-
-_signature = cache(inspect.signature)
-
-
-def _apply(
-    rule: Rule, tracer: Tracer, args: Sequence[Sym], keywords: Mapping[str, Sym]
-) -> Sym | None:
-    try:
-        _signature(rule).bind(tracer, *args, **keywords)
-    except TypeError:
-        return None
-    return rule(tracer, *args, **keywords)

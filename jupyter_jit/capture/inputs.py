@@ -68,7 +68,7 @@ class Inputs:
         self.local_sources: dict[str, str] = {}
         self._experience = experience
         self._has_rule = has_rule
-        self._assigned = assigned
+        self.assigned = assigned
         self._symbols: dict[Source, Sym] = {}
         self._params: dict[tuple[str, Type], Value] = {}
         self._identities: dict[int, Source] = {}
@@ -162,7 +162,7 @@ class Inputs:
 
     def _lift(self, source: Source, example: Any) -> Sym:
         cls = type(example)
-        steady = source.path not in self._assigned | self._experience.varying
+        steady = source.path not in self.assigned | self._experience.varying
         if example is cpython.UNBOUND:
             self._assume_is(source, example, "is not defined")
             return UNBOUND

@@ -7,7 +7,7 @@ from jupyter_jit import cpython
 from jupyter_jit.capture import arrays, objects, reasons
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
-    Arr,
+    AnyArray,
     Counted,
     Counting,
     Indexing,
@@ -34,9 +34,9 @@ _ORIGINS = {kind: f"`{kind}`" for kind in ("range", "reversed", "enumerate", "zi
 
 def size(tracer: Tracer, symbol: Sym) -> Value | None:
     """`len(symbol)`."""
+    if isinstance(symbol, AnyArray):
+        return arrays.dims(tracer, symbol)[0]
     match symbol:
-        case Arr(value):
-            return tracer.op("dim", value, axis=0)
         case Tup(items):
             return Const(I64, len(items))
         case Obj() if objects.is_sequence(symbol):
@@ -126,7 +126,7 @@ def item(tracer: Tracer, stream: Stream, index: Value) -> Sym:
 
 
 def element(tracer: Tracer, sequence: Sym, index: Value) -> Sym | None:
-    if isinstance(sequence, Arr):
+    if isinstance(sequence, AnyArray):
         return arrays.get_item(tracer, sequence, integer(index))
     assert isinstance(sequence, Obj | Tup)
     return objects.get_item(tracer, sequence, integer(index))

@@ -11,6 +11,9 @@ from jupyter_jit.guards import Assumptions, Source
 from jupyter_jit.ir import Function, Value, kinds
 from jupyter_jit.report import Reason, Span, Stop
 
+Wager = tuple[Site, str]
+"""Where a bet is made, and the kind of reason for which it fails."""
+
 
 @dataclass
 class Experience:
@@ -26,6 +29,9 @@ class Experience:
     # Whether a float is looked for in a container, or tested with `is`. A NaN is found only by
     # its identity, which a native float does not have, so NaNs then stay Python's objects.
     compares_identity: bool = False
+    # The short extents that were taken for fixed, and the bets that have failed too often.
+    extents: dict[str, int] = field(default_factory=dict)
+    lost: set[Wager] = field(default_factory=set)
 
     def saw(self, site: Site, result: object) -> None:
         form = expected_of(result)
@@ -96,6 +102,9 @@ class Captured:
     polls: dict[int, Site] = field(default_factory=dict)
     # The causes at which capture could go no further.
     stops: list[int] = field(default_factory=list)
+    # The causes that are lost bets. See `guesses.py`.
+    bets: dict[int, Wager] = field(default_factory=dict)
+    has_array_loops: bool = False
     declined: Stop | None = None
 
     def cause(self, span: Span, reason: Reason) -> int:

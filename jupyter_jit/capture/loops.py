@@ -41,6 +41,7 @@ class Carrying:
         """Takes a back edge."""
         tracer = self._tracer
         tracer.productive = True
+        tracer.settle()
         # A dead variable may be carried all the same, for an object that another path leaves in it.
         variables = tracer.path.variables = tracer.live(tracer.path)
         for place in variables | self._forms:
@@ -60,12 +61,11 @@ class Carrying:
         self._lesson[place] = forms.join(self._lesson.get(place, form), form)
 
     def _flatten(self) -> list[Value]:
-        tracer = self._tracer
-        return [
-            value
-            for place, form in self._forms.items()
-            for value in forms.flatten(tracer, tracer.value_of(place, tracer.path), form)
-        ]
+        tracer, path, values = self._tracer, self._tracer.path, []
+        for place, form in self._forms.items():
+            symbol = tracer.ledger.mergeable(tracer.value_of(place, path), path)
+            values += forms.flatten(tracer, symbol, form)
+        return values
 
     def _build(self, values: Sequence[Value]) -> dict[Place, Sym]:
         names = (place.key for place, form in self._forms.items() for _ in forms.slots(form))

@@ -20,10 +20,11 @@ from jupyter_jit.capture import (
 )
 from jupyter_jit.capture.frames import Place
 from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import (
     NONE,
     UNBOUND,
-    Arr,
+    AnyArray,
     Either,
     Known,
     Lst,
@@ -47,11 +48,11 @@ def get_attr(tracer: Tracer, holder: Sym, name: str) -> Sym:
     getter = protocols.getter(tracer, holder, name)
     if getter and (result := calls.native(tracer, getter, (), {})):
         return result
-    if isinstance(holder, Arr) and name in libraries.MEDDLING:
+    if isinstance(holder, AnyArray) and name in libraries.MEDDLING:
         # A call would be given a view made on the spot, and `resize` would count our references.
         raise Stop(reasons.unsupported(f"an array's `{name}`"))
-    if isinstance(holder, Arr) and name in arrays.ATTRIBUTES:
-        return arrays.ATTRIBUTES[name](tracer, holder)
+    if isinstance(holder, AnyArray) and (of_array := arrays.attribute(tracer, holder, name)):
+        return of_array
     if isinstance(holder, Num) and (found := numbers.attribute(tracer, holder, name)):
         return found
     member = getattr(functions.class_of(holder) or object, name, None)
@@ -64,7 +65,7 @@ def get_attr(tracer: Tracer, holder: Sym, name: str) -> Sym:
 
 
 def set_attr(tracer: Tracer, value: Sym, holder: Sym, name: str) -> Sym:
-    if isinstance(holder, Arr):
+    if isinstance(holder, AnyArray):
         raise Stop(reasons.unsupported(f"changing an array's `{name}`"))
     if isinstance(holder, Ref) and (place := _attribute(tracer, holder, name)):
         source, constant = holder.source, tracer.assumptions.constant
@@ -104,7 +105,7 @@ def _entry(tracer: Tracer, holder: Sym, key: Sym) -> Place | None:
     return None if tracer.inputs.peek(place) is UNBOUND.value else place
 
 
-def with_plain_key(tracer: Tracer, key: Sym, rule: functions.Rule) -> Sym:
+def with_plain_key(tracer: Tracer, key: Sym, rule: Rule) -> Sym:
     """Returns `rule(key)`, with a branch for each class that the key's parts may have."""
 
     def apply(narrowed: Sym) -> Sym:
@@ -127,7 +128,7 @@ def get_item(tracer: Tracer, holder: Sym, key: Sym) -> Sym:
     found = None
     if isinstance(key, Num):
         holder = protocols.items_of(tracer, holder)
-    if isinstance(holder, Arr):
+    if isinstance(holder, AnyArray):
         found = arrays.get_item(tracer, holder, key)
     elif isinstance(holder, Tup | Lst):
         found = _sliced(holder, key) or objects.get_item(tracer, Tup(holder.items), key)
@@ -172,9 +173,9 @@ def set_item(tracer: Tracer, value: Sym, holder: Sym, key: Sym) -> Sym:
 
     def store(narrowed: Sym) -> Sym:
         done = None
-        if isinstance(holder, Arr) and narrowed == NONE:
+        if isinstance(holder, AnyArray) and narrowed == NONE:
             raise Stop(reasons.USES_NONE)
-        if isinstance(holder, Arr):
+        if isinstance(holder, AnyArray):
             done = arrays.set_item(tracer, holder, key, narrowed)
         elif isinstance(holder, Obj):
             done = objects.set_item(tracer, holder, key, narrowed)

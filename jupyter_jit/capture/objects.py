@@ -137,8 +137,8 @@ def get_item(tracer: Tracer, sequence: Obj | Tup, key: Sym) -> Sym | None:
     index = position(tracer, index, integer(len(sequence.items)).value)
     if isinstance(index, Const):
         return sequence.items[int(index.value)]
-    chosen = sequence.items[0]
-    for number, item in enumerate(sequence.items[1:], 1):
+    chosen, *others = tracer.ledger.real(sequence.items)
+    for number, item in enumerate(others, 1):
         chosen = forms.choose(tracer, tracer.op("eq", index, number), item, chosen)
     return chosen
 

@@ -15,7 +15,7 @@ from jupyter_jit.capture.symbols import (
     ANYTHING,
     NONE,
     TRANSIENT,
-    Arr,
+    AnyArray,
     Bound,
     Cell,
     Closure,
@@ -145,11 +145,10 @@ def is_plain(symbol: Sym) -> bool:
 
 def _let_escape(tracer: Tracer, symbol: Sym) -> None:
     """A function that only this operand refers to can be made on the spot."""
-    path = tracer.path
     for closure in (node for node in walk(symbol) if isinstance(node, Closure)):
         _require_real_cells(closure)
-        held = (*path.variables.values(), *(s for frame in path.frames for s in frame.stack))
-        if any(isinstance(node, Closure) and node.site == closure.site for node in walk(held)):
+        held = walk(tracer.path.symbols())
+        if any(isinstance(node, Closure) and node.site == closure.site for node in held):
             raise Restart(closure.site)
 
 
@@ -172,7 +171,9 @@ def _call(
     for frame in tracer.path.frames:
         if frame.scope.is_library:
             raise Restart(frame.scope.site)
-    kept_back = {p: s for p, s in tracer.path.variables.items() if p.is_outer and not harmless}
+    real, variables = tracer.ledger.real, tracer.path.variables
+    kept_back = {p: real(s) for p, s in variables.items() if p.is_outer and not harmless}
+    operands = real(tuple(operands))
     passed = (*operands, *kept_back.values())
     leaves = computed_in(passed)
 
@@ -201,7 +202,7 @@ def _cost(passed: tuple[Sym, ...], leaves: Sequence[Value]) -> float:
 
 def why(what: str, operands: Sequence[Sym]) -> Reason:
     """Returns the reason for leaving `what` to Python."""
-    is_array = any(isinstance(operand, Arr) for operand in operands)
+    is_array = any(isinstance(operand, AnyArray) for operand in operands)
     return reasons.whole_array(what) if is_array else reasons.python_call(what)
 
 

@@ -2,10 +2,20 @@
 
 import operator
 
-from jupyter_jit.capture import forms, functions, iterators, numbers, objects, opaque, reasons
+from jupyter_jit.capture import (
+    arrays,
+    forms,
+    functions,
+    iterators,
+    numbers,
+    objects,
+    opaque,
+    reasons,
+)
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
     NONE,
+    AnyArray,
     Arr,
     Either,
     Known,
@@ -29,7 +39,11 @@ def binary(tracer: Tracer, symbol: str, a: Sym, b: Sym) -> Sym:
     a, b = _promoted(plain, a, b), _promoted(plain, b, a)
 
     def rule(x: Sym, y: Sym) -> Sym:
-        if found := _binary(tracer, plain, x, y):
+        if isinstance(x, AnyArray) or isinstance(y, AnyArray):
+            found = arrays.binary(tracer, plain, x, y, augmented=plain != symbol)
+        else:
+            found = _binary(tracer, plain, x, y)
+        if found:
             return found
         template = f"{{0}} {symbol} {{1}}" if plain == symbol else f"v = {{0}}\nv {symbol} {{1}}\nv"
         return opaque.perform(tracer, template, [x, y], opaque.why(f"`{symbol}`", [x, y]))
@@ -110,7 +124,11 @@ def contains(tracer: Tracer, item: Sym, container: Sym) -> Value | None:
 def unary(tracer: Tracer, symbol: str, a: Sym) -> Sym:
     if a == NONE:
         raise Stop(reasons.USES_NONE)
-    found = numbers.unary(tracer, symbol, a) if isinstance(a, Num) else None
+    found: Sym | None = None
+    if isinstance(a, Num):
+        found = numbers.unary(tracer, symbol, a)
+    elif isinstance(a, AnyArray):
+        found = arrays.unary(tracer, symbol, a)
     return found or opaque.perform(tracer, f"{symbol}{{0}}", [a], opaque.why(f"`{symbol}`", [a]))
 
 
@@ -119,7 +137,7 @@ def truth(tracer: Tracer, a: Sym) -> Sym:
         return boolean(numbers.truth(tracer, a))
     if isinstance(a, Known):
         return Num.of(bool(a.value))
-    if not isinstance(a, Arr) and (size := iterators.size(tracer, a)):
+    if not isinstance(a, AnyArray) and (size := iterators.size(tracer, a)):
         return boolean(tracer.op("ne", size, 0))
     reason = reasons.python_call("testing this object")
     return opaque.perform(tracer, "not not {0}", [a], reason, expected=_A_BOOL)

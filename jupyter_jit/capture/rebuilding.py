@@ -9,6 +9,8 @@ import types
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from jupyter_jit.capture import forms
 from jupyter_jit.capture.frames import Place
 from jupyter_jit.capture.knowledge import Captured
@@ -33,6 +35,7 @@ from jupyter_jit.capture.symbols import (
     Range,
     Ref,
     Slice,
+    Small,
     Stream,
     Sym,
     Tup,
@@ -54,6 +57,12 @@ def _iterator_at(sequence: Any, position: int, step: int) -> Any:
         map(operator.call, steps, ([None] * (position + 1 - length), position, slice(length, None)))
     )
     return iterator
+
+
+def _array_of(items: tuple[Any, ...], shape: tuple[int, ...]) -> Any:
+    array = np.empty(shape, type(items[0]))
+    array.flat[:] = items
+    return array
 
 
 class Rebuilder:
@@ -117,6 +126,9 @@ class Rebuilder:
                 return str(source)
             case Obj(value) | Arr(value):
                 return leaf(value)
+            case Small(shape, items):
+                make = call(_array_of, self.tuple(items), str(shape))
+                return self._shared.get(symbol) or self._share(symbol, make)
             case Tup(items):
                 return self.tuple(items)
             case Lst(items):

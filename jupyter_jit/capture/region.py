@@ -25,12 +25,13 @@ def capture(
     *,
     fast: bool,
     max_inline_depth: int,
+    whole_arrays: bool = True,
 ) -> Captured:
     """`code` is the running code object, and `values` are what its probe handed over.
 
     Even a region that is declined has its assumptions, which say when to try again.
     """
-    settings = Settings(fast, max_inline_depth, control.interpret)
+    settings = Settings(fast, max_inline_depth, whole_arrays, control.interpret)
     opaque: set[Site] = set()
     lessons = _begin(entry, code, values, experience, opaque)
     for _ in range(_MOST_PASSES):
@@ -48,7 +49,10 @@ def capture(
         except RecursionError:
             break
         else:
-            if tracer.settled:
+            if not tracer.ledger.is_settled:
+                lessons.stored |= tracer.ledger.required
+                lessons.carried.clear()
+            elif tracer.settled:
                 return _conclude(tracer)
     return _declined(tracer, reasons.TOO_COMPLEX)
 

@@ -28,7 +28,7 @@ from jupyter_jit.capture.symbols import (
     ANYTHING,
     NONE,
     UNBOUND,
-    Arr,
+    AnyArray,
     Cell,
     Closure,
     Either,
@@ -59,6 +59,7 @@ def execute(tracer: Tracer, step: cpython.Step) -> None:
     result = RULES[step.kind](tracer, step.arg, *tracer.pop(pops))
     if tracer.path.snapshot is None:
         tracer.path.snapshot = tracer.snapshot(finishing=True, result=result)
+        result = tracer.path.snapshot.result
     if step.kind == "unpack":
         tracer.push(*reversed(result.items))
     elif pushes:
@@ -120,7 +121,7 @@ def _unpack(tracer: Tracer, count: int, symbol: Sym) -> Sym:
     if isinstance(symbol, Tup | Lst):
         tracer.check(tracer.op("eq", len(symbol.items), count), reasons.LENGTHS_DIFFER)
         return Tup(symbol.items)
-    if isinstance(symbol, Arr) or objects.is_sequence(symbol):
+    if isinstance(symbol, AnyArray) or objects.is_sequence(symbol):
         size = iterators.size(tracer, symbol)
         assert size
         tracer.check(tracer.op("eq", size, count), reasons.LENGTHS_DIFFER)

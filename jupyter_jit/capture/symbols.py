@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from jupyter_jit import cpython
 from jupyter_jit.capture.numbers.model import Num
 from jupyter_jit.guards import Source
-from jupyter_jit.ir import I64, OBJECT, Const, Value, kinds
+from jupyter_jit.ir import I64, OBJECT, Const, Effect, Scalar, Value, kinds
+from jupyter_jit.report import Span
 
 if TYPE_CHECKING:
     from jupyter_jit.capture.frames import Place, Scope
@@ -56,6 +57,51 @@ class Arr:
 
     value: Value
     writable: bool = True
+
+
+Birth = tuple[Any, int, int]
+"""Where an array is made: a scope, a step, and how many arrays that step has made so far."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Lazy:
+    """An array that has no memory, but a formula for the element at an index.
+
+    It is in no frame state, and no loop carries it. `arrays.virtual.define` explains the fields.
+    """
+
+    element: Scalar
+    shape: tuple[Value, ...]
+    order: tuple[int, ...]
+    formula: Callable[[tuple[Value, ...]], Num | None]
+    births: frozenset[Birth]
+    origin: tuple[Scope, Span]
+    # The formula uses no value with a higher serial number.
+    serial: int
+    same: tuple[AnyArray, ...] = ()
+    moved: tuple[AnyArray, ...] = ()
+    flat: bool = False
+    cost: int = 0
+    effects: Effect = Effect.NONE
+    # The virtual array of which this is a view.
+    base: Lazy | Small | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Small:
+    """An array in C order whose few elements are scalars. It is made when Python takes over."""
+
+    shape: tuple[int, ...]
+    items: tuple[Num, ...]
+    births: frozenset[Birth]
+    identity: object
+
+    @property
+    def element(self) -> Scalar:
+        return self.items[0].type
+
+
+AnyArray = Arr | Lazy | Small
 
 
 @dataclass(frozen=True, slots=True)
@@ -188,7 +234,7 @@ class Keywords:
 
 
 Sym = (
-    Num | Known | Ref | Obj | Arr | Tup | Lst | Keywords | Slice | Range
+    Num | Known | Ref | Obj | Arr | Lazy | Small | Tup | Lst | Keywords | Slice | Range
     | Method | Bound | Cell | Closure | Either | Counted
 )  # fmt: skip
 
@@ -200,6 +246,7 @@ _BRANCHES: dict[type, tuple[str, ...]] = {
     Num: ("parts",),
     Obj: ("value",),
     Arr: ("value",),
+    Small: ("items",),
     Tup: ("items",),
     Lst: ("items",),
     Keywords: ("items",),
@@ -260,6 +307,10 @@ def leaves(node: Any) -> list[Value]:
     return [leaf for leaf in walk(node) if isinstance(leaf, Value)]
 
 
+def lazy_in(node: Any) -> list[Lazy]:
+    return [each for each in walk(node) if isinstance(each, Lazy)]
+
+
 def computed_in(node: Any) -> tuple[Value, ...]:
     """Returns the distinct leaves that native code computes: Python has constants and inputs."""
     return tuple({leaf: None for leaf in leaves(node) if leaf.op is not None})
@@ -268,16 +319,27 @@ def computed_in(node: Any) -> tuple[Value, ...]:
 T = TypeVar("T")
 
 
-def substitute(node: T, replace: Callable[[Value], Value]) -> T:
-    """Returns a copy with each leaf replaced, in the order of `leaves`."""
+def transform(node: T, replace: Callable[[Any], Any]) -> T:
+    """Returns a copy with what `replace` gives for each node. Where it gives None, looks inside."""
     tree: Any = node
-    if isinstance(tree, Value):
-        tree = replace(tree)
+    if (replacement := replace(tree)) is not None:
+        tree = replacement
     elif type(tree) is tuple:
-        tree = tuple(substitute(child, replace) for child in tree)
+        tree = tuple(transform(child, replace) for child in tree)
     elif branches := _BRANCHES.get(type(tree)):
         fields = {name: getattr(tree, name) for name in tree.__slots__}
-        fields.update({name: substitute(fields[name], replace) for name in branches})
+        fields.update({name: transform(fields[name], replace) for name in branches})
         tree = type(tree)(**fields)
     copy: T = tree
     return copy
+
+
+def substitute(node: T, replace: Callable[[Value], Value], identify: Callable[[], object]) -> T:
+    """Returns a copy with new leaves, in the order of `leaves`, and new small arrays."""
+
+    def visit(each: Any) -> Any:
+        if isinstance(each, Small):
+            return Small(each.shape, transform(each.items, visit), each.births, identify())
+        return replace(each) if isinstance(each, Value) else None
+
+    return transform(node, visit)

@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
+from typing import Any
 
 from jupyter_jit.capture import forms, reasons
 from jupyter_jit.capture.frames import Frame, Path, Place, Scope, Snapshot
 from jupyter_jit.capture.inputs import Inputs
 from jupyter_jit.capture.knowledge import Captured, Experience, Warning
+from jupyter_jit.capture.ledger import Ledger
 from jupyter_jit.capture.numbers import Emitter
-from jupyter_jit.capture.symbols import UNBOUND, UNTOUCHED, Either, Obj, Site, Sym, leaves
+from jupyter_jit.capture.symbols import (
+    UNBOUND,
+    UNTOUCHED,
+    Birth,
+    Either,
+    Lazy,
+    Obj,
+    Site,
+    Sym,
+    lazy_in,
+    leaves,
+)
 from jupyter_jit.ir import TRUE, Block, Const, State, Type, Value
 from jupyter_jit.report import Reason, Span
 
@@ -40,6 +53,7 @@ class Lessons:
     scopes: dict[object, Scope] = field(default_factory=dict)
     carried: dict[tuple[Scope, int], dict[Place, Sym]] = field(default_factory=dict)
     read_on_entry: set[Place] = field(default_factory=set)
+    stored: set[Birth] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -48,6 +62,8 @@ class Settings:
 
     fast: bool
     max_inline_depth: int
+    # Whether to compile NumPy's operations on whole arrays, or else to call NumPy for them.
+    whole_arrays: bool
     # Interprets the innermost frame from its start. Calls and control flow need each other.
     interpret: Callable[[Tracer, Join], None]
 
@@ -70,6 +86,13 @@ class Tracer(Emitter):
         self.settings = settings
         self.root = root
         self.path = Path([Frame(root, start, [])])
+        self.ledger = Ledger(lessons.stored)
+        # The scope that warnings come from, while the elements of a lazy array are computed.
+        self.author: Scope | None = None
+        # For `guesses.py`.
+        self.guesses: dict[Value, Any] = {}
+        self.meanings: dict[Hashable, Hashable] = {}
+        self.first_arrivals: dict[Value, Value] = {}
         self.innermost_loop: Site | None = None
         self.settled = True
         self.productive = False
@@ -124,7 +147,17 @@ class Tracer(Emitter):
             or any(isinstance(o, Obj) and o.cls is None for o in forms.options_of(symbol))
         }
 
+    def settle(self, finishing: bool = False) -> None:
+        """Leaves no lazy array, since memory may change from here on, or Python take over."""
+        if not self.ledger.is_empty:
+            path, live = self.path, self.live(self.path, finishing)
+            held = path.variables.items()
+            path.variables = {p: s for p, s in held if p in live or not lazy_in(s)}
+            self.ledger.settle(path)
+
     def snapshot(self, finishing: bool = False, result: Sym | None = None) -> Snapshot:
+        self.settle(finishing)
+        result = self.ledger.real(result, Lazy)
         frames = [frame.copy() for frame in self.path.frames]
         return Snapshot(frames, self.live(self.path, finishing), finishing, result)
 
@@ -179,7 +212,8 @@ class Tracer(Emitter):
         self.emit("warn_float", [result, *inputs], site=site)
 
     def _warning(self, *messages: str) -> int:
-        warning, known = Warning(self.frame.scope, self.span.line, messages), self.out.warnings
+        warning = Warning(self.author or self.frame.scope, self.span.line, messages)
+        known = self.out.warnings
         if warning not in known:
             known.append(warning)
         return known.index(warning)
@@ -267,6 +301,10 @@ class Join:
         merged.weight = sum(path.weight for path in paths)
         if any(path.snapshot is not self._before for path in paths):
             merged.snapshot = None
+        merged.owed = frozenset().union(*(path.owed for path in paths))
+        for array in merged.owed:
+            if not self._outlives(array):
+                tracer.ledger.require(array)
         stacks = zip(*(path.frames[-1].stack for path in paths), strict=True)
         merged.frames[-1].stack = [self._merge(symbols, yielded, "") for symbols in stacks]
         merged.variables = {
@@ -280,8 +318,11 @@ class Join:
 
     def _merge(self, symbols: Sequence[Sym], yielded: list[list[Value]], name: object) -> Sym:
         first = symbols[0]
-        if all(symbol == first for symbol in symbols) and all(map(self._outlives, leaves(first))):
+        is_same = all(symbol == first for symbol in symbols)
+        if is_same and all(map(self._outlives, list[Value | Lazy](leaves(first)) + lazy_in(first))):
             return first
+        ledger, paths = self.tracer.ledger, (path for _, path in self.arrivals)
+        symbols = list(map(ledger.mergeable, symbols, paths))
         form = reduce(forms.join, map(forms.form_of, symbols))
         flattened = []
         for (block, _), symbol in zip(self.arrivals, symbols, strict=True):
@@ -294,9 +335,11 @@ class Join:
                 continue
             slots += self.scope.add_results(values[0].type)
             slots[-1].name = str(name or values[0].name)
+            self.tracer.first_arrivals[slots[-1]] = values[0]
             for operands, value in zip(yielded, values, strict=True):
                 operands.append(value)
         return forms.build(form, iter(slots))
 
-    def _outlives(self, value: Value) -> bool:
-        return value.op is None or value.serial < self._first_inside
+    def _outlives(self, value: Value | Lazy) -> bool:
+        is_input = isinstance(value, Value) and value.op is None
+        return is_input or value.serial < self._first_inside

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from time import perf_counter
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any
 
@@ -21,10 +22,11 @@ if TYPE_CHECKING:
 _ROUND_TRIP, _SIDE_EXIT, _ON_THE_CLOCK, _DEBT, _CREDIT = 2500, 3000, 70, 100_000, 1_000_000
 # How much longer Python is taken to need than native code, which is little where both spend
 # their time in the same functions.
-_GAIN, _GAINS_WITH = 30, {"call": 1, "libm": 2, "elementary": 5, "ufunc": 5}
-# Results to learn a site's forms from, and results after which that is worth a new variant.
-_LESSONS, _PATIENCE = 16, 200
-_SURPRISES = 20
+_GAIN, _GAINS_WITH = 30, {"call": 1, "libm": 2, "matmul": 2, "elementary": 5, "ufunc": 5}
+# Results to learn a site's forms from, and the results or the seconds after which that is worth a
+# new variant.
+_LESSONS, _PATIENCE, _LONG_ENOUGH = 16, 200, 0.1
+_SURPRISES, _LOST_BETS = 20, 3
 # An opaque call takes a frame of its own, so recursion through one would reach the limit early.
 _MOST_NESTED = 4
 _OUR_FILES = (str(Path(__file__).parents[1]), "<jit ")
@@ -68,14 +70,16 @@ class Binding:
         return FunctionType(code, found[call.scope.globals.index], None, defaults)
 
     def _learner(self, call: Call) -> Callable[[Any], Any]:
-        region, variant, count = self.probe.region, self.variant, 0
+        region, variant, count, due = self.probe.region, self.variant, 0, 0.0
 
         def learn(result: Any) -> Any:
-            nonlocal count
+            nonlocal count, due
             count += 1
             if count <= _LESSONS and result is not cpython.UNBOUND:
                 region.experience.saw(call.site, result)
-            elif count == _PATIENCE and region.experience.knows(call.site):
+                due = due or perf_counter() + _LONG_ENOUGH
+            is_due = count == _PATIENCE or (count < _PATIENCE and perf_counter() > due)
+            if is_due and region.experience.knows(call.site):
                 region.outgrow(variant)
             return result
 
@@ -139,6 +143,9 @@ class Binding:
             region.experience.saw_at_exit(variant.captured.snapshots[point], values)
             if variant.exits[cause] == _SURPRISES:
                 region.outgrow(variant)
+        if variant.exits[cause] == _LOST_BETS and cause in variant.captured.bets:
+            region.experience.lost.add(variant.captured.bets[cause])
+            region.outgrow(variant)
         if error is not None:
             self._hide_our_frames(error)
 

@@ -1,8 +1,10 @@
-"""Spots a call that hides a loop. It may be made only once, so it cannot wait to be hot."""
+"""Spots code that has no loop of its own, and yet may be worth compiling."""
 
 import types
 from collections.abc import Iterable, Iterator
 from typing import Any
+
+import numpy as np
 
 from jupyter_jit import cpython, guards
 from jupyter_jit.capture import is_library_file
@@ -10,8 +12,17 @@ from jupyter_jit.capture import is_library_file
 _DEEPEST = 4
 
 
+def computes_with_arrays(program: cpython.Program, namespace: dict[str, Any]) -> bool:
+    """Whether a statement has an operator, and names an array."""
+    has_operator = any(step.kind == "binary" for step in program.steps)
+    return has_operator and any(type(namespace.get(n)) is np.ndarray for n in program.code.co_names)
+
+
 def hides_a_loop(code: types.CodeType, namespace: dict[str, Any], values: Iterable[Any]) -> bool:
-    """Whether the code can reach one of the user's functions that has a loop, but no probes."""
+    """Whether the code can reach one of the user's functions that has a loop, but no probes.
+
+    Such a call may be made only once, so it cannot wait to be hot.
+    """
     pending, seen = list(_functions(code, namespace, values)), set()
     for _ in range(_DEEPEST):
         reached, pending = pending, []

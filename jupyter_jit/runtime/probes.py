@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import sys
+import traceback
 from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 from time import perf_counter
-from types import CodeType
+from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any
 
 from jupyter_jit.cpython import Entry
@@ -15,13 +17,14 @@ from jupyter_jit.runtime import callees, resting
 from jupyter_jit.runtime.bindings import Binding
 from jupyter_jit.runtime.options import StrictError, limits
 from jupyter_jit.runtime.regions import region_for, workshop
+from jupyter_jit.runtime.stopwatch import Stopwatch
 from jupyter_jit.runtime.variants import Variant
 
 if TYPE_CHECKING:
     from jupyter_jit.runtime.units import Unit
 
-# A function's start cannot see when the call ends, so each call counts as this many seconds.
-_HEAT_OF_A_CALL = 20e-6
+# A call counts as at least this many seconds. Only calls that come less often are timed.
+_HEAT_OF_A_CALL, _WORTH_TIMING = 20e-6, 100e-6
 # An inner loop waits so many times longer, for the loop around it to take it in.
 _DEFERENCE = 4
 # Entries in vain after which a probe stops looking even at those, by default and when eager.
@@ -88,8 +91,10 @@ class Probe:
         else:
             region.heat += gap
         self._misses = 1 if gap > _A_WHILE else self._misses + 1
-        is_hot = self._is_hot()
+        is_hot = self._is_hot() and not self._awaits_caller(sys._getframe(2))
         # A variant may fit that only lacks a binding. Finding out is slow, so it is done ever less.
+        if not is_hot and not self.entry.loop and not 0 < gap < _WORTH_TIMING:
+            region.stopwatch = Stopwatch(sys._getframe(2))
         if not is_hot and (self._misses & self._misses - 1 or not region.variants):
             return None
 
@@ -112,18 +117,36 @@ class Probe:
             classes = {name: type(known[name]) for name in region.assigned if name in known}
             region.experience.began_with(classes)
         elif not entry.loop:
-            region.heat += _HEAT_OF_A_CALL
-            is_statement = not entry.program.is_function
-            if not self._misses and callees.hides_a_loop(entry.program.code, values[0], values[1:]):
-                region.heat = limits.hot_seconds
-            elif is_statement:
+            took, region.stopwatch = region.stopwatch.seconds if region.stopwatch else 0.0, None
+            program, namespace = entry.program, values[0]
+            if program.is_function:
+                region.heat += max(took, _HEAT_OF_A_CALL)
+            elif callees.computes_with_arrays(program, namespace):
+                region.heat = max(region.heat, 0.0) + took
+            else:
                 region.heat = -1.0
+            if not self._misses and callees.hides_a_loop(program.code, namespace, values[1:]):
+                region.heat = limits.hot_seconds
 
     def _is_hot(self) -> bool:
         if self.unit.options.at_first_use:
             return self.region.heat >= 0
         defers = self.outer is not None and self.outer.on_repeat
         return self.region.heat >= limits.hot_seconds * (_DEFERENCE if defers else 1)
+
+    def _awaits_caller(self, frame: FrameType) -> bool:
+        """Whether this function is called from a loop that is about to take it in."""
+        if self.entry.loop or self.unit.options.at_first_use:
+            return False
+        for caller, line in islice(traceback.walk_stack(frame), 1, limits.max_inline_depth):
+            for probe in caller.f_code.co_consts:
+                loop = probe.entry.loop if isinstance(probe, Probe) else None
+                if loop and loop.line <= line <= loop.last_line and probe._is_undecided():
+                    return True
+        return False
+
+    def _is_undecided(self) -> bool:
+        return self.on_repeat and not self.region.variants
 
     def _hurry_outermost(self) -> None:
         """The loops around a hot one are hot. Only the outermost of them is worth compiling."""

@@ -16,10 +16,11 @@ from jupyter_jit.report import Reason, Span, Stop
 from jupyter_jit.runtime import float_errors, trials
 from jupyter_jit.runtime.counters import counters
 from jupyter_jit.runtime.options import Options, limits
+from jupyter_jit.runtime.stopwatch import Stopwatch
 from jupyter_jit.runtime.variants import Variant
 
 _REMEMBERED = 512
-_MOST_RELEARNING = 4
+_MOST_RELEARNING = 6
 # Nanoseconds that code without a loop must save to pay for the way in and out.
 _WORTH_ENTERING = 2000
 
@@ -49,6 +50,7 @@ class Region:
         self.experience = Experience()
         # Seconds that it has run in Python since it was last captured.
         self.heat = 0.0
+        self.stopwatch: Stopwatch | None = None
         self.problem: Stop | None = None
         self._trial: trials.Trial | None = None
         self._relearnt = 0
@@ -105,7 +107,10 @@ class Region:
         captured = variant.captured
         if not variant.declined and not self.options.at_first_use:
             if captured.calls and not self._trial:
-                variant.code = self._trial = trials.Trial(captured)
+                if captured.has_array_loops:
+                    # The evaluator would take far longer over them than NumPy does.
+                    variant = self._capture(code, values, failure, whole_arrays=False)
+                variant.code = self._trial = trials.Trial(variant.captured)
                 return variant
             is_short = not captured.polls and captured.savings[None] < _WORTH_ENTERING
             if is_short or (self._trial and captured.calls and not self._trial.favours(captured)):
@@ -120,7 +125,13 @@ class Region:
         self.heat, self._trial = 0.0, None
         return variant
 
-    def _capture(self, code: CodeType, values: tuple[Any, ...], failure: Failure | None) -> Variant:
+    def _capture(
+        self,
+        code: CodeType,
+        values: tuple[Any, ...],
+        failure: Failure | None,
+        whole_arrays: bool = True,
+    ) -> Variant:
         start, depth = time.perf_counter(), limits.max_inline_depth
         captured = capture(
             self.entry,
@@ -129,6 +140,7 @@ class Region:
             self.experience,
             fast=self.options.fast,
             max_inline_depth=depth,
+            whole_arrays=whole_arrays,
         )
         variant, assumptions = (
             Variant(captured, self.entry, str(failure) if failure else None),

@@ -17,6 +17,8 @@ from jupyter_jit.runtime import interrupts
 _ITERATIONS, _SECONDS = 300, 0.02
 # What native code must save, as a multiple of what its calls add and of what they take.
 _MARGIN, _SHARE = 1.5, 0.1
+# The share that it is taken to save of a call that it no longer makes.
+_REPLACED = 0.5
 
 UNPROFITABLE = Reason(
     "unprofitable",
@@ -105,5 +107,7 @@ class Trial(Evaluated):
         saved = sum(captured.savings[loop] * count for loop, count in self._iterations.items())
         costs = {call.site: call.cost for call in captured.calls}
         added = sum(cost * self._calls[site] for site, cost in costs.items())
-        inside = sum(self._fastest.get(site, 0) * self._calls[site] for site in costs)
-        return saved > _MARGIN * added + _SHARE * inside
+        took = {site: least * self._calls[site] for site, least in self._fastest.items()}
+        inside = sum(took.get(site, 0) for site in costs)
+        replaced = sum(took.values()) - inside
+        return saved + _REPLACED * replaced > _MARGIN * added + _SHARE * inside

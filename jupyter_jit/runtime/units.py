@@ -13,7 +13,7 @@ from jupyter_jit.runtime.options import Options
 from jupyter_jit.runtime.probes import Probe
 
 _NO_GPU = Reason("no-gpu", "this release cannot use a GPU, so the CPU runs the code, under --fast")
-_CALLS = ("call", "call_unpacked")
+_WORK = ("call", "call_unpacked", "binary")
 
 
 class Unit:
@@ -42,9 +42,9 @@ class Unit:
             program = entry.program
             if program.is_function:
                 return self._probe(entry)
-            # A statement's start is worth a probe only for a loop that it may call.
-            calls = not program.loops and any(step.kind in _CALLS for step in program.steps)
-            return self._probe(entry) if top_level and (entry.loop or calls) else None
+            # A statement's start is worth a probe for a loop that it may call, or for arrays.
+            works = not program.loops and any(step.kind in _WORK for step in program.steps)
+            return self._probe(entry) if top_level and (entry.loop or works) else None
 
         return cpython.patch(code, make_probe)
 

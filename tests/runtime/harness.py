@@ -28,13 +28,37 @@ def _contents(array):
     return zlib.crc32(array[~missing].tobytes()), zlib.crc32(missing.tobytes())
 
 
-def describe(value, seen):
-    """Returns data that is equal only for the same classes and bits, shared in the same way."""
+class Near:
+    """Floats that equal others within some roundings of the largest of them."""
+
+    __hash__ = None
+
+    def __init__(self, value, ulp):
+        self.value, self.ulp = np.array(value), ulp
+
+    def __repr__(self):
+        return repr(self.value)
+
+    def __eq__(self, other):
+        a, b = self.value, other.value
+        scale = np.abs(a[np.isfinite(a)]).max(initial=0)
+        with np.errstate(all="ignore"):
+            slack = self.ulp * np.finfo(a.dtype).eps * float(scale)
+            return np.allclose(a, b, rtol=0, atol=slack, equal_nan=True)
+
+
+def describe(value, seen, ulp=0):
+    """Returns data that is equal only for the same classes and bits, shared in the same way.
+
+    With `ulp`, floats need only be `Near`.
+    """
     cls = type(value)
+    is_numeric = isinstance(value, float | complex | np.generic) or cls is np.ndarray
+    near = Near(value, ulp) if ulp and is_numeric and np.result_type(value).kind in "fc" else None
     if cls in _PLAIN:
         return cls, value
     if cls in (float, complex) or isinstance(value, np.generic):
-        return cls, repr(value)  # exact, but for the sign of a NaN, which no machine promises
+        return cls, near or repr(value)  # exact, but for the sign of a NaN, which nothing promises
     if callable(value) or cls is types.ModuleType:
         return cls.__name__
     if cls is not tuple:
@@ -44,16 +68,16 @@ def describe(value, seen):
     if isinstance(value, np.ndarray):
         strides = [step for step, size in zip(value.strides, value.shape) if size > 1]
         geometry = str(value.dtype), value.shape, value.size and strides, value.flags.writeable
-        base = describe(value.base, seen) if cls is np.ndarray else None
-        return cls, geometry, _contents(value), base
+        base = describe(value.base, seen, ulp) if cls is np.ndarray else None
+        return cls, geometry, near or _contents(value), base
     if isinstance(value, list | tuple | dict):
         items = value.items() if isinstance(value, dict) else value
-        return cls.__name__, [describe(item, seen) for item in items]
+        return cls.__name__, [describe(item, seen, ulp) for item in items]
     if isinstance(value, np.random.Generator):
         return value.bit_generator.state
     if cls.__module__ == "cells" or cls is types.SimpleNamespace:
         names = getattr(cls, "__slots__", None) or vars(value)
-        return cls.__name__, {name: describe(getattr(value, name, None), seen) for name in names}
+        return cls.__name__, {n: describe(getattr(value, n, None), seen, ulp) for n in names}
     return cls.__name__
 
 
@@ -88,7 +112,7 @@ class Session:
             code = compile(ast.Module([statement], []), "<cell>", "exec")
             exec(unit.patch(code) if unit else code, self.names)
 
-    def observe(self, source, *, jit=True):
+    def observe(self, source, *, jit=True, ulp=0):
         raised = None
         with (
             contextlib.redirect_stdout(io.StringIO()) as output,
@@ -104,7 +128,7 @@ class Session:
         self.error = self.error or raised
         seen = {}
         variables = {
-            name: describe(value, seen)
+            name: describe(value, seen, ulp)
             for name, value in sorted(self.names.items())
             if not name.startswith("_")
         }
@@ -144,13 +168,15 @@ def cells_of(script):
     return [(first, not rest), *marked]
 
 
-def same(script, *, raises=None, **options):
+def same(script, *, raises=None, ulp=0, **options):
     """Asserts that compiling a script changes nothing, and returns the compiled session."""
     sessions, outcomes = (Session(), Session(Options(**{"eager": True} | options))), []
     for session in sessions:
         random.seed(0)
         np.random.seed(0)
-        outcomes.append([session.observe(source, jit=jit) for source, jit in cells_of(script)])
+        outcomes.append(
+            [session.observe(source, jit=jit, ulp=ulp) for source, jit in cells_of(script)]
+        )
     error = sessions[0].error
     assert raises is ... or (error and error[0]) == (raises and raises.__name__), error
     for expected, found in zip(*outcomes):

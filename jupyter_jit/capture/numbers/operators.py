@@ -15,7 +15,7 @@ from jupyter_jit.capture.numbers.model import Emitter, Num
 from jupyter_jit.capture.numbers.rules import python_number
 from jupyter_jit.ir import I64, kinds
 
-_UFUNCS: dict[str, np.ufunc] = {
+UFUNCS: dict[str, np.ufunc] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
@@ -35,15 +35,15 @@ _UFUNCS: dict[str, np.ufunc] = {
     ">": np.greater,
     ">=": np.greater_equal,
 }
-_UNARY_UFUNCS: dict[str, np.ufunc] = {"-": np.negative, "+": np.positive, "~": np.invert}
+UNARY_UFUNCS: dict[str, np.ufunc] = {"-": np.negative, "+": np.positive, "~": np.invert}
 
 
 def binary(emit: Emitter, symbol: str, a: Num, b: Num) -> Num | None:
     """`a symbol b`."""
-    if symbol not in _UFUNCS:
+    if symbol not in UFUNCS:
         return None
     if not _is_pythons(symbol, a.cls, b.cls):
-        results = numpy_operator(emit, _UFUNCS[symbol], a, b)
+        results = numpy_operator(emit, UFUNCS[symbol], a, b)
         return results[0] if results else None
     if symbol in comparisons.SYMBOLS:
         return comparisons.in_python(emit, symbol, a, b)
@@ -63,7 +63,7 @@ def binary(emit: Emitter, symbol: str, a: Num, b: Num) -> Num | None:
 def unary(emit: Emitter, symbol: str, a: Num) -> Num | None:
     """`symbol a`."""
     if a.is_numpy:
-        results = numpy_operator(emit, _UNARY_UFUNCS[symbol], a)
+        results = numpy_operator(emit, UNARY_UFUNCS[symbol], a)
         return results[0] if results else None
     if symbol == "~":
         # On a bool it is deprecated, and warns.
@@ -93,7 +93,7 @@ def common_class(symbol: str, a: type, b: type) -> type | None:
         return np.float64 if symbol == "/" and kinds.NUMBERS[scalar].is_integer else scalar
     # A ufunc does the work here, and its warnings have other names. A sum has none to give if one
     # of its terms is an integer that became a float, and a complex sum leaves them to Python.
-    classes = ufuncs.resolve(_UFUNCS[symbol], a, b)
+    classes = ufuncs.resolve(UFUNCS[symbol], a, b)
     if classes is None or symbol not in ("+", "-"):
         return None
     kind = kinds.NUMBERS[classes[0]].kind

@@ -1,0 +1,172 @@
+"""Changing arrays in place.
+
+NumPy computes a right-hand side before it stores any of it. A fused loop may store as it goes only
+if it reads nothing that it overwrites, and if it cannot exit, since Python would start it again.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from jupyter_jit.capture import guesses, numbers, reasons
+from jupyter_jit.capture.arrays import elementwise, memory, virtual
+from jupyter_jit.capture.arrays.memory import Axis
+from jupyter_jit.capture.arrays.model import (
+    ONE,
+    ZERO,
+    Index,
+    Operand,
+    Order,
+    Shape,
+    dims,
+    element_of,
+    every_index,
+    in_order,
+    order_of,
+    shape_of,
+    small_shape,
+)
+from jupyter_jit.capture.arrays.virtual import Read
+from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.symbols import AnyArray, Arr
+from jupyter_jit.capture.tracer import Tracer
+from jupyter_jit.ir import FALSE, VIEWS, Effect, Value
+
+
+def assign(
+    tracer: Tracer, target: AnyArray, source: Operand, label: str = "cast"
+) -> AnyArray | None:
+    """`target[...] = source`. Returns the target as it is afterwards."""
+    target = virtual.changeable(tracer, target)
+    if isinstance(target, Arr) and not target.writable:
+        return None
+    if (
+        isinstance(target, Arr)
+        and isinstance(source, Arr)
+        and _is_same(tracer, target.value, source.value)
+    ):
+        return target  # as `a[i] += x` ends
+    element, shape, order = element_of(target), shape_of(tracer, target), order_of(tracer, target)
+    if isinstance(source, Num):
+        if (parts := numbers.element(tracer, source, element)) is None:
+            return None
+        source = Num(element.dtype.type, parts)
+    if order is None:
+        return None
+
+    def cast(number: Num) -> Num | None:
+        return elementwise.convert(tracer, number, element, label)
+
+    values = elementwise.combine(tracer, cast, source, onto=shape, order=order)
+    if values is None:
+        return None
+    if not isinstance(target, Arr):
+        return virtual.replace_everywhere(tracer, target, values)
+    _overwrite(tracer, target.value, values, shape, order)
+    tracer.had_effect()
+    return target
+
+
+def initialise(tracer: Tracer, target: AnyArray, source: AnyArray, order: Order) -> None:
+    """Fills part of a new array that nothing else has seen, from one of its shape and type."""
+    assert isinstance(target, Arr)
+    shape = dims(tracer, target)
+    virtual.consume(tracer, source)
+    virtual.write(tracer, target.value, source, shape, in_order(order, shape))
+
+
+def in_place(
+    tracer: Tracer, function: np.ufunc, operands: Sequence[Operand], out: AnyArray
+) -> AnyArray | None:
+    """`function(*operands, out=out)`."""
+    result = elementwise.ufunc(tracer, function, *operands, onto=shape_of(tracer, out))
+    if not isinstance(result, AnyArray):
+        return None
+    if not np.can_cast(element_of(result).dtype, element_of(out).dtype, "same_kind"):
+        return None
+    return assign(tracer, out, result, function.__name__)
+
+
+def _overwrite(tracer: Tracer, target: Value, values: AnyArray, shape: Shape, order: Order) -> None:
+    if sizes := small_shape(shape):
+        items = virtual.elements(tracer, values, sizes)
+        for index, item in zip(every_index(sizes), items, strict=True):
+            memory.store(tracer, target, index, item.parts)
+        return
+    may_exit = Effect.EXITS in virtual.effects_of(tracer, values)
+    reads = virtual.consume(tracer, values)
+    clashes = {read.array for read in reads if may_exit or not is_clear(tracer, target, read)}
+    if may_exit or any(_breadth(tracer, array) >= len(order) for array in clashes):
+        apart = memory.allocate(tracer, shape, element_of(values), order)
+        virtual.write(tracer, apart.value, values, shape, order)
+        values = apart
+    else:
+        # It is cheaper to set aside a row or a column than the whole result.
+        for read in reads:
+            if read.array in clashes:
+                tracer.ledger.copies[read.array] = virtual.store(tracer, Arr(read.array)).value
+    virtual.write(tracer, target, values, shape, order)
+    tracer.ledger.copies.clear()
+
+
+def _breadth(tracer: Tracer, array: Value) -> int:
+    return sum(extent != ONE for extent in tracer.dims(array))
+
+
+def _is_same(tracer: Tracer, a: Value, b: Value) -> bool:
+    return guesses.meaning(tracer, a) == guesses.meaning(tracer, b)
+
+
+def is_clear(tracer: Tracer, target: Value, read: Read) -> bool:
+    """Whether a loop that writes the target leaves alone what it has yet to read. May add a bet."""
+    if read.aligned and _is_same(tracer, target, read.array):
+        return True
+    roots = _root(target, VIEWS), _root(read.array, VIEWS)
+    older, newer = sorted(roots, key=lambda root: (root.op is not None, root.serial))
+    if newer is not older and newer.made_by("alloc"):
+        return True
+    if _is_same(tracer, _root(target, ["view"]), _root(read.array, ["view"])):
+        return guesses.bet(tracer, _are_disjoint(tracer, target, read.array), reasons.OVERLAP)
+    examples = [guesses.guess(tracer, root) for root in roots]
+    if all(type(each) is np.ndarray for each in examples) and np.may_share_memory(*examples):
+        return False
+    # The new axis keeps the two from becoming one value, of which `overlap` asks another thing.
+    axes = [Axis(None, ONE), *(Axis(*pair) for pair in enumerate(tracer.dims(target)))]
+    raised = memory.view(tracer, Arr(target), [ZERO] * target.array.rank, axes).value
+    apart = tracer.op("not", tracer.op("overlap", raised, read.array))
+    return guesses.bet(tracer, apart, reasons.OVERLAP)
+
+
+def _root(array: Value, through: Sequence[str]) -> Value:
+    while array.op and array.op.name in through:
+        array = array.op.operands[0]
+    return array
+
+
+def _in_root(tracer: Tracer, array: Value, index: Index) -> Index:
+    while view := array.made_by("view"):
+        array, *geometry = view.operands
+        outer, steps = geometry[: array.array.rank], geometry[array.array.rank + 1 :: 2]
+        for axis, i, step in zip(view.attrs["axes"], index, steps, strict=True):
+            if axis is not None:
+                outer[axis] = tracer.op("add", outer[axis], tracer.op("mul", i, step))
+        index = tuple(outer)
+    return index
+
+
+def _are_disjoint(tracer: Tracer, a: Value, b: Value) -> Value:
+    """Whether two views of one array keep apart along some axis, or one of them is empty."""
+    op, boxes = tracer.op, []
+    disjoint: Value = FALSE
+    for view in (a, b):
+        shape = tracer.dims(view)
+        first = _in_root(tracer, view, (ZERO,) * len(shape))
+        last = _in_root(tracer, view, tuple(op("sub", extent, 1) for extent in shape))
+        boxes.append(
+            [(op("min", *ends), op("max", *ends)) for ends in zip(first, last, strict=True)]
+        )
+        for extent in shape:
+            disjoint = op("or", disjoint, op("eq", extent, 0))
+    for (a_low, a_high), (b_low, b_high) in zip(*boxes, strict=True):
+        disjoint = op("or", disjoint, op("or", op("lt", a_high, b_low), op("lt", b_high, a_low)))
+    return disjoint

@@ -1,0 +1,159 @@
+"""Products of vectors and matrices. What BLAS does better is left to it."""
+
+import numpy as np
+
+from jupyter_jit.capture import guesses, numbers, reasons
+from jupyter_jit.capture.arrays import (
+    arithmetic,
+    creation,
+    elementwise,
+    folds,
+    memory,
+    reductions,
+    shaping,
+    virtual,
+)
+from jupyter_jit.capture.arrays.model import (
+    MOST_AXES,
+    Index,
+    Operand,
+    Shape,
+    c_order,
+    order_of,
+    rank_of,
+    shape_of,
+    small_shape,
+)
+from jupyter_jit.capture.arrays.table import Table
+from jupyter_jit.capture.numbers import Num, casts
+from jupyter_jit.capture.symbols import AnyArray, Known, Sym, known
+from jupyter_jit.capture.tracer import Tracer
+from jupyter_jit.ir import BOOL, Scalar, Value
+from jupyter_jit.ir.types import F16, scalar_of
+
+# The most terms in a product of matrices that is written out for each row of the first.
+_MOST_TERMS = 16
+
+
+def _times(tracer: Tracer, a: Num, b: Num, element: Scalar, label: str) -> Num:
+    x, y = (casts.cast(tracer, each, element.dtype.type).value for each in (a, b))
+    product = tracer.op("and" if element == BOOL else "mul", x, y)
+    if element.is_float:
+        tracer.warn_float(product, [x, y], label)
+    return Num(element.dtype.type, (product,))
+
+
+def _product(tracer: Tracer, a: AnyArray, b: AnyArray, label: str) -> Operand | None:
+    """`a @ b`."""
+    element = scalar_of(elementwise.result_type(a, b))
+    if not element or element == F16 or max(rank_of(a), rank_of(b)) > 2:
+        return None
+    (*rows, width), (height, *columns) = shape_of(tracer, a), shape_of(tracer, b)
+    if (depth := elementwise.match(tracer, width, height)) is None:
+        return None
+    shape = (*rows, *columns)
+    is_short = small_shape([depth, *columns], _MOST_TERMS) is not None
+    reads_rows = not columns and (not rows or order_of(tracer, a) == c_order((*rows, depth)))
+    if element.kind == "c" or (element.is_float and not is_short and not reads_rows):
+        return _by_blas(tracer, a, b, shape, element) if shape else None
+
+    a = virtual.cheap(tracer, a) if columns else a
+    b = virtual.cheap(tracer, b) if rows else b
+
+    def formula(index: Index) -> Num:
+        row, column = index[: len(rows)], index[len(rows) :]
+
+        def term(k: Index) -> Num:
+            x, y = virtual.at(tracer, a, (*row, *k)), virtual.at(tracer, b, (*k, *column))
+            return _times(tracer, x, y, element, label)
+
+        return folds.PlainSum(tracer, element, label).over((depth,), [term])[0]
+
+    virtual.credit(tracer, (*shape, depth))
+    if shape:
+        return virtual.define(tracer, shape, formula, moved=[a, b], loops=not small_shape([depth]))
+    virtual.consume(tracer, a, b)
+    return formula(())
+
+
+def _by_blas(
+    tracer: Tracer, a: AnyArray, b: AnyArray, shape: Shape, element: Scalar
+) -> AnyArray | None:
+    def matrix(array: AnyArray, axes: list[int | None]) -> Value:
+        stored = virtual.real(tracer, array)
+        return virtual.real(tracer, shaping.permuted(tracer, stored, axes)).value
+
+    first, second = (elementwise.as_type(tracer, each, element) for each in (a, b))
+    if first is None or second is None:
+        return None
+    result = memory.allocate(tracer, shape, element)
+    row, column, both = [None, 0], [0, None], list[int | None]((0, 1))
+    operands = [
+        matrix(result, row if rank_of(a) == 1 else column if rank_of(b) == 1 else both),
+        matrix(first, row if rank_of(a) == 1 else both),
+        matrix(second, column if rank_of(b) == 1 else both),
+    ]
+    tracer.emit("matmul", operands)
+    finite = elementwise.ufunc(tracer, np.isfinite, result)
+    assert isinstance(finite, AnyArray)
+    quiet = reductions.reduce(tracer, folds.Product(tracer, BOOL), finite, range(len(shape)))
+    assert isinstance(quiet, Num)
+    return result if guesses.bet(tracer, quiet.value, reasons.NOT_FINITE) else None
+
+
+def _matmul(tracer: Tracer, a: AnyArray, b: AnyArray, /) -> Operand | None:
+    return _product(tracer, a, b, "matmul")
+
+
+def _dot(tracer: Tracer, a: AnyArray, b: AnyArray) -> Operand | None:
+    return _product(tracer, a, b, "dot")
+
+
+def _inner(tracer: Tracer, a: AnyArray, b: AnyArray, /) -> Operand | None:
+    return _product(tracer, a, b, "inner") if rank_of(b) == 1 else None
+
+
+def _outer_of(tracer: Tracer, ufunc: Known, a: AnyArray, b: AnyArray, /) -> Sym | None:
+    if rank_of(a) + rank_of(b) > MOST_AXES or ufunc.value.nin != 2:
+        return None
+    raised = shaping.permuted(tracer, a, [*range(rank_of(a)), *[None] * rank_of(b)])
+    return arithmetic.call(tracer, ufunc, raised, b)
+
+
+def _outer(tracer: Tracer, a: AnyArray, b: AnyArray) -> Sym | None:
+    first, second = shaping.in_line(tracer, a), shaping.in_line(tracer, b)
+    return _outer_of(tracer, known(np.multiply), first, second) if first and second else None
+
+
+def _cross(tracer: Tracer, a: AnyArray, b: AnyArray) -> AnyArray | None:
+    if any(small_shape(shape_of(tracer, each)) != (3,) for each in (a, b)):
+        return None
+    cls = elementwise.result_type(a, b).type
+    if cls is np.bool_:
+        return None
+    x, y = ([casts.cast(tracer, n, cls) for n in virtual.elements(tracer, v, (3,))] for v in (a, b))
+
+    def apply(ufunc: np.ufunc, *operands: object) -> object:
+        given = [each for each in operands if isinstance(each, Num)]
+        return numbers.call(tracer, ufunc, given)
+
+    items = [
+        apply(np.subtract, apply(np.multiply, x[i], y[j]), apply(np.multiply, x[j], y[i]))
+        for i, j in ((1, 2), (2, 0), (0, 1))
+    ]
+    found = [item for item in items if isinstance(item, Num)]
+    return creation.of_items(tracer, (3,), found) if len(found) == len(items) else None
+
+
+TABLE = Table(
+    "Products",
+    functions={
+        np.matmul: _matmul,
+        np.dot: _dot,
+        np.inner: _inner,
+        np.outer: _outer,
+        np.cross: _cross,
+    },
+    methods={"dot": _dot},
+    ufunc_methods={"outer": _outer_of},
+)

@@ -1,0 +1,247 @@
+"""Reductions along some axes of an array, or all of them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from jupyter_jit.capture import guesses, reasons
+from jupyter_jit.capture.arrays import creation, elementwise, folds, memory, nests, virtual
+from jupyter_jit.capture.arrays.arguments import NO, YES, axes_of, dtype_of
+from jupyter_jit.capture.arrays.folds import Fold, Reader
+from jupyter_jit.capture.arrays.model import (
+    ONE,
+    ZERO,
+    Index,
+    Operand,
+    Order,
+    Shape,
+    c_order,
+    element_of,
+    every_index,
+    in_order,
+    is_flat,
+    order_of,
+    position_of,
+    rank_of,
+    shape_of,
+    size_of,
+    small_shape,
+)
+from jupyter_jit.capture.arrays.table import Table
+from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.signatures import Rule
+from jupyter_jit.capture.symbols import NONE, AnyArray, Arr, Known, Sym, Tup, integer
+from jupyter_jit.capture.tracer import Tracer
+from jupyter_jit.ir import BOOL, I64, Scalar, Value
+from jupyter_jit.ir.types import F16, U64
+
+
+def reduce(
+    tracer: Tracer, fold: Fold, array: AnyArray, axes: Sequence[int], keepdims: bool = False
+) -> Operand | None:
+    """Goes through the array in the order of its memory, whichever axes are reduced."""
+    shape, order = shape_of(tracer, array), order_of(tracer, array)
+    if order is None or fold.element == F16:
+        return None
+    reduction = _Reduction(tracer, fold, shape, order, axes, keepdims)
+    if fold.rereads(reduction.extents):
+        array = virtual.cheap(tracer, array)
+    virtual.credit(tracer, shape)
+    if not reduction.shape:
+        return reduction.to_number(array)
+    if small_shape(reduction.extents) is not None:
+        return reduction.by_element(array, loops=False)
+    long = [axis for axis in order if small_shape([shape[axis]]) is None]
+    if not long or long[-1] in axes:
+        sizes = small_shape(reduction.shape)
+        is_across = sizes and order[0] in axes and reduction.order == c_order(reduction.shape)
+        if sizes and is_across:
+            return reduction.side_by_side(array, sizes)
+        return reduction.by_element(array, loops=True)
+    return None if fold.element.kind == "c" else reduction.by_row(array)
+
+
+class _Reduction:
+    """`shape` and `order` are the result's, and `extents` those that each of its elements folds."""
+
+    def __init__(
+        self,
+        tracer: Tracer,
+        fold: Fold,
+        shape: Shape,
+        order: Order,
+        axes: Sequence[int],
+        keepdims: bool,
+    ) -> None:
+        self._tracer, self._fold, self._given = tracer, fold, (shape, order)
+        self._kept = [axis for axis in range(len(shape)) if keepdims or axis not in axes]
+        self._folded = tuple(axis for axis in order if axis in axes)
+        self.shape = tuple(ONE if axis in axes else shape[axis] for axis in self._kept)
+        self.order = in_order((self._kept.index(n) for n in order if n not in axes), self.shape)
+        if isinstance(fold, folds.Place):
+            # Places count in C order, and NumPy gives them in a C array.
+            self._folded, self.order = tuple(sorted(self._folded)), c_order(self.shape)
+        self.extents = tuple(shape[axis] for axis in self._folded)
+
+    def _reader(self, array: AnyArray, index: Index) -> Reader:
+        def read(counters: Index) -> Num:
+            axes, rank = (*self._kept, *self._folded), rank_of(array)
+            return virtual.at(self._tracer, array, nests.placed((*index, *counters), axes, rank))
+
+        return read
+
+    def to_number(self, array: AnyArray) -> Num:
+        tracer = self._tracer
+        virtual.consume(tracer, array)
+        if is_flat(array) and not small_shape(self.extents):
+            line = (size_of(tracer, self.extents),)
+            return self._fold.over(line, [partial(virtual.at, tracer, array)])[0]
+        return self._fold.over(self.extents, [self._reader(array, ())])[0]
+
+    def by_element(self, array: AnyArray, *, loops: bool) -> AnyArray | None:
+        """Each element of the result is a fold of its own, so the result can be lazy."""
+
+        def formula(index: Index) -> Num:
+            return self._fold.over(self.extents, [self._reader(array, index)])[0]
+
+        return virtual.define(
+            self._tracer, self.shape, formula, moved=[array], order=self.order, loops=loops
+        )
+
+    def side_by_side(self, array: AnyArray, sizes: Sequence[int]) -> AnyArray | None:
+        """One pass carries all the elements of a small result, as for the columns of a table."""
+        virtual.consume(self._tracer, array)
+        readers = [self._reader(array, index) for index in every_index(sizes)]
+        return creation.of_items(self._tracer, sizes, self._fold.over(self.extents, readers))
+
+    def by_row(self, array: AnyArray) -> AnyArray | None:
+        """The innermost axis is kept, so rows are folded into states that are in memory."""
+        tracer, fold, (shape, order) = self._tracer, self._fold, self._given
+        states = [self._filled(value) for value in fold.start()]
+
+        def state_at(index: Index) -> list[Value]:
+            return [virtual.at(tracer, state, index).value for state in states]
+
+        def body(index: Index) -> None:
+            own = tuple(ZERO if axis in self._folded else index[axis] for axis in self._kept)
+            position = position_of(tracer, tuple(index[n] for n in self._folded), self.extents)
+            stepped = fold.step(state_at(own), virtual.at(tracer, array, index), position)
+            for state, value in zip(states, stepped, strict=True):
+                memory.store(tracer, state.value, own, [value])
+
+        virtual.consume(tracer, array)
+        nests.each(tracer, shape, order, body, serial=self._folded)
+        if len(states) == 1:
+            return states[0]
+        return virtual.define(
+            tracer, self.shape, lambda i: fold.finish(state_at(i)), same=states, order=self.order
+        )
+
+    def _filled(self, value: Value) -> Arr:
+        tracer = self._tracer
+        state = memory.allocate(tracer, self.shape, value.scalar, self.order)
+        nests.each(
+            tracer, self.shape, self.order, lambda i: memory.store(tracer, state.value, i, [value])
+        )
+        return state
+
+
+def options(
+    tracer: Tracer, array: AnyArray, axis: Sym, keepdims: Sym
+) -> tuple[tuple[int, ...], bool] | None:
+    axes = axes_of(tracer, axis, rank_of(array))
+    return (axes, keepdims == YES) if axes is not None and keepdims in (YES, NO) else None
+
+
+def count_of(tracer: Tracer, array: AnyArray, axes: Sequence[int], least: Value) -> Value | None:
+    """Returns how many elements go into each result, having checked that it is above `least`."""
+    shape = shape_of(tracer, array)
+    count = size_of(tracer, (shape[axis] for axis in axes))
+    return count if guesses.bet(tracer, tracer.op("lt", least, count), reasons.EMPTY) else None
+
+
+def widened(element: Scalar) -> Scalar:
+    """The type in which NumPy adds or multiplies elements."""
+    return {"b": I64, "i": I64, "u": U64}.get(element.kind, element)
+
+
+def _total(kind: Callable[[Tracer, Scalar], Fold]) -> Rule:
+    def rule(
+        tracer: Tracer, a: AnyArray, axis: Sym = NONE, dtype: Sym = NONE, *, keepdims: Sym = NO
+    ) -> Sym | None:
+        element, given = dtype_of(dtype, widened(element_of(a))), options(tracer, a, axis, keepdims)
+        if not element or not given or not np.can_cast(element_of(a).dtype, element.dtype):
+            return None
+        if kind is folds.Product and element.kind == "c":
+            return None
+        return reduce(tracer, kind(tracer, element), a, *given)
+
+    return rule
+
+
+def _test(kind: Callable[[Tracer, Scalar], Fold]) -> Rule:
+    def rule(tracer: Tracer, a: AnyArray, axis: Sym = NONE, *, keepdims: Sym = NO) -> Sym | None:
+        given = options(tracer, a, axis, keepdims)
+        return given and reduce(tracer, kind(tracer, BOOL), a, *given)
+
+    return rule
+
+
+def _extreme(kind: type[folds.Extreme], *, greatest: bool) -> Rule:
+    def rule(tracer: Tracer, a: AnyArray, axis: Sym = NONE, *, keepdims: Sym = NO) -> Sym | None:
+        given, element = options(tracer, a, axis, keepdims), element_of(a)
+        if not given or element.kind == "c" or (kind is folds.Place and isinstance(axis, Tup)):
+            return None
+        if not count_of(tracer, a, given[0], ZERO):
+            return None
+        return reduce(tracer, kind(tracer, element, greatest=greatest), a, *given)
+
+    return rule
+
+
+def _count_nonzero(tracer: Tracer, a: AnyArray, axis: Sym = NONE) -> Sym | None:
+    truths = elementwise.as_type(tracer, a, BOOL)
+    count = truths and total(tracer, truths, axis)
+    if isinstance(count, Num) and axis == NONE:
+        return Num(type(np.count_nonzero([])), count.parts)  # an int before NumPy 2.3
+    return count
+
+
+total = _total(folds.Sum)
+least, greatest = (_extreme(folds.Extreme, greatest=flag) for flag in (False, True))
+_METHODS = {
+    "sum": total,
+    "prod": _total(folds.Product),
+    "any": _test(folds.Sum),
+    "all": _test(folds.Product),
+    "min": least,
+    "max": greatest,
+    "argmin": _extreme(folds.Place, greatest=False),
+    "argmax": _extreme(folds.Place, greatest=True),
+}
+_OF_UFUNCS = {
+    np.add: "sum",
+    np.multiply: "prod",
+    np.logical_or: "any",
+    np.logical_and: "all",
+    np.minimum: "min",
+    np.maximum: "max",
+}
+_FIRST_AXIS = integer(0)
+
+
+def _reduce(
+    tracer: Tracer, ufunc: Known, array: AnyArray, /, axis: Sym = _FIRST_AXIS, *, keepdims: Sym = NO
+) -> Sym | None:
+    name = _OF_UFUNCS.get(ufunc.value)
+    return _METHODS[name](tracer, array, axis, keepdims=keepdims) if name else None
+
+
+TABLE = Table(
+    "Reductions",
+    functions={getattr(np, name): rule for name, rule in _METHODS.items()}
+    | {np.amin: least, np.amax: greatest, np.count_nonzero: _count_nonzero},
+    methods=_METHODS,
+    ufunc_methods={"reduce": _reduce},
+)

@@ -1,0 +1,108 @@
+"""Finds the rule for an operation on arrays. None leaves it to NumPy."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from jupyter_jit.capture import signatures
+from jupyter_jit.capture.arrays import (
+    arithmetic,
+    creation,
+    indexing,
+    products,
+    rearranging,
+    reductions,
+    shaping,
+    statistics,
+)
+from jupyter_jit.capture.arrays.model import Operand
+from jupyter_jit.capture.numbers import Num, operators, ufuncs
+from jupyter_jit.capture.signatures import Rule
+from jupyter_jit.capture.symbols import AnyArray, Known, Sym
+from jupyter_jit.capture.tracer import Tracer
+
+TABLES = (
+    arithmetic.TABLE,
+    shaping.TABLE,
+    creation.TABLE,
+    rearranging.TABLE,
+    reductions.TABLE,
+    statistics.TABLE,
+    products.TABLE,
+)
+
+# By identity, so that looking up a user's object runs none of its code.
+_FUNCTIONS = {id(each): rule for table in TABLES for each, rule in table.functions.items()}
+_METHODS = {name: rule for table in TABLES for name, rule in table.methods.items()}
+_ATTRIBUTES = {name: rule for table in TABLES for name, rule in table.attributes.items()}
+_UFUNC_METHODS = {name: rule for table in TABLES for name, rule in table.ufunc_methods.items()}
+
+
+def _as_operand(tracer: Tracer, symbol: Sym) -> Operand | None:
+    return symbol if isinstance(symbol, Num) else creation.as_array(tracer, symbol)
+
+
+_ADAPTERS = {AnyArray: creation.as_array, Operand: _as_operand}
+
+
+def _attempt(tracer: Tracer, rule: Rule | None, /, *args: Sym, **keywords: Sym) -> Sym | None:
+    if rule is None or not tracer.settings.whole_arrays:
+        return None
+    owed = tracer.path.owed
+    result = signatures.apply(rule, tracer, args, keywords, _ADAPTERS)
+    if result is None:
+        # What the rule has defined on the way is not needed.
+        tracer.path.owed = owed
+    return result
+
+
+def has_rule(function: object) -> bool:
+    return id(function) in _FUNCTIONS
+
+
+def call(
+    tracer: Tracer, function: object, args: Sequence[Sym], keywords: Mapping[str, Sym]
+) -> Sym | None:
+    if ufuncs.library_of(function):
+        return _attempt(tracer, arithmetic.call, Known(np.ufunc, function), *args, **keywords)
+    return _attempt(tracer, _FUNCTIONS.get(id(function)), *args, **keywords)
+
+
+def call_method(
+    tracer: Tracer, receiver: Sym, name: str, args: Sequence[Sym], keywords: Mapping[str, Sym]
+) -> Sym | None:
+    is_ufunc = isinstance(receiver, Known) and ufuncs.library_of(receiver.value)
+    rules = _METHODS if isinstance(receiver, AnyArray) else _UFUNC_METHODS if is_ufunc else {}
+    return _attempt(tracer, rules.get(name), receiver, *args, **keywords)
+
+
+def attribute(tracer: Tracer, array: AnyArray, name: str) -> Sym | None:
+    return _ATTRIBUTES[name](tracer, array) if name in _ATTRIBUTES else None
+
+
+def binary(tracer: Tracer, symbol: str, a: Sym, b: Sym, *, augmented: bool) -> Sym | None:
+    """`a symbol b`, of which one is an array."""
+    if augmented and not isinstance(a, Operand):
+        return None  # A list would be extended.
+    if symbol == "@":
+        return None if augmented else call(tracer, np.matmul, [a, b], {})
+    out = {"out": a} if augmented and isinstance(a, AnyArray) else {}
+    if symbol == "**":
+        return _attempt(tracer, arithmetic.power, a, b, **out)
+    return call(tracer, operators.UFUNCS[symbol], [a, b], out)
+
+
+def unary(tracer: Tracer, symbol: str, a: AnyArray) -> Sym | None:
+    return call(tracer, operators.UNARY_UFUNCS[symbol], [a], {})
+
+
+def get_item(tracer: Tracer, array: AnyArray, key: Sym) -> Sym | None:
+    """`array[key]`."""
+    return indexing.get_item(tracer, array, key)
+
+
+def set_item(tracer: Tracer, array: AnyArray, key: Sym, symbol: Sym) -> Sym | None:
+    """`array[key] = symbol`."""
+    if index := indexing.element_index(tracer, array, key):
+        return indexing.set_element(tracer, array, index, symbol)
+    return _attempt(tracer, indexing.set_window, array, key, symbol)

@@ -1,0 +1,93 @@
+"""Which arrays have to exist.
+
+An array starts out *virtual*, as a `Lazy` or a `Small`, and only later code shows whether it needs
+memory. When it does, this pass goes on with a stand-in, and the next stores it where it is born.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from typing import Any, TypeVar
+
+from jupyter_jit.capture.frames import Frame, Path
+from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.symbols import Arr, Birth, Lazy, Small, Sym, transform, walk
+from jupyter_jit.ir import Array, Op, Value, const
+
+T = TypeVar("T")
+
+
+class Ledger:
+    """One pass's account. `stored` has the births that earlier passes required."""
+
+    def __init__(self, stored: set[Birth]) -> None:
+        self.stored = stored
+        self.required: set[Birth] = set()
+        # The ways in which each lazy array is computed, and its elements in the current loop body.
+        self.routes: dict[Lazy, set[Hashable]] = defaultdict(set)
+        self.elements: dict[tuple[Lazy, tuple[Value, ...]], Num] = {}
+        # Arrays that are read from a copy, because the current loop overwrites them.
+        self.copies: dict[Value, Value] = {}
+        self.rehearsing = False
+        self._births: Counter[Hashable] = Counter()
+        self._stand_ins: dict[Lazy | Small, Arr] = {}
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._births
+
+    @property
+    def is_settled(self) -> bool:
+        return not self._stand_ins
+
+    def birth(self, frame: Frame) -> Birth:
+        self._births[frame.scope, frame.step] += 1
+        return frame.scope, frame.step, self._births[frame.scope, frame.step]
+
+    def is_required(self, array: Lazy | Small) -> bool:
+        return not self.required.isdisjoint(array.births)
+
+    def require(self, array: Lazy | Small) -> Arr:
+        """Returns a stand-in, which is good for nothing but finishing this pass."""
+        self.required |= array.births
+        if array not in self._stand_ins:
+            shape = array.shape if isinstance(array, Lazy) else map(const, array.shape)
+            alloc = Op("alloc", list(shape))
+            is_c = isinstance(array, Small) or list(array.order) == sorted(array.order)
+            type = Array(array.element, len(alloc.operands), "C" if is_c else "F")
+            self._stand_ins[array] = Arr(alloc.add_results(type)[0])
+        return self._stand_ins[array]
+
+    def real(self, tree: T, kinds: Any = Lazy | Small) -> T:
+        """Returns a symbol, or a tuple of them, in which no array is of these kinds."""
+        if self.is_empty or not any(isinstance(node, kinds) for node in walk(tree)):
+            return tree
+        return transform(tree, lambda node: self.require(node) if isinstance(node, kinds) else None)
+
+    def settle(self, path: Path) -> None:
+        """Requires every lazy array that a path holds or owes."""
+        for array in path.owed:
+            self.require(array)
+        path.owed = frozenset()
+        path.rewrite(lambda symbol: self.real(symbol, Lazy))
+
+    def mergeable(self, symbol: Sym, path: Path) -> Sym:
+        """Returns a symbol that a merge can take apart.
+
+        A small array comes out as a new one, so nothing else may refer to it.
+        """
+        if self.is_empty:
+            return symbol
+        for node in walk(symbol):
+            if isinstance(node, Small) and references(node, path.symbols()) > 1:
+                self.require(node)
+        return self.real(symbol, Lazy)
+
+
+def references(array: Lazy | Small, symbols: Iterable[Sym]) -> int:
+    """Counts the places that hold an array, or a view of it."""
+    nodes = walk(tuple(symbols))
+    return sum(node == array or is_view_of(node, array) for node in nodes)
+
+
+def is_view_of(node: object, array: Lazy | Small) -> bool:
+    return isinstance(node, Lazy) and node.base == array

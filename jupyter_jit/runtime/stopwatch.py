@@ -1,0 +1,31 @@
+"""Times a call from its start, where its probe is. No code of ours runs when it ends."""
+
+import sys
+import weakref
+from functools import partial
+from itertools import islice, repeat
+from operator import attrgetter
+from time import perf_counter
+from types import FrameType
+
+from jupyter_jit.runtime.counters import counters
+
+
+class Stopwatch:
+    """Leaves a token in the frame, and notes when that is let go."""
+
+    def __init__(self, frame: FrameType) -> None:
+        readings = zip(
+            iter(perf_counter, None), map(attrgetter("native_runs"), repeat(counters)), strict=True
+        )
+        self._readings = [*islice(readings, 1)]
+        if sys.gettrace() is None:
+            token = frame.f_trace = lambda *event: None
+            # The callback is all built in, since an interrupt that arrived in one would be lost.
+            self._alive = weakref.ref(token, partial(next, map(self._readings.append, readings)))
+
+    @property
+    def seconds(self) -> float:
+        """How long the call took, or zero if it is not over or some of it ran natively."""
+        (start, runs_before), (end, runs_after) = self._readings[0], self._readings[-1]
+        return end - start if runs_before == runs_after else 0.0
