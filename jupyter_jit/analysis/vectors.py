@@ -21,6 +21,8 @@ _LANE_BY_LANE = {
     **dict.fromkeys(("floordiv", "mod", "pow", "pow_overflows"), "integer division and powers"),
 }
 _SCATTERED = "elements that are not adjacent in memory"
+# Vectors do these as floats, which is a gain unless the result is an index.
+_DIVISIONS = ("floordiv", "mod")
 # In cycles per lane, as are the others.
 _GATHER = 2.5
 # An inner loop that carries a value waits for each step before the next, unless lanes overlap them.
@@ -189,7 +191,8 @@ def _weigh(interior: Interior, elements: list[Held], varying: set[Value]) -> boo
             continue
         is_dear = op in uneven and cost >= _DEAR
         vector += times * cost * (_IDLE_LANES if is_dear else 1)
-        burdens[burden] += round(100 * times * cost)
+        if op in uneven or op.name not in _DIVISIONS:
+            burdens[burden] += round(100 * times * cost)
     # A sum down a column is better left to the loop around it, which goes along the row.
     is_summing = any(each.is_summed for each in elements)
     if burdens and (vector > _WORTHWHILE * scalar or (is_summing and _SCATTERED in burdens)):

@@ -13,6 +13,8 @@ from jupyter_jit.backends.cpu import elementary, engine
 from jupyter_jit.backends.cpu.writer import Module, Reg, Writer, element_of, vector_of
 from jupyter_jit.ir import F32, F64, arithmetic
 from jupyter_jit.ir.elementary import FUNCTIONS
+from jupyter_jit.runtime import Options
+from tests.runtime.harness import Session, native
 
 WIDEST = 16
 
@@ -163,3 +165,36 @@ def test_round_answers_are_exact(name, operands, expected, type):
     """People count digits with `floor(log10(x))`, and compare powers with `==`."""
     found = compiled(name, type, 4)(*(x.astype(type.dtype) for x in np.broadcast_arrays(*operands)))
     np.testing.assert_array_equal(found, np.array(expected, type.dtype))
+
+
+FORMULAS = """
+def apply(x, y, out):
+    for i in range(len(x)):
+        wave = math.sin(x[i]) * math.tanh(y[i]) + math.erf(y[i])
+        out[i] = math.exp(-x[i]) + math.log(x[i]) + x[i] ** y[i] + np.arctan2(wave, x[i]) + 9
+x, y, out = np.random.default_rng(0).uniform(0.1, 3, (3, 1001))
+"""
+
+
+def fast_and_plain(script):
+    sessions = Session(Options(eager=True, fast=True)), Session()
+    return [(session, session.observe(script)) for session in sessions]
+
+
+def test_fast_loops_run_them_in_vectors():
+    (session, _), (plain, _) = fast_and_plain(FORMULAS + "apply(x, y, out)")
+    assert [loop.vector.applied for loop in session.loops()] == [True]
+    assert not session.left_to_python()
+    np.testing.assert_allclose(session["out"], plain["out"], rtol=2e-15)
+
+
+def test_other_loops_keep_the_bits_of_the_c_library():
+    native(FORMULAS + "apply(x, y, out)")
+
+
+@pytest.mark.parametrize("trouble", ["x[500] = 0", "y[500] = 1e5; x[500] = 2", "x[500] = np.nan"])
+def test_fast_loops_raise_and_warn_as_python_does(trouble):
+    (session, found), (plain, expected) = fast_and_plain(f"{FORMULAS}{trouble}\napply(x, y, out)")
+    assert session.count("native_runs")
+    assert (found.error, found.warned) == (expected.error, expected.warned)
+    np.testing.assert_allclose(session["out"], plain["out"], rtol=2e-15)

@@ -42,6 +42,7 @@ def edges(type):
         low, high = type.limits
         values = [0, 1, 2, 3, 7, -1, -2, -7, type.bits - 1, type.bits, low, low + 1, high]
         values += [math.isqrt(high), math.isqrt(high) + 1, 2**24 + 1, 2**60 + 2**36 + 1]
+        values += [2**49 - 1, -(2**49), 2**50 - 1]
     else:
         info = np.finfo(type.dtype)
         values = [0.0, -0.0, 0.1, 0.5, 1.0, -1.5, 2.5, -100.7, 1 + 2**-11 + 2**-40, 65520.0]

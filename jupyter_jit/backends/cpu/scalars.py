@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from jupyter_jit.backends.cpu import elementary, integers
+from jupyter_jit.backends.cpu.elementary.lanes import DOUBLE, Lanes, amend, where
 from jupyter_jit.backends.cpu.writer import Reg, Writer, element_of, i64
 from jupyter_jit.ir import Const, Op, Scalar
 
@@ -14,9 +15,8 @@ Rule = Callable[..., Reg | list[Reg]]
 
 def lower(w: Writer, op: Op, operands: Sequence[Reg], *, fast: bool) -> list[Reg]:
     lanes = max(operand.lanes for operand in operands)
-    if lanes and _is_lane_by_lane(op):
-        each = [lower(w, op, [w.lane(x, n) for x in operands], fast=fast) for n in range(lanes)]
-        return [w.from_lanes(results) for results in zip(*each, strict=True)]
+    if lanes and op.name in ("libm", "ufunc", "pow", "pow_overflows"):
+        return _lane_by_lane(w, op, operands)
     operands = [w.splat(operand, lanes) for operand in operands]
     if op.name in _ARITHMETIC and op.operands[0].scalar.is_float:
         return [w.op(f"f{op.name}{' contract' * fast}", *operands)]
@@ -24,9 +24,10 @@ def lower(w: Writer, op: Op, operands: Sequence[Reg], *, fast: bool) -> list[Reg
     return [result] if isinstance(result, Reg) else result
 
 
-def _is_lane_by_lane(op: Op) -> bool:
-    divides = op.name in ("floordiv", "mod") and not _by_positive_constant(op)
-    return divides or op.name in ("libm", "ufunc", "pow", "pow_overflows")
+def _lane_by_lane(w: Writer, op: Op, operands: Sequence[Reg]) -> list[Reg]:
+    lanes = range(max(operand.lanes for operand in operands))
+    each = [lower(w, op, [w.lane(x, n) for x in operands], fast=False) for n in lanes]
+    return [w.from_lanes(results) for results in zip(*each, strict=True)]
 
 
 def _by_positive_constant(op: Op) -> bool:
@@ -73,6 +74,8 @@ def any_lane(w: Writer, mask: Reg) -> Reg:
 
 def _divide(w: Writer, op: Op, a: Reg, b: Reg) -> Reg:
     if not _by_positive_constant(op):
+        if a.lanes:
+            return _divide_lanes(w, op, a, b)
         return integers.call(w, op.name, op.result.scalar, a, b)
     if _sign(op) == "u":
         return w.op("udiv" if op.name == "floordiv" else "urem", a, b)
@@ -80,6 +83,23 @@ def _divide(w: Writer, op: Op, a: Reg, b: Reg) -> Reg:
     negative = w.op("ashr", a, op.result.scalar.bits - 1)
     quotient = w.op("xor", w.op("udiv", w.op("xor", a, negative), b), negative)
     return quotient if op.name == "floordiv" else w.op("sub", a, w.op("mul", quotient, b))
+
+
+def _divide_lanes(w: Writer, op: Op, a: Reg, b: Reg) -> Reg:
+    """Vectors divide only floats. Of integers under 2**50, the floor of that quotient is exact."""
+    signed, rounder = _sign(op) == "s", DOUBLE.rounder
+    x, y = (Lanes(w, n).convert("sext" if signed else "zext", "i64") for n in (a, b))
+    # Through the last bits of a float, since few machines convert vectors of 64-bit integers.
+    origin = DOUBLE.bits_of(rounder)
+    top, bottom = ((n + origin).as_float() - rounder for n in (x, y))
+    quotient = (top / bottom).intrinsic("floor")
+    answer = quotient if op.name == "floordiv" else top - quotient * bottom
+    whole = where(y.equals(0), 0, (answer + rounder).bits() - origin).convert("trunc", a.element)
+    if a.element != "i64":
+        return whole.reg
+    offset = signed << 49
+    large = (x + offset | y + offset) >> 50 > 0
+    return amend(whole, large, lambda: Lanes(w, *_lane_by_lane(w, op, [a, b])), rare=False).reg
 
 
 def _shift(w: Writer, op: Op, a: Reg, b: Reg) -> Reg:
