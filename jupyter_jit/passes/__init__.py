@@ -13,6 +13,7 @@ from jupyter_jit.passes import (
     peel,
     powers,
     reciprocals,
+    recurrences,
     schedule,
     share,
     simplify,
@@ -37,6 +38,7 @@ PIPELINE: list[tuple[str, Callable[[Function], None]]] = [
     ("checks", checks.run),
     ("simplify", simplify.run),
     ("extremes", extremes.run),
+    ("recurrences", recurrences.run),
     ("licm", licm.run),
     ("cse", cse.run),
     # Trade dear arithmetic for cheap.

@@ -43,6 +43,8 @@ _IDIOMS = [
     "out[2 * i % n] = REAL",
     "q[p[i]] = i % 100",
     "p[i] = p[p[i]]",
+    "out[i] = abs(REAL) + min(b[i], out[i - 1], REAL)",
+    "out[i] = max(out[i - 1], REAL, b[i]) * -0.0",
     # Elements that vectors hold in registers.
     "for j in range(11):\n    out[i] += b[j] * REAL",
     "out[i] = 0\nfor j in range(i % 9):\n    if TEST:\n        out[i] -= REAL\n        q[i] += j",

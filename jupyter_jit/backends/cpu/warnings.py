@@ -22,6 +22,11 @@ def _replayable(warning: Op) -> Op | None:
     return op if exact else None
 
 
+def _signed(value: Value) -> Value:
+    op = value.made_by("abs") or value.made_by("neg")
+    return op.operands[0] if op else value
+
+
 def chains(block: Block) -> dict[Op, list[Op]]:
     """Maps each `warn_float` that needs a test to all that the test stands for, in order."""
     found: dict[Op, list[Op]] = {}
@@ -32,7 +37,7 @@ def chains(block: Block) -> dict[Op, list[Op]]:
             feeding = (
                 arithmetic.operands[: 1 if arithmetic.name == "div" else 2] if arithmetic else []
             )
-            earlier = [pending.pop(value) for value in feeding if value in pending]
+            earlier = [pending.pop(value) for value in map(_signed, feeding) if value in pending]
             found[op] = [link for last in earlier for link in found.pop(last)] + [op]
             pending[op.operands[0]] = op
         elif op.blocks or op.operation.effects & _BARRIER:
