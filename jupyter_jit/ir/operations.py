@@ -147,6 +147,7 @@ OPERATIONS: dict[str, Operation] = {
     # attrs["independent"]: no iteration touches an element that another writes, and if one exits,
     # nothing sees what any has written.
     # attrs["regroup"]: the floats that it accumulates may be combined in any order.
+    # attrs["spare"] marks a loop that runs only where a reordered copy of it may not.
     "for": Operation("i64 i64 i64 any ... -> any ..."),
 }
 

@@ -9,6 +9,7 @@ from jupyter_jit.passes import (
     dce,
     extremes,
     forward,
+    interchange,
     licm,
     peel,
     powers,
@@ -41,6 +42,8 @@ PIPELINE: list[tuple[str, Callable[[Function], None]]] = [
     ("recurrences", recurrences.run),
     ("licm", licm.run),
     ("cse", cse.run),
+    # Go through memory in order.
+    ("interchange", interchange.run),
     # Trade dear arithmetic for cheap.
     ("powers", powers.run),
     ("reciprocals", reciprocals.run),

@@ -45,7 +45,7 @@ def split(block: Block, interior: Interior) -> Op:
     builder.branch(builder.op("within", loop.index, start, stop))
     branch = loop.body.terminator
     branch.attrs["split"] = True
-    branch.blocks = [_specialise(general, interior), general]
+    branch.blocks = [specialise(general, interior), general]
     return branch
 
 
@@ -67,7 +67,8 @@ def _gains(interior: Interior) -> bool:
     return saved > _WORTHWHILE * sum(map(cycles, interior.ops))
 
 
-def _specialise(general: Block, interior: Interior) -> Block:
+def specialise(general: Block, interior: Interior) -> Block:
+    """Returns a copy that is valid only in the interior."""
     inside = interior.nest.inside
     copies = {old: new for old, new in interior.same.items() if old not in inside}
     fast = Function(Block(ops=clone_ops(general.ops, copies)))

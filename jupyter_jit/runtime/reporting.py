@@ -95,6 +95,8 @@ def _tally(stops: list[Stop], locate: Locate) -> list[Stop]:
 
 def _loops(block: Block, depth: int, locate: Locate) -> Iterator[LoopReport]:
     for op in block.ops:
+        if op.attrs.get("spare"):
+            continue
         plan = op.attrs["plan"] if op.is_loop else None
         if plan and not plan.get("copy"):
             verdicts = (
