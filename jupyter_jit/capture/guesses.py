@@ -9,7 +9,7 @@ from typing import Any
 
 from jupyter_jit.capture import reasons
 from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.ir import FALSE, I64, TRUE, Const, Op, Value, arithmetic, const, kinds
+from jupyter_jit.ir import FALSE, I64, TRUE, Array, Const, Op, Value, arithmetic, const, kinds
 from jupyter_jit.ir.folding import fold
 from jupyter_jit.report import Reason
 
@@ -19,10 +19,15 @@ SHORT = 8
 
 def bet(tracer: Tracer, holds: Value, reason: Reason) -> bool:
     """Checks a condition, unless it is likely to fail. Returns whether it can be relied on."""
+    return guess(tracer, holds) is not False and hope(tracer, holds, reason)
+
+
+def hope(tracer: Tracer, holds: Value, reason: Reason) -> bool:
+    """Bets on what the first iteration says little about, such as that a slice is not empty."""
     if holds == TRUE:
         return True
     wager = tracer.site, reason.kind
-    if holds == FALSE or wager in tracer.experience.lost or guess(tracer, holds) is False:
+    if holds == FALSE or wager in tracer.experience.lost:
         return False
     tracer.check(holds, reason)
     tracer.out.bets[len(tracer.out.causes) - 1] = wager
@@ -43,8 +48,10 @@ def _first(tracer: Tracer, value: Value) -> Value:
     while op := value.op:
         if op.name == "relax" or (op.name == "for" and value is op.index):
             value = op.operands[0]
-        elif op.is_loop:
-            value = op.initial[(op.results if value in op.results else op.carried).index(value)]
+        elif op.is_loop and value in op.carried:
+            value = op.initial[op.carried.index(value)]
+        elif op.is_loop and isinstance(value.type, Array):
+            value = op.initial[op.results.index(value)]
         elif value in tracer.first_arrivals:
             value = tracer.first_arrivals[value]
         else:

@@ -27,6 +27,8 @@ class Ledger:
         self.elements: dict[tuple[Lazy, tuple[Value, ...]], Num] = {}
         # Arrays that are read from a copy, because the current loop overwrites them.
         self.copies: dict[Value, Value] = {}
+        # Where the true elements of masks were found, by the mask and by the place in the code.
+        self.selections: dict[Hashable, tuple[Arr, ...] | None] = {}
         self.rehearsing = False
         self._births: Counter[Hashable] = Counter()
         self._stand_ins: dict[Lazy | Small, Arr] = {}

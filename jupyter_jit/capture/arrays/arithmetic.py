@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from jupyter_jit.capture import guesses, numbers, reasons
-from jupyter_jit.capture.arrays import assignment, elementwise, virtual
+from jupyter_jit.capture.arrays import assignment, elementwise, masks, virtual
 from jupyter_jit.capture.arrays.arguments import NO, YES, dtype_of
 from jupyter_jit.capture.arrays.model import Operand, element_of
 from jupyter_jit.capture.arrays.table import Table
@@ -81,6 +81,12 @@ def where(tracer: Tracer, condition: AnyArray, x: Operand, y: Operand, /) -> Any
     return elementwise.combine(tracer, choose, condition, *options)
 
 
+def _where(tracer: Tracer, condition: AnyArray, /, *options: Operand) -> Sym | None:
+    if not options:
+        return masks.nonzero(tracer, condition)
+    return where(tracer, condition, *options) if len(options) == 2 else None
+
+
 def _clip(tracer: Tracer, a: AnyArray, low: Sym, high: Sym, out: Sym) -> Sym | None:
     if not all(bound == NONE or isinstance(bound, Operand) for bound in (low, high)):
         return None
@@ -154,7 +160,7 @@ TABLE = Table(
     "Element by element",
     functions={
         abs: _absolute,
-        np.where: where,
+        np.where: _where,
         np.clip: _clip_function,
         np.angle: _as_for_numbers(np.angle, "c"),
     },

@@ -18,6 +18,7 @@ from jupyter_jit.capture.arrays.model import (
     Operand,
     Order,
     Shape,
+    c_order,
     dims,
     element_of,
     every_index,
@@ -30,7 +31,7 @@ from jupyter_jit.capture.arrays.virtual import Read
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import AnyArray, Arr
 from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.ir import FALSE, VIEWS, Effect, Value
+from jupyter_jit.ir import FALSE, VIEWS, Effect, Scalar, Value
 
 
 def assign(
@@ -47,24 +48,49 @@ def assign(
     ):
         return target  # as `a[i] += x` ends
     element, shape, order = element_of(target), shape_of(tracer, target), order_of(tracer, target)
-    if isinstance(source, Num):
-        if (parts := numbers.element(tracer, source, element)) is None:
-            return None
-        source = Num(element.dtype.type, parts)
-    if order is None:
-        return None
-
-    def cast(number: Num) -> Num | None:
-        return elementwise.convert(tracer, number, element, label)
-
-    values = elementwise.combine(tracer, cast, source, onto=shape, order=order)
-    if values is None:
+    values = None if order is None else fitted(tracer, source, element, shape, order, label)
+    if values is None or order is None:
         return None
     if not isinstance(target, Arr):
         return virtual.replace_everywhere(tracer, target, values)
     _overwrite(tracer, target.value, values, shape, order)
     tracer.had_effect()
     return target
+
+
+def fitted(
+    tracer: Tracer,
+    source: Operand,
+    element: Scalar,
+    shape: Shape,
+    order: Order,
+    label: str = "cast",
+) -> AnyArray | None:
+    """Returns the values that assigning gives to an array of this type and shape."""
+    if isinstance(source, Num):
+        if (parts := numbers.element(tracer, source, element)) is None:
+            return None
+        source = Num(element.dtype.type, parts)
+
+    def cast(number: Num) -> Num | None:
+        return elementwise.convert(tracer, number, element, label)
+
+    return elementwise.combine(tracer, cast, source, onto=shape, order=order)
+
+
+def apart(tracer: Tracer, target: Value, array: AnyArray) -> AnyArray:
+    """Consumes an array for a loop that writes anywhere in the target. Returns it, or a copy."""
+    may_exit = Effect.EXITS in virtual.effects_of(tracer, array)
+    reads = (Read(read.array, aligned=False) for read in virtual.consume(tracer, array))
+    if not may_exit and all(is_clear(tracer, target, read) for read in reads):
+        return array
+    return _set_aside(tracer, array, dims(tracer, array), c_order(dims(tracer, array)))
+
+
+def _set_aside(tracer: Tracer, array: AnyArray, shape: Shape, order: Order) -> Arr:
+    copy = memory.allocate(tracer, shape, element_of(array), order)
+    virtual.write(tracer, copy.value, array, shape, order)
+    return copy
 
 
 def initialise(tracer: Tracer, target: AnyArray, source: AnyArray, order: Order) -> None:
@@ -97,9 +123,7 @@ def _overwrite(tracer: Tracer, target: Value, values: AnyArray, shape: Shape, or
     reads = virtual.consume(tracer, values)
     clashes = {read.array for read in reads if may_exit or not is_clear(tracer, target, read)}
     if may_exit or any(_breadth(tracer, array) >= len(order) for array in clashes):
-        apart = memory.allocate(tracer, shape, element_of(values), order)
-        virtual.write(tracer, apart.value, values, shape, order)
-        values = apart
+        values = _set_aside(tracer, values, shape, order)
     else:
         # It is cheaper to set aside a row or a column than the whole result.
         for read in reads:
@@ -133,8 +157,8 @@ def is_clear(tracer: Tracer, target: Value, read: Read) -> bool:
     # The new axis keeps the two from becoming one value, of which `overlap` asks another thing.
     axes = [Axis(None, ONE), *(Axis(*pair) for pair in enumerate(tracer.dims(target)))]
     raised = memory.view(tracer, Arr(target), [ZERO] * target.array.rank, axes).value
-    apart = tracer.op("not", tracer.op("overlap", raised, read.array))
-    return guesses.bet(tracer, apart, reasons.OVERLAP)
+    overlaps = tracer.op("overlap", raised, read.array)
+    return guesses.bet(tracer, tracer.op("not", overlaps), reasons.OVERLAP)
 
 
 def _root(array: Value, through: Sequence[str]) -> Value:

@@ -81,6 +81,14 @@ class PlainSum(Fold):
         return [self._combine(name, *pair) for pair in zip(state, self._parts(x), strict=True)]
 
 
+class Count(PlainSum):
+    """How many elements are true."""
+
+    def step(self, state: State, x: Num, position: Value) -> State:
+        truth = Num(np.bool_, (casts.truth(self.tracer, x),))
+        return super().step(state, truth, position)
+
+
 class Sum(PlainSum):
     """As accurate as NumPy's pairwise sum."""
 

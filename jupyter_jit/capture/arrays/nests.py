@@ -76,6 +76,7 @@ def each(
     body: Callable[[Index], None],
     *,
     serial: Collection[int] = (),
+    regroup: bool = True,
 ) -> None:
     """Runs `body(index)` for each index, going through the axes in this order."""
 
@@ -84,7 +85,7 @@ def each(
         return state
 
     depths = [depth for depth, axis in enumerate(order) if axis in serial]
-    fold(tracer, tuple(shape[axis] for axis in order), (), step, serial=depths)
+    fold(tracer, tuple(shape[axis] for axis in order), (), step, serial=depths, regroup=regroup)
 
 
 def placed(counters: Index, axes: Order, rank: int) -> Index:

@@ -96,9 +96,8 @@ def _by_blas(
     tracer.emit("matmul", operands)
     finite = elementwise.ufunc(tracer, np.isfinite, result)
     assert isinstance(finite, AnyArray)
-    quiet = reductions.reduce(tracer, folds.Product(tracer, BOOL), finite, range(len(shape)))
-    assert isinstance(quiet, Num)
-    return result if guesses.bet(tracer, quiet.value, reasons.NOT_FINITE) else None
+    quiet = reductions.every(tracer, finite)
+    return result if quiet and guesses.bet(tracer, quiet, reasons.NOT_FINITE) else None
 
 
 def _matmul(tracer: Tracer, a: AnyArray, b: AnyArray, /) -> Operand | None:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from jupyter_jit.capture import guesses, reasons
-from jupyter_jit.capture.arrays import creation, elementwise, folds, memory, nests, virtual
+from jupyter_jit.capture.arrays import creation, folds, memory, nests, virtual
 from jupyter_jit.capture.arrays.arguments import NO, YES, axes_of, dtype_of
 from jupyter_jit.capture.arrays.folds import Fold, Reader
 from jupyter_jit.capture.arrays.model import (
@@ -158,7 +158,13 @@ def count_of(tracer: Tracer, array: AnyArray, axes: Sequence[int], least: Value)
     """Returns how many elements go into each result, having checked that it is above `least`."""
     shape = shape_of(tracer, array)
     count = size_of(tracer, (shape[axis] for axis in axes))
-    return count if guesses.bet(tracer, tracer.op("lt", least, count), reasons.EMPTY) else None
+    return count if guesses.hope(tracer, tracer.op("lt", least, count), reasons.EMPTY) else None
+
+
+def every(tracer: Tracer, array: AnyArray) -> Value | None:
+    """`array.all()`."""
+    result = reduce(tracer, folds.Product(tracer, BOOL), array, range(rank_of(array)))
+    return result.value if isinstance(result, Num) else None
 
 
 def widened(element: Scalar) -> Scalar:
@@ -201,8 +207,8 @@ def _extreme(kind: type[folds.Extreme], *, greatest: bool) -> Rule:
 
 
 def _count_nonzero(tracer: Tracer, a: AnyArray, axis: Sym = NONE) -> Sym | None:
-    truths = elementwise.as_type(tracer, a, BOOL)
-    count = truths and total(tracer, truths, axis)
+    given = options(tracer, a, axis, NO)
+    count = given and reduce(tracer, folds.Count(tracer, I64), a, *given)
     if isinstance(count, Num) and axis == NONE:
         return Num(type(np.count_nonzero([])), count.parts)  # an int before NumPy 2.3
     return count

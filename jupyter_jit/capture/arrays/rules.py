@@ -9,9 +9,11 @@ from jupyter_jit.capture.arrays import (
     arithmetic,
     creation,
     indexing,
+    masks,
     products,
     rearranging,
     reductions,
+    selection,
     shaping,
     statistics,
 )
@@ -26,6 +28,8 @@ TABLES = (
     shaping.TABLE,
     creation.TABLE,
     rearranging.TABLE,
+    masks.TABLE,
+    selection.TABLE,
     reductions.TABLE,
     statistics.TABLE,
     products.TABLE,
@@ -98,11 +102,18 @@ def unary(tracer: Tracer, symbol: str, a: AnyArray) -> Sym | None:
 
 def get_item(tracer: Tracer, array: AnyArray, key: Sym) -> Sym | None:
     """`array[key]`."""
-    return indexing.get_item(tracer, array, key)
+    if _is_basic(key):
+        return indexing.get_item(tracer, array, key)
+    return _attempt(tracer, selection.get_item, array, key)
 
 
 def set_item(tracer: Tracer, array: AnyArray, key: Sym, symbol: Sym) -> Sym | None:
     """`array[key] = symbol`."""
     if index := indexing.element_index(tracer, array, key):
         return indexing.set_element(tracer, array, index, symbol)
-    return _attempt(tracer, indexing.set_window, array, key, symbol)
+    rule = indexing.set_window if _is_basic(key) else selection.set_item
+    return _attempt(tracer, rule, array, key, symbol)
+
+
+def _is_basic(key: Sym) -> bool:
+    return all(map(indexing.is_basic, indexing.entries_of(key)))

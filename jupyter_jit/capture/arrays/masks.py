@@ -1,0 +1,66 @@
+"""Boolean masks, which select through the indices of their true elements."""
+
+import numpy as np
+
+from jupyter_jit.capture.arrays import folds, memory, nests, reductions, shaping, virtual
+from jupyter_jit.capture.arrays.memory import Axis
+from jupyter_jit.capture.arrays.model import ZERO, Index, rank_of, shape_of
+from jupyter_jit.capture.arrays.nests import State
+from jupyter_jit.capture.arrays.table import Table
+from jupyter_jit.capture.numbers import Num, casts
+from jupyter_jit.capture.symbols import AnyArray, Arr, Sym, Tup
+from jupyter_jit.capture.tracer import Tracer
+from jupyter_jit.ir import I64
+
+
+def indices(tracer: Tracer, mask: AnyArray, *, flat: bool = False) -> tuple[Arr, ...] | None:
+    """Returns where the true elements are on each axis, or in C order if `flat`, only to be read.
+
+    `z[m] = z[m] + c[m]` finds them once.
+    """
+    found, key = tracer.ledger.selections, (mask, flat, tracer.block, tracer.path.snapshot)
+    if key not in found:
+        line = shaping.in_line(tracer, mask) if flat else mask
+        found[key] = _find(tracer, line) if line else None
+    return found[key]
+
+
+def _find(tracer: Tracer, mask: AnyArray) -> tuple[Arr, ...] | None:
+    shape, op = shape_of(tracer, mask), tracer.op
+    count = reductions.reduce(tracer, folds.Count(tracer, I64), mask, range(len(shape)))
+    if not isinstance(count, Num):
+        return None
+    # Every index is stored, and only a true one kept, so there is no branch to mispredict.
+    arrays = [memory.allocate(tracer, (op("add", count.value, 1),), I64) for _ in shape]
+
+    def step(index: Index, state: State) -> State:
+        # Another thread may be changing the mask.
+        place = op("min", state[0], count.value)
+        for array, i in zip(arrays, index, strict=True):
+            memory.store(tracer, array.value, (place,), [i])
+        is_true = casts.truth(tracer, virtual.at(tracer, mask, index))
+        return [op("add", state[0], tracer.cast(is_true, I64))]
+
+    virtual.consume(tracer, mask)
+    (kept,) = nests.fold(tracer, shape, [ZERO], step, serial=range(len(shape)))
+    window = [Axis(0, op("min", kept, count.value))]
+    return tuple(memory.view(tracer, array, [ZERO], window) for array in arrays)
+
+
+def nonzero(tracer: Tracer, a: AnyArray, /) -> Sym | None:
+    # For more axes, NumPy's results are the columns of one array.
+    found = _find(tracer, a) if rank_of(a) == 1 else None
+    return Tup(found) if found else None
+
+
+def _flatnonzero(tracer: Tracer, a: AnyArray) -> Sym | None:
+    line = shaping.in_line(tracer, a)
+    found = line and _find(tracer, line)
+    return found[0] if found else None
+
+
+TABLE = Table(
+    "Masks",
+    functions={np.nonzero: nonzero, np.flatnonzero: _flatnonzero},
+    methods={"nonzero": nonzero},
+)
