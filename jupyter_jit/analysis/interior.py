@@ -13,6 +13,8 @@ from jupyter_jit.ir import BOOL, I64, Block, Const, Op, Value, fold
 
 # A comparison that changes its answer this close to an end of the loop is there for the edge.
 _EDGE = 4
+# An index that rolls over more often than this does so in too many vectors.
+_LONG = 32
 
 _COMPARISONS = ("lt", "le", "below", "within")
 _OVERFLOWS = ("add_overflows", "sub_overflows", "mul_overflows")
@@ -21,7 +23,8 @@ _OVERFLOWS = ("add_overflows", "sub_overflows", "mul_overflows")
 class Interior:
     """Where `conditions` hold, each key of `same` equals its value, and only `ops` can run.
 
-    `wrapped` holds the results of those `wrap`s whose index is negative throughout.
+    `wrapped` holds the results of those `wrap`s whose index is negative throughout, and `rolled`
+    those of the `mod`s that go up with the index but for now and then.
     """
 
     def __init__(self, nest: Nest) -> None:
@@ -29,6 +32,7 @@ class Interior:
         self.conditions = Conditions(nest)
         self.same: dict[Value, Value] = {}
         self.wrapped: set[Value] = set()
+        self.rolled: set[Value] = set()
         self.ops: list[Op] = []
         self._forms: dict[Value, Affine] = {}
 
@@ -99,9 +103,9 @@ class Interior:
         """Handles `i == 0`, the clamped `min(i + 1, n - 1)` and the periodic `(i + 1) % n`."""
         a, b = map(self.form, op.operands)
         if op.name == "mod":
-            # An array loop rolls by a constant, so the sum is the usual case whatever its bounds.
-            rolls = self.nest.is_independent and a.terms == ((self.nest.index, 1),) and b.terms
-            if (rolls or self._usual(b - a - 1)) and self.conditions.require(a, b - a - 1):
+            if self._rolls(op):
+                self.rolled.add(op.result)
+            elif self._usual(b - a - 1) and self.conditions.require(a, b - a - 1):
                 self._equate(op.result, op.operands[0])
             return
         gap = op.name in ("eq", "ne")
@@ -110,6 +114,20 @@ class Interior:
                 chosen = op.operands[lesser if op.name == "min" else 1 - lesser]
                 self._equate(op.result, Const(BOOL, op.name == "ne") if gap else chosen)
                 return
+
+    def _rolls(self, op: Op) -> bool:
+        nest, (index, extent) = self.nest, op.operands
+        is_long = not isinstance(extent, Const) or extent.value >= _LONG
+        return nest.is_independent and extent not in nest.inside and is_long and self._rises(index)
+
+    def _rises(self, value: Value) -> bool:
+        value, inside = self._resolve(value), self.nest.inside
+        if op := value.made_by("add") or value.made_by("sub"):
+            a, b = (
+                op.operands if op.name == "sub" or op.operands[0] in inside else op.operands[::-1]
+            )
+            return b not in inside and self._rises(a)
+        return value is self.nest.index or value in self.rolled
 
     def _usual(self, form: Affine) -> bool | None:
         """Returns whether a form is not negative away from the loop's ends, if that is plain."""

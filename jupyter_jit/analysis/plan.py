@@ -16,7 +16,8 @@ Every loop has one, a dict of literals:
     ("last", k) if only some do, and then also set carried value k, a ("stamp",), to the index.
     A stamp starts at -2**63. Apart from being combined, these values are read only by frame states,
     overflow tests that feed a `check` or `warn`, `warn_float`, and yields that leave the loop.
-    An integer sum or product without such a test wraps.
+`watched`
+    The places of the integer sums that have such a test. Other integers wrap.
 
 A vector loop is split, and its `if` has attrs["vector"]. Consecutive iterations of the fast block
 may run together: all their loads first, then all their stores in program order. If one of them
@@ -24,6 +25,8 @@ would exit or leave the loop, none stores anything, and the general block runs t
 Accesses with the same attrs["held"], (number, is_summed), touch one element in an iteration, which
 no other access touches. Its loads see its stores. If it is summed, it is the same element in every
 iteration, and each may add to a share of its own.
+In an independent loop, a `mod` with attrs["rolls"] takes the index or another such `mod`, plus or
+less invariants, by an invariant. So it goes up with the index, except where it rolls over.
 
 A parallel loop may run in chunks, on threads, when its `work` operand is not zero.
 

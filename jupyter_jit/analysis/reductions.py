@@ -107,7 +107,9 @@ class _Chain:
         # Only a sum of i64s is watched for overflow when it is worked out in pieces.
         if not self.wraps and (kind, self.value.type) != ("add", I64) and kind in ("add", "mul"):
             raise self._dependent()
-        return Carried(kind, chain, residues=tuple(self.residues), wraps=self.wraps)
+        return Carried(
+            kind, chain, residues=tuple(self.residues), wraps=self.wraps or kind != "add"
+        )
 
     def _derived(self, value: Value) -> list[Value]:
         """Returns the values made directly from one in the chain, and declines on other uses."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jupyter_jit.analysis import costs, dependences, held, reductions, wording
+from jupyter_jit.analysis.affine import Affine
 from jupyter_jit.analysis.dependences import Extent, Hazard
 from jupyter_jit.analysis.flow import breaks, closure, receivers
 from jupyter_jit.analysis.held import Held
@@ -24,7 +25,7 @@ _SCATTERED = "elements that are not adjacent in memory"
 # Vectors do these as floats, which is a gain unless the result is an index.
 _DIVISIONS = ("floordiv", "mod")
 # In cycles per lane, as are the others.
-_GATHER = 2.5
+_GATHER, _EVEN = 2.5, 0.5
 # An inner loop that carries a value waits for each step before the next, unless lanes overlap them.
 _LATENCY = 3
 # Vectors must save a quarter of the time, to be worth compiling.
@@ -182,7 +183,8 @@ def _weigh(interior: Interior, elements: list[Held], varying: set[Value]) -> boo
         scalar += times * cost
         is_access = op.name in ("load", "store") and not (op in in_registers and op in repeated)
         if is_access and _is_scattered(op, interior, varying):
-            burden, cost = _SCATTERED, _GATHER
+            is_even = nest.is_independent and not _is_irregular(op, interior, varying)
+            burden, cost = _SCATTERED, _EVEN if is_even else _GATHER
             is_adjacent &= op not in repeated
         elif op.name in _LANE_BY_LANE:
             burden, cost = _LANE_BY_LANE[op.name], cost + 1
@@ -203,7 +205,8 @@ def _weigh(interior: Interior, elements: list[Held], varying: set[Value]) -> boo
 
 def _is_addressing(op: Op, interior: Interior) -> bool:
     """Whether this is index arithmetic, which costs next to nothing either way."""
-    return op.name in ("add", "sub", "mul") and op.result not in interior.form(op.result).atoms
+    is_linear = op.name in ("add", "sub", "mul") and op.result not in interior.form(op.result).atoms
+    return is_linear or bool(interior.rolled.intersection(op.results))
 
 
 def _varying(nest: Nest) -> set[Value]:
@@ -217,12 +220,19 @@ def _varying(nest: Nest) -> set[Value]:
     return set(closure([nest.index], derived))
 
 
+def _subscripts(access: Op, interior: Interior) -> list[Affine]:
+    """Returns an access's indices, taking one that rolls over for the loop's own."""
+    own = dict.fromkeys(interior.rolled, interior.form(interior.nest.index))
+    return [interior.form(value).substitute(own) for value in dependences.indices(access)]
+
+
+def _is_irregular(access: Op, interior: Interior, varying: set[Value]) -> bool:
+    rests = (form.without(interior.nest.index) for form in _subscripts(access, interior))
+    return any(varying.intersection(rest.atoms) for rest in rests)
+
+
 def _is_scattered(access: Op, interior: Interior, varying: set[Value]) -> bool:
-    array, index = access.operands[0].array, interior.nest.index
-    for axis, value in enumerate(dependences.indices(access)):
-        form = interior.form(value)
-        if varying.intersection(form.without(index).atoms):
-            return True
-        if (stride := form.factor(index)) and (stride, axis) != (1, array.unit_axis):
-            return True
-    return False
+    strides = [form.factor(interior.nest.index) for form in _subscripts(access, interior)]
+    unit = access.operands[0].array.unit_axis
+    apart = any(stride and (stride, axis) != (1, unit) for axis, stride in enumerate(strides))
+    return apart or _is_irregular(access, interior, varying)

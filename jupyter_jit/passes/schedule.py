@@ -37,7 +37,7 @@ def run(function: Function) -> None:
     for loop in list(blocks):
         block, lanes, chunks = blocks[loop], vector[loop], parallel[loop]
         if isinstance(lanes, Vectors) or isinstance(chunks, Threads):
-            loop.attrs["plan"]["carried"] = describe_carried(loop)
+            describe_carried(loop)
         if isinstance(chunks, Threads):
             _parallelise(block, loop, chunks)
         if isinstance(lanes, Vectors):

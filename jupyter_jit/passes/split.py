@@ -75,6 +75,9 @@ def specialise(general: Block, interior: Interior) -> Block:
     for wrapped in interior.wrapped:
         if wrap := copies[wrapped].op:
             wrap.name = "add"
+    for rolled in interior.rolled:
+        if mod := copies[rolled].op:
+            mod.attrs["rolls"] = True
     with Rewriter(fast) as rewriter:
         for old, new in interior.same.items():
             if old in inside:

@@ -11,8 +11,8 @@ _NEVER = const(-(2**63))
 Combination = tuple[str] | tuple[str, int | None]
 
 
-def describe_carried(loop: Op) -> tuple[Combination, ...]:
-    """Adds the stamps that a loop's carried values need, and returns its plan's "carried"."""
+def describe_carried(loop: Op) -> None:
+    """Adds the stamps that a loop's carried values need, and describes them in its plan."""
     flow = Flow(loop.body.walk())
     carried = classify(loop, flow)
     stamps: dict[Hashable, int] = {}
@@ -28,7 +28,9 @@ def describe_carried(loop: Op) -> tuple[Combination, ...]:
             combinations.append(("add", compensation(each, carried, flow)))
         else:
             combinations.append(("last", None) if each.kind == "last" else (each.kind,))
-    return (*combinations, *[("stamp",)] * len(stamps))
+    plan = loop.attrs["plan"]
+    plan["carried"] = (*combinations, *[("stamp",)] * len(stamps))
+    plan["watched"] = tuple(position for position, each in enumerate(carried) if not each.wraps)
 
 
 def _shape(loop: Op, position: int, carried: Carried, flow: Flow) -> Hashable:

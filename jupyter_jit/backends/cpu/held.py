@@ -68,15 +68,13 @@ class Sum:
     def finish(self) -> None:
         w, total, pointer = self.w, self.shares.get(), self.pointer.get()
         with w.when(w.op("icmp ne", pointer, NULL)):
-            while half := total.lanes // 2:
-                total = w.op("fadd", _part(w, total, 0, half), _part(w, total, half, half))
+            while total.lanes > 1:
+                total = w.op("fadd", *w.halves(total))
             w.store(w.op("fadd", w.load(total.element, pointer), w.lane(total, 0)), pointer)
 
 
-def _part(w: Writer, vector: Reg, first: int, count: int) -> Reg:
-    picks = ", ".join(f"i32 {lane}" for lane in range(first, first + count))
-    text = f"shufflevector {vector}, {vector}, <{count} x i32> <{picks}>"
-    return w.let(vector.element, text, count)
+def is_summed(access: Op) -> bool:
+    return bool(access.attrs.get("held", (0, False))[1])
 
 
 class Registers:
@@ -87,7 +85,7 @@ class Registers:
         for op in body.walk():
             if (key := op.attrs.get("held")) and key not in self._held:
                 stored = scalars.stored_element(op.operands[0].array.element.part)
-                self._held[key] = (Sum if key[1] else Element)(
+                self._held[key] = (Sum if is_summed(op) else Element)(
                     w, Reg(stored, "zeroinitializer", lanes)
                 )
         self.sums = [each for each in self._held.values() if isinstance(each, Sum)]

@@ -30,6 +30,10 @@ def _division(w: Writer, operation: str, scalar: Scalar, a: Reg, b: Reg) -> None
     # An index that wraps around is nearly always in range already, and dividing is slow.
     limit = w.intrinsic("smax", b, 0) if scalar.kind == "i" else b
     _return_if(w, w.op("icmp ult", a, limit), a if wants_rest else zero)
+    if wants_rest and scalar.kind == "i":
+        # Or else it is off by one turn.
+        turned = w.select(w.op("icmp slt", a, 0), w.op("add", a, limit), w.op("sub", a, limit))
+        _return_if(w, w.op("icmp ult", turned, limit), turned)
     # Dividing by 0 traps, and so may dividing by -1. Both answers follow from dividing by 1.
     signed, is_zero = scalar.kind == "i", w.op("icmp eq", b, 0)
     is_minus_one = w.op("icmp eq", b, -1) if signed else NO

@@ -34,6 +34,10 @@ def run(out: Lowering, op: Op, target: Target, lo: Reg, hi: Reg) -> None:
     """Runs iterations from lo up to hi, on the carried values that the target holds."""
     loop = _Counted(out, op, target, lo)
     branch = op.body.terminator
+    if vectors.is_complete(op):
+        out.spend(out.w.intrinsic("smax", out.w.op("sub", hi, lo), 0))
+        vectors.run(out, op, branch.blocks[0], target, loop.index, hi)
+        return
     is_light = not op.effects & Effect.ALLOCATES
     is_innermost = not any(inner.is_loop for inner in op.body.walk())
     if not branch.attrs.get("split") and not (is_light and is_innermost):

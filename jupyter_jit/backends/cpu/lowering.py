@@ -99,6 +99,10 @@ class Lowering:
     def store(self, op: Op, value: Reg, pointer: Reg) -> None:
         self.w.store(value, pointer)
 
+    def flag(self, warning: Op) -> Reg:
+        """Returns the address of a warning's flags."""
+        return self.w.offset(self.frame, self.ownership.flags + warning.attrs["site"])
+
     def opened(self, array: Value, view: View) -> None:
         """Is told of each array that comes out of an object."""
 
@@ -247,7 +251,7 @@ def _if(out: Lowering, op: Op) -> None:
 
 def _warn(out: Lowering, op: Op) -> None:
     with out.w.when(out.reg(op.operands[0]), rarely=True):
-        out.w.store(Reg("i8", "1"), out.frame, out.ownership.flags + op.attrs["site"])
+        out.w.store(Reg("i8", "1"), out.flag(op))
 
 
 RULES: dict[str, Callable[[Lowering, Op], Parts | None]] = {

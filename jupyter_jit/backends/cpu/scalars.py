@@ -12,10 +12,12 @@ from jupyter_jit.ir import Const, Op, Scalar
 
 Rule = Callable[..., Reg | list[Reg]]
 
+LANE_BY_LANE = ("libm", "ufunc", "pow", "pow_overflows")
+
 
 def lower(w: Writer, op: Op, operands: Sequence[Reg], *, fast: bool) -> list[Reg]:
     lanes = max(operand.lanes for operand in operands)
-    if lanes and op.name in ("libm", "ufunc", "pow", "pow_overflows"):
+    if lanes and op.name in LANE_BY_LANE:
         return _lane_by_lane(w, op, operands)
     operands = [w.splat(operand, lanes) for operand in operands]
     if op.name in _ARITHMETIC and op.operands[0].scalar.is_float:

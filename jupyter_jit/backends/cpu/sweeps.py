@@ -53,6 +53,7 @@ def lower_for(out: Lowering, op: Op) -> None:
                 piece = loop.load_carried(w, w.offset(results, part, f"[{size} x i8]"))
                 total = loop.load_carried(w, carried)
                 combined, _ = reductions.combine(w, op, total, piece, checked=False)
+                reductions.warn(out, op, combined, total, piece)
                 loop.store_carried(w, combined, carried)
         w.jump(done)
         w.block(w.name("unreachable"))

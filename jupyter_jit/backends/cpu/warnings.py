@@ -1,18 +1,28 @@
 """NumPy's floating-point warnings, at the price of one test for each statement.
 
 A NaN or an infinity stays one through + - * and a numerator. So only the last result of such a
-chain is tested. If it is not finite, the chain is replayed, slowly, to see what happened where.
+chain is tested. If it is not finite, scalar code replays the chain, slowly, to see what happened
+where. Vector code has one test for all its chains.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 
-from jupyter_jit.backends.cpu import scalars
+from jupyter_jit.backends.cpu import engine, scalars
 from jupyter_jit.backends.cpu.writer import Reg, Writer, i64
 from jupyter_jit.ir import F64, Block, Effect, Op, Value
 
 _REPLAYED = {"add": 1, "sub": 2, "mul": 3, "div": 4}
 _IN_SINGLE_PRECISION = 4
 _BARRIER = Effect.WRITES_ARRAYS | Effect.WRITES_OBJECTS
+
+# The operations whose result is not finite if one of so many of their first operands is not.
+_PASSING_ON = {
+    **dict.fromkeys(("add", "sub", "mul", "fma"), 3),
+    **dict.fromkeys(("div", "neg", "abs", "sqrt", "copysign", "cast"), 1),
+    **dict.fromkeys(("floor", "ceil", "trunc", "rint", "cbrt", "sinh", "cosh"), 1),
+    **dict.fromkeys(("log", "log2", "log10", "log1p", "sin", "cos", "tan"), 1),
+}
 
 
 def _replayable(warning: Op) -> Op | None:
@@ -67,3 +77,83 @@ def test(w: Writer, frame: Reg, chain: list[Op], get: Callable[[Value], Reg]) ->
             steps += [f"i32 {field}" for field in fields]
         program = w.module.data(f"[{len(steps)} x i32] [{', '.join(steps)}]")
         w.call("void", "jj_replay", frame, program, i64(len(chain)), w.words(words))
+
+
+# In vectors
+
+
+def runs(block: Block) -> Iterator[tuple[list[Op], Op]]:
+    """Yields the operations that the same lanes run, each time with the one that ends that."""
+    ops: list[Op] = []
+    for op in block.ops:
+        if op.blocks or op.operation.terminates:
+            yield ops, op
+            ops = []
+        else:
+            ops.append(op)
+
+
+def sinks(ops: Sequence[Op], tested: Sequence[Value]) -> list[Value]:
+    """Returns floats such that, if they and the `tested` ones are finite, none of these warns."""
+    found, covered = [], set(tested)
+    for op in reversed(ops):
+        if op.name == "warn_float" and op.operands[0] not in covered:
+            found.append(op.operands[0])
+            covered.add(op.operands[0])
+        elif covered.intersection(op.results) and op.results[0].scalar.is_float:
+            name = op.attrs["name"] if op.name == "elementary" else op.name
+            covered.update(op.operands[: _PASSING_ON.get(name, 0)])
+    return found
+
+
+def any_not_finite(w: Writer, vectors: Sequence[Reg], mask: Reg | None) -> Reg:
+    """Adds up zero times each register, which is NaN unless it is finite."""
+    found = []
+    for element in dict.fromkeys(vector.element for vector in vectors):
+        registers = [vector for vector in vectors if vector.element == element]
+        most = engine.vector_bits() // (64 if element == "double" else 32)
+        while not mask and registers[0].lanes > most:
+            registers = [half for register in registers for half in w.halves(register)]
+        total = registers[0].like(-0.0)
+        for register in registers:
+            total = w.intrinsic("fmuladd", register, 0, total)
+        spoilt = w.op("fcmp uno", total, 0)
+        found.append(w.any_lane(w.op("and", mask, spoilt) if mask else spoilt))
+    return reduce(lambda a, b: w.op("or", a, b), found)
+
+
+def in_lanes(w: Writer, flag: Reg, result: Reg, inputs: Sequence[Reg], mask: Reg) -> None:
+    """Does a `warn_float` for the active lanes. It costs little where NaNs only pass through."""
+    a, b = inputs[0], inputs[-1]
+    finite = w.op("fcmp ord", w.op("fsub", a, a), w.op("fsub", b, b))
+    blew_up = w.op("and", finite, scalars.not_finite(w, result))
+    invalid = w.op("and", w.op("fcmp ord", a, b), w.op("fcmp uno", result, 0))
+    events = w.op("and", mask, w.op("or", blew_up, invalid))
+    with w.when(w.any_lane(events), rarely=True):
+        # In the other lanes, nothing happens to a zero.
+        w.call("void", _setter(w, result), flag, w.select(events, result, 0), a, b)
+
+
+def _setter(w: Writer, like: Reg) -> str:
+    """Returns the function that sets the flags for lanes that warn, and that are otherwise zero."""
+    name = f"warn.{like.suffix}"
+    if name not in w.module.parts:
+        w.module.parts[name] = ""
+        result, a, b = (like._replace(name=f"%{word}") for word in ("result", "a", "b"))
+        flag = Reg("ptr", "%flag")
+        w = Writer(w.module, f"internal void @{name}({flag}, {result}, {a}, {b}) cold noinline")
+        invalid = w.op("fcmp uno", result, 0)
+        infinite = w.op("fcmp one", result, 0)
+        zero = w.op("or", w.op("fcmp oeq", a, 0), w.op("fcmp oeq", b, 0))
+        divided, overflowed = (w.op("and", infinite, x) for x in (zero, w.not_(zero)))
+        set_flags(w, flag, *map(w.any_lane, (invalid, divided, overflowed)))
+        w.do("ret void")
+        w.close()
+    return name
+
+
+def set_flags(w: Writer, flag: Reg, invalid: Reg, divided: Reg, overflowed: Reg) -> None:
+    flags = w.load("i8", flag)
+    for bit, happened in enumerate((invalid, divided, overflowed)):
+        flags = w.op("or", flags, w.select(happened, flags.like(1 << bit), 0))
+    w.store(flags, flag)

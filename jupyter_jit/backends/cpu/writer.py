@@ -205,6 +205,23 @@ class Writer:
             vector = self.let(vector.element, text, vector.lanes)
         return vector
 
+    def shuffle(self, a: Reg, picks: Sequence[int], b: Reg | None = None) -> Reg:
+        """Returns these lanes of one vector, or of two that are laid end to end."""
+        numbers = ", ".join(f"i32 {pick}" for pick in picks)
+        text = f"shufflevector {a}, {b or a}, <{len(picks)} x i32> <{numbers}>"
+        return self.let(a.element, text, len(picks))
+
+    def halves(self, a: Reg) -> tuple[Reg, Reg]:
+        middle = a.lanes // 2
+        return self.shuffle(a, range(middle)), self.shuffle(a, range(middle, a.lanes))
+
+    def joined(self, vectors: Sequence[Reg]) -> Reg:
+        whole, *others = vectors
+        for other in others:
+            padded = self.shuffle(other, [lane % other.lanes for lane in range(whole.lanes)])
+            whole = self.shuffle(whole, range(whole.lanes + other.lanes), padded)
+        return whole
+
     # Memory
 
     def stack(self, type: str) -> Reg:
