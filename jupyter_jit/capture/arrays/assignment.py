@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jupyter_jit.capture import guesses, numbers, reasons
-from jupyter_jit.capture.arrays import elementwise, memory, virtual
+from jupyter_jit.capture.arrays import elementwise, lagging, memory, virtual
 from jupyter_jit.capture.arrays.memory import Axis
 from jupyter_jit.capture.arrays.model import (
     ONE,
@@ -23,6 +23,7 @@ from jupyter_jit.capture.arrays.model import (
     element_of,
     every_index,
     in_order,
+    likely_size,
     order_of,
     shape_of,
     small_shape,
@@ -31,7 +32,10 @@ from jupyter_jit.capture.arrays.virtual import Read
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import AnyArray, Arr
 from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.ir import FALSE, VIEWS, Effect, Scalar, Value
+from jupyter_jit.ir import FALSE, I64, VIEWS, Block, Const, Effect, Scalar, Value
+
+# In elements. Below this, a temporary array stays in the fastest cache.
+_BEYOND_THE_CACHE = 8000
 
 
 def assign(
@@ -122,6 +126,11 @@ def _overwrite(tracer: Tracer, target: Value, values: AnyArray, shape: Shape, or
     may_exit = Effect.EXITS in virtual.effects_of(tracer, values)
     reads = virtual.consume(tracer, values)
     clashes = {read.array for read in reads if may_exit or not is_clear(tracer, target, read)}
+    if clashes and not may_exit and likely_size(tracer, shape) >= _BEYOND_THE_CACHE:
+        offsets = [_offset(tracer, target, r, order[0]) for r in reads if r.array in clashes]
+        if len(known := [abs(n) for n in offsets if n is not None]) == len(offsets):
+            lagging.overwrite(tracer, target, values, shape, order, max(known))
+            return
     if may_exit or any(_breadth(tracer, array) >= len(order) for array in clashes):
         values = _set_aside(tracer, values, shape, order)
     else:
@@ -176,6 +185,25 @@ def _in_root(tracer: Tracer, array: Value, index: Index) -> Index:
                 outer[axis] = tracer.op("add", outer[axis], tracer.op("mul", i, step))
         index = tuple(outer)
     return index
+
+
+def _offset(tracer: Tracer, target: Value, read: Read, axis: int) -> int | None:
+    """Returns how many rows ahead of the one that is written the read is, if that is fixed."""
+    views, rank = (target, read.array), target.array.rank
+    if not read.aligned or not _is_same(tracer, *(_root(view, ["view"]) for view in views)):
+        return None
+    # At any index, the two must be as far apart on the root's axis that runs along this one.
+    index = tuple(Value(I64) for _ in range(rank))
+    with tracer.inside(Block()):
+        corner = _in_root(tracer, target, (ZERO,) * rank)
+        written, found = (_in_root(tracer, view, index) for view in views)
+        for start, at, source in zip(corner, written, found, strict=True):
+            runs_along = (
+                guesses.difference(tracer, at, tracer.op("add", start, index[axis])) == ZERO
+            )
+            if runs_along and isinstance(ahead := guesses.difference(tracer, source, at), Const):
+                return int(ahead.value)
+    return None
 
 
 def _are_disjoint(tracer: Tracer, a: Value, b: Value) -> Value:

@@ -7,9 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jupyter_jit.capture import guesses
 from jupyter_jit.capture.arrays import nests
-from jupyter_jit.capture.arrays.model import ZERO, Index, Shape, position_of, small_shape
+from jupyter_jit.capture.arrays.model import (
+    ZERO,
+    Index,
+    Shape,
+    likely_size,
+    position_of,
+    small_shape,
+)
 from jupyter_jit.capture.arrays.nests import State
 from jupyter_jit.capture.numbers import Num, casts
 from jupyter_jit.capture.tracer import Tracer
@@ -25,11 +31,15 @@ _LONG = 32
 
 @dataclass
 class Fold(ABC):
-    """`element` is the type that elements are combined in, and `label` names it in warnings."""
+    """`element` is the type that elements are combined in, and `label` names it in warnings.
+
+    If `in_order`, floats are combined one after another.
+    """
 
     tracer: Tracer
     element: Scalar
     label: str = "reduce"
+    in_order: bool = False
 
     @abstractmethod
     def start(self) -> State: ...
@@ -39,6 +49,10 @@ class Fold(ABC):
 
     def finish(self, state: State) -> Num:
         return Num(self.element.dtype.type, tuple(state))
+
+    def merge(self, state: State, later: State) -> State:
+        """Returns the state after two runs of elements, given that after each by itself."""
+        return self.step(state, self.finish(later), ZERO)
 
     def rereads(self, extents: Shape) -> bool:
         """Whether `over` reads each element more than once."""
@@ -54,7 +68,8 @@ class Fold(ABC):
             pairs = zip(self._split(states), readers, strict=True)
             return [v for state, read in pairs for v in self.step(state, read(index), position)]
 
-        return nests.fold(self.tracer, extents, [*self.start()] * len(readers), step)
+        start = [*self.start()] * len(readers)
+        return nests.fold(self.tracer, extents, start, step, regroup=not self.in_order)
 
     def _split(self, states: State) -> list[State]:
         width = len(self.start())
@@ -88,12 +103,19 @@ class Count(PlainSum):
         truth = Num(np.bool_, (casts.truth(self.tracer, x),))
         return super().step(state, truth, position)
 
+    def merge(self, state: State, later: State) -> State:
+        return super().step(state, self.finish(later), ZERO)
+
 
 class Sum(PlainSum):
     """As accurate as NumPy's pairwise sum."""
 
     def _states(self, extents: Shape, readers: Sequence[Reader]) -> State:
-        if self.element.kind not in "fc" or small_shape(extents, _BLOCK) is not None:
+        if (
+            self.in_order
+            or self.element.kind not in "fc"
+            or small_shape(extents, _BLOCK) is not None
+        ):
             return super()._states(extents, readers)
         tracer, op, plain = self.tracer, self.tracer.op, super()._states
         outer, *inner = extents
@@ -118,7 +140,7 @@ class Sum(PlainSum):
                 )
             ]
 
-        count = op("floordiv", op("add", outer, rows - 1), rows)
+        count = nests.blocks(tracer, outer, const(rows))
         state = nests.loop(tracer, ZERO, count, [*self.start()] * 2 * len(readers), step)
         return [
             op("select", op("finite", error), op("add", total, error), total)
@@ -134,21 +156,17 @@ def _from(tracer: Tracer, first: Value, read: Reader) -> Reader:
     return lambda index: read((tracer.op("add", first, index[0]), *index[1:]))
 
 
+@dataclass
 class Product(Fold):
     """Floats are multiplied in order, as any other may overflow where NumPy's does not."""
+
+    in_order: bool = True
 
     def start(self) -> State:
         return [Const(self.element, 1)]
 
     def step(self, state: State, x: Num, position: Value) -> State:
         return [self._combine("and" if self.element == BOOL else "mul", *state, *self._parts(x))]
-
-    def _states(self, extents: Shape, readers: Sequence[Reader]) -> State:
-        def step(index: Index, states: State) -> State:
-            pairs = zip(states, readers, strict=True)
-            return [self.step([state], read(index), ZERO)[0] for state, read in pairs]
-
-        return nests.fold(self.tracer, extents, [*self.start()] * len(readers), step, regroup=False)
 
 
 @dataclass
@@ -195,8 +213,11 @@ class Place(Extreme):
     def finish(self, state: State) -> Num:
         return Num(np.int64, (state[1],))
 
+    def merge(self, state: State, later: State) -> State:
+        return self.step(state, Num(self.element.dtype.type, (later[0],)), later[1])
+
     def rereads(self, extents: Shape) -> bool:
-        return math.prod(guesses.guess(self.tracer, n) or _LONG for n in extents) >= _LONG
+        return not self.in_order and likely_size(self.tracer, extents) >= _LONG
 
     def over(self, extents: Shape, readers: Sequence[Reader]) -> list[Num]:
         if not self.rereads(extents):

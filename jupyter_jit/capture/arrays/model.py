@@ -70,6 +70,17 @@ def position_of(tracer: Tracer, index: Index, shape: Shape) -> Value:
     return position
 
 
+def replaced(values: tuple[Value, ...], axis: int, value: Value) -> tuple[Value, ...]:
+    """Returns an index or a shape with another value on one axis."""
+    return (*values[:axis], value, *values[axis + 1 :])
+
+
+def likely_size(tracer: Tracer, shape: Iterable[Value], unknown: int = 100) -> int:
+    """Guesses a number of elements, to choose among ways that are all correct."""
+    sizes = (guesses.guess(tracer, extent) for extent in shape)
+    return math.prod(unknown if size is None else size for size in sizes)
+
+
 def is_flat(array: AnyArray) -> bool:
     if isinstance(array, Arr):
         return array.value.array.layout == "C" or array.value.array.rank == 1

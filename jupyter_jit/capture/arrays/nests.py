@@ -41,6 +41,35 @@ def loop(
     return op.results
 
 
+def repeat(
+    tracer: Tracer,
+    start: Value,
+    stop: Value,
+    body: Callable[[Value], None],
+    *,
+    independent: bool = False,
+) -> None:
+    """Runs `body(i)` for each i."""
+
+    def step(i: Value, state: State) -> State:
+        body(i)
+        return state
+
+    loop(tracer, start, stop, (), step, independent=independent)
+
+
+def blocks(tracer: Tracer, extent: Value, width: Value) -> Value:
+    """Returns how many blocks of a width cover an extent."""
+    return tracer.op("floordiv", tracer.op("add", extent, tracer.op("sub", width, 1)), width)
+
+
+def share(tracer: Tracer, extent: Value, shares: Value, nth: Value) -> tuple[Value, Value]:
+    """Returns the start and the length of one of so many even shares of an extent."""
+    op = tracer.op
+    start, stop = (op("floordiv", op("mul", extent, n), shares) for n in (nth, op("add", nth, 1)))
+    return start, op("sub", stop, start)
+
+
 def fold(
     tracer: Tracer,
     extents: Shape,

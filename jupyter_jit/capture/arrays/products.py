@@ -9,30 +9,37 @@ from jupyter_jit.capture.arrays import (
     elementwise,
     folds,
     memory,
+    nests,
+    rearranging,
     reductions,
     shaping,
     virtual,
 )
 from jupyter_jit.capture.arrays.model import (
     MOST_AXES,
+    ZERO,
     Index,
     Operand,
     Shape,
-    c_order,
-    order_of,
+    dims,
+    likely_size,
     rank_of,
     shape_of,
+    size_of,
     small_shape,
 )
+from jupyter_jit.capture.arrays.nests import State
 from jupyter_jit.capture.arrays.table import Table
 from jupyter_jit.capture.numbers import Num, casts
-from jupyter_jit.capture.symbols import AnyArray, Known, Sym, known
+from jupyter_jit.capture.symbols import AnyArray, Arr, Known, Sym, known
 from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.ir import BOOL, Scalar, Value
+from jupyter_jit.ir import BOOL, TRUE, Scalar, Value
 from jupyter_jit.ir.types import F16, scalar_of
 
 # The most terms in a product of matrices that is written out for each row of the first.
 _MOST_TERMS = 16
+# OpenBLAS keeps a product of so many terms on the calling thread.
+_ON_ONE_THREAD, _LEAST_ROWS = 2**18, 16
 
 
 def _times(tracer: Tracer, a: Num, b: Num, element: Scalar, label: str) -> Num:
@@ -53,35 +60,35 @@ def _product(tracer: Tracer, a: AnyArray, b: AnyArray, label: str) -> Operand | 
         return None
     shape = (*rows, *columns)
     is_short = small_shape([depth, *columns], _MOST_TERMS) is not None
-    reads_rows = not columns and (not rows or order_of(tracer, a) == c_order((*rows, depth)))
-    if element.kind == "c" or (element.is_float and not is_short and not reads_rows):
+    if element.kind == "c" or (element.is_float and rows and columns and not is_short):
         return _by_blas(tracer, a, b, shape, element) if shape else None
+    if not (rows and columns):
+        left = shaping.permuted(tracer, a, [0, None]) if columns else a
+        terms = elementwise.combine(
+            tracer, lambda x, y: _times(tracer, x, y, element, label), left, b
+        )
+        fold = folds.PlainSum(tracer, element, label)
+        return terms and reductions.reduce(tracer, fold, terms, [len(rows)])
 
-    a = virtual.cheap(tracer, a) if columns else a
-    b = virtual.cheap(tracer, b) if rows else b
+    a, b = virtual.cheap(tracer, a), virtual.cheap(tracer, b)
 
     def formula(index: Index) -> Num:
-        row, column = index[: len(rows)], index[len(rows) :]
-
         def term(k: Index) -> Num:
-            x, y = virtual.at(tracer, a, (*row, *k)), virtual.at(tracer, b, (*k, *column))
+            x, y = virtual.at(tracer, a, (index[0], *k)), virtual.at(tracer, b, (*k, index[1]))
             return _times(tracer, x, y, element, label)
 
         return folds.PlainSum(tracer, element, label).over((depth,), [term])[0]
 
     virtual.credit(tracer, (*shape, depth))
-    if shape:
-        return virtual.define(tracer, shape, formula, moved=[a, b], loops=not small_shape([depth]))
-    virtual.consume(tracer, a, b)
-    return formula(())
+    return virtual.define(tracer, shape, formula, moved=[a, b], loops=not small_shape([depth]))
 
 
 def _by_blas(
     tracer: Tracer, a: AnyArray, b: AnyArray, shape: Shape, element: Scalar
 ) -> AnyArray | None:
-    def matrix(array: AnyArray, axes: list[int | None]) -> Value:
+    def matrix(array: AnyArray, axes: list[int | None]) -> Arr:
         stored = virtual.real(tracer, array)
-        return virtual.real(tracer, shaping.permuted(tracer, stored, axes)).value
+        return virtual.real(tracer, shaping.permuted(tracer, stored, axes))
 
     first, second = (elementwise.as_type(tracer, each, element) for each in (a, b))
     if first is None or second is None:
@@ -93,11 +100,37 @@ def _by_blas(
         matrix(first, row if rank_of(a) == 1 else both),
         matrix(second, column if rank_of(b) == 1 else both),
     ]
-    tracer.emit("matmul", operands)
-    finite = elementwise.ufunc(tracer, np.isfinite, result)
-    assert isinstance(finite, AnyArray)
-    quiet = reductions.every(tracer, finite)
-    return result if quiet and guesses.bet(tracer, quiet, reasons.NOT_FINITE) else None
+    quiet = _in_blocks(tracer, *operands)
+    return result if guesses.hope(tracer, quiet, reasons.NOT_FINITE) else None
+
+
+def _in_blocks(tracer: Tracer, target: Arr, a: Arr, b: Arr) -> Value:
+    """Multiplies, and returns whether the product is finite.
+
+    A tall product is made of many that are too small for BLAS to use threads of its own. Ours take
+    them, so neither kind waits for a core while the other spins.
+    """
+    op, (rows, _), size = tracer.op, dims(tracer, a), likely_size(tracer, dims(tracer, b))
+
+    def multiply(target: AnyArray, a: AnyArray) -> Value:
+        tracer.emit("matmul", [virtual.real(tracer, each).value for each in (target, a, b)])
+        finite = elementwise.ufunc(tracer, np.isfinite, target)
+        quiet = reductions.every(tracer, finite) if isinstance(finite, AnyArray) else None
+        assert quiet
+        return quiet
+
+    if not 0 < size * _LEAST_ROWS <= _ON_ONE_THREAD < size * likely_size(tracer, [rows]):
+        return multiply(target, a)
+    fitting = op("floordiv", _ON_ONE_THREAD, size_of(tracer, dims(tracer, b)))
+    height = op("max", op("and", fitting, -_LEAST_ROWS), _LEAST_ROWS)
+
+    def step(block: Value, state: State) -> State:
+        first = op("mul", block, height)
+        length = op("min", height, op("sub", rows, first))
+        parts = (rearranging.part(tracer, each, 0, first, length) for each in (target, a))
+        return [op("and", state[0], multiply(*parts))]
+
+    return nests.loop(tracer, ZERO, nests.blocks(tracer, rows, height), [TRUE], step)[0]
 
 
 def _matmul(tracer: Tracer, a: AnyArray, b: AnyArray, /) -> Operand | None:

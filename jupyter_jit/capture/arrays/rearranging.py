@@ -13,6 +13,7 @@ from jupyter_jit.capture.arrays.model import (
     element_of,
     order_of,
     rank_of,
+    replaced,
     shape_of,
 )
 from jupyter_jit.capture.arrays.table import Table
@@ -58,7 +59,7 @@ def _rolled(tracer: Tracer, array: AnyArray, shift: Value, axis: int) -> AnyArra
 
         def formula(index: Index) -> Num:
             source = op("mod", op("add", index[axis], op("neg", shift)), extent)
-            return virtual.at(tracer, array, (*index[:axis], source, *index[axis + 1 :]))
+            return virtual.at(tracer, array, replaced(index, axis, source))
 
         return virtual.define(tracer, shape, formula, moved=[array], order=order)
 

@@ -1,7 +1,7 @@
 """Reductions along some axes of an array, or all of them."""
 
+import functools
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -21,20 +21,27 @@ from jupyter_jit.capture.arrays.model import (
     every_index,
     in_order,
     is_flat,
+    likely_size,
     order_of,
     position_of,
     rank_of,
+    replaced,
     shape_of,
     size_of,
     small_shape,
 )
+from jupyter_jit.capture.arrays.nests import State
 from jupyter_jit.capture.arrays.table import Table
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.signatures import Rule
-from jupyter_jit.capture.symbols import NONE, AnyArray, Arr, Known, Sym, Tup, integer
+from jupyter_jit.capture.symbols import NONE, AnyArray, Known, Sym, Tup, integer
 from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.ir import BOOL, I64, Scalar, Value
+from jupyter_jit.ir import BOOL, I64, Scalar, Value, const
 from jupyter_jit.ir.types import F16, U64
+
+_IN_THE_CACHE = 8000
+# Threads take shares of the rows that are folded into one, if each has many rows.
+_SHARES, _ROWS_IN_A_SHARE = 16, 32
 
 
 def reduce(
@@ -58,6 +65,10 @@ def reduce(
         is_across = sizes and order[0] in axes and reduction.order == c_order(reduction.shape)
         if sizes and is_across:
             return reduction.side_by_side(array, sizes)
+        return reduction.by_element(array, loops=True)
+    # The innermost axis is kept. Vectors can run down its columns, if those stay in the cache.
+    if likely_size(tracer, (*reduction.extents, shape[order[-1]])) <= _IN_THE_CACHE:
+        fold.in_order = True
         return reduction.by_element(array, loops=True)
     return None if fold.element.kind == "c" else reduction.by_row(array)
 
@@ -96,7 +107,7 @@ class _Reduction:
         virtual.consume(tracer, array)
         if is_flat(array) and not small_shape(self.extents):
             line = (size_of(tracer, self.extents),)
-            return self._fold.over(line, [partial(virtual.at, tracer, array)])[0]
+            return self._fold.over(line, [functools.partial(virtual.at, tracer, array)])[0]
         return self._fold.over(self.extents, [self._reader(array, ())])[0]
 
     def by_element(self, array: AnyArray, *, loops: bool) -> AnyArray | None:
@@ -116,35 +127,44 @@ class _Reduction:
         return creation.of_items(self._tracer, sizes, self._fold.over(self.extents, readers))
 
     def by_row(self, array: AnyArray) -> AnyArray | None:
-        """The innermost axis is kept, so rows are folded into states that are in memory."""
+        """Rows are folded into states that are in memory, of which each share has its own."""
         tracer, fold, (shape, order) = self._tracer, self._fold, self._given
-        states = [self._filled(value) for value in fold.start()]
+        axis = order[0]
+        is_tall = likely_size(tracer, [shape[axis]]) >= _SHARES * _ROWS_IN_A_SHARE
+        shares = _SHARES if axis in self._folded and is_tall and not fold.in_order else 1
+        wider = (const(shares), *self.shape), (0, *(n + 1 for n in self.order))
+        states = [memory.allocate(tracer, wider[0], x.scalar, wider[1]) for x in fold.start()]
 
-        def state_at(index: Index) -> list[Value]:
+        def get(index: Index) -> State:
             return [virtual.at(tracer, state, index).value for state in states]
 
-        def body(index: Index) -> None:
-            own = tuple(ZERO if axis in self._folded else index[axis] for axis in self._kept)
-            position = position_of(tracer, tuple(index[n] for n in self._folded), self.extents)
-            stepped = fold.step(state_at(own), virtual.at(tracer, array, index), position)
-            for state, value in zip(states, stepped, strict=True):
-                memory.store(tracer, state.value, own, [value])
+        def put(index: Index, values: State) -> None:
+            for state, value in zip(states, values, strict=True):
+                memory.store(tracer, state.value, index, [value])
+
+        def fold_share(share: Value) -> None:
+            first, rows = nests.share(tracer, shape[axis], const(shares), share)
+
+            def body(counters: Index) -> None:
+                index = replaced(counters, axis, tracer.op("add", first, counters[axis]))
+                own = (share, *(ZERO if n in self._folded else index[n] for n in self._kept))
+                position = position_of(tracer, tuple(index[n] for n in self._folded), self.extents)
+                put(own, fold.step(get(own), virtual.at(tracer, array, index), position))
+
+            nests.each(tracer, self.shape, self.order, lambda i: put((share, *i), fold.start()))
+            part = replaced(shape, axis, rows)
+            nests.each(tracer, part, order, body, serial=self._folded, regroup=not fold.in_order)
+
+        def formula(index: Index) -> Num:
+            parts = (get((const(share), *index)) for share in range(shares))
+            return fold.finish(functools.reduce(fold.merge, parts))
 
         virtual.consume(tracer, array)
-        nests.each(tracer, shape, order, body, serial=self._folded)
-        if len(states) == 1:
-            return states[0]
-        return virtual.define(
-            tracer, self.shape, lambda i: fold.finish(state_at(i)), same=states, order=self.order
-        )
-
-    def _filled(self, value: Value) -> Arr:
-        tracer = self._tracer
-        state = memory.allocate(tracer, self.shape, value.scalar, self.order)
-        nests.each(
-            tracer, self.shape, self.order, lambda i: memory.store(tracer, state.value, i, [value])
-        )
-        return state
+        if shares == 1:
+            fold_share(ZERO)
+        else:
+            nests.repeat(tracer, ZERO, const(shares), fold_share, independent=True)
+        return virtual.define(tracer, self.shape, formula, moved=states, order=self.order)
 
 
 def options(

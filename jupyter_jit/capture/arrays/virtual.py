@@ -4,7 +4,6 @@
 twice at some cost, or not all of them would be, though one might warn.
 """
 
-import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,7 +11,7 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from jupyter_jit.capture import forms, guesses
+from jupyter_jit.capture import forms
 from jupyter_jit.capture.arrays import memory, nests
 from jupyter_jit.capture.arrays.model import (
     Index,
@@ -23,6 +22,7 @@ from jupyter_jit.capture.arrays.model import (
     element_of,
     every_index,
     is_flat,
+    likely_size,
     position_of,
     size_of,
     small_shape,
@@ -147,7 +147,7 @@ def _rehearse(tracer: Tracer, formula: Formula, rank: int) -> tuple[Num | None, 
 
 def credit(tracer: Tracer, shape: Shape) -> None:
     """Notes that NumPy is spared an operation on so many elements."""
-    size = math.prod(guesses.guess(tracer, extent) or 1 for extent in shape)
+    size = likely_size(tracer, shape, unknown=1)
     tracer.out.savings[tracer.innermost_loop] += round(_PER_OPERATION + _PER_ELEMENT * size)
 
 

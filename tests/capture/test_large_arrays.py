@@ -1,0 +1,62 @@
+"""The ways of computing that only large arrays get, also run on the shapes that come after."""
+
+import pytest
+
+from tests.runtime.harness import native
+
+SCRIPT = """
+rng = np.random.default_rng(0)
+# %% jit
+def f(a):
+    {}
+# %%
+arrays = [np.asarray({}, order="{}") for shape in {}]
+results = [f(a) for a in arrays]
+"""
+
+
+def run(body, shapes, make="rng.random(shape)", order="C", **options):
+    session = native(SCRIPT.format(body, make, order, shapes), **options)
+    assert session.count("native_runs") == len(shapes)
+    assert session.count("compilations") <= 1
+    return session.variants(ir=True)[0].ir
+
+
+PLANES = [(300, 70), (9, 9), (10, 700), (13, 513), (77, 600), (4000, 11)]
+
+
+@pytest.mark.parametrize(
+    ("statement", "shapes", "order"),
+    [
+        ("a[1:-1] += a[2:] - a[:-2]", [(50_000,), (9,), (514,), (515,), (6147,), (400_000,)], "C"),
+        ("a[700:] = a[:-700] + 1", [(50_000,), (9,), (701,), (1500,), (9900,)], "C"),
+        ("a[1:-1, 1:-1] = a[2:, 1:-1] + a[:-2, 2:] + a[1:-1, :-2]", PLANES, "C"),
+        ("a[1:-1, 1:-1] = a[2:, 1:-1] + a[:-2, 2:] + a[1:-1, :-2]", PLANES, "F"),
+        ("a[3:-4] *= a[7:] - a[:-7]", PLANES, "C"),
+        ("a[:, 1:] -= a[:, :-1]", PLANES, "C"),
+        ("a[1:, :, :-1] += a[:-1, :, 1:]", [(40, 30, 20), (9, 9, 9), (100, 9, 10)], "C"),
+    ],
+)
+def test_a_stencil_overwrites_its_array_a_band_at_a_time(statement, shapes, order):
+    assert "independent=False" in run(statement, shapes, order=order, threads=2)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["a[:, :] = a.T + 1", "a[::-1] += a", "a[1:] = a[:-1] + a[50]", "a[:-1] += a[:0:-1]"],
+)
+def test_reads_at_no_fixed_distance_see_the_old_values(statement):
+    run(statement, [(200, 200), (60, 60)], threads=2)
+
+
+@pytest.mark.parametrize("name", ["sum", "mean", "var", "min", "argmin", "argmax", "prod", "any"])
+@pytest.mark.parametrize("first", [(2000, 40), (20, 30)])
+def test_columns_are_reduced_in_shares_or_in_registers(name, first):
+    shapes = [first, (9, 9), (17, 1000), (515, 33)]
+    make = "np.where(rng.random(shape) < 1e-3, np.nan, rng.integers(0, 3, shape))"
+    run(f"return a.{name}(axis=0)", shapes, make, ulp=500, threads=2)
+
+
+def test_a_tall_product_is_made_of_blocks():
+    shapes = [(5000, 20), (9, 20), (1000, 300), (657, 20)]
+    assert "matmul" in run("return a @ (a.T @ a)", shapes, ulp=16, threads=2)
