@@ -94,9 +94,19 @@ def _alloc(out: Lowering, op: Op) -> Parts:
     out.exit_if(w.op("icmp eq", handle, NULL), op)
     data = w.load("ptr", handle, "handle.data")
     view = View(type, handle, data, i64(1), shape, _dense_strides(w, type, shape))
+    if op.attrs["zeroed"]:
+        with w.when(w.op("icmp ne", w.load("i64", handle, "handle.dirty"), 0)):
+            _clear(out, data, size_in_bytes(w, view))
     # Filling it, one way or another, is work that no loop of ours may see.
     out.spend(w.op("lshr", count(w, view), 2))
     return view.parts
+
+
+def _clear(out: Lowering, data: Reg, size: Reg) -> None:
+    w, zeros = out.w, out.w.module.data("[64 x i8] zeroinitializer")
+    done = jobs.write_blocks(out, "fill", data, zeros, size)
+    rest = w.offset(data, done), Reg("i8", "0"), w.op("sub", size, done)
+    w.call("void", "llvm.memset.p0.i64", *rest, NO)
 
 
 def copy_bytes(w: Writer, target: Reg, source: Reg, size: Reg) -> None:

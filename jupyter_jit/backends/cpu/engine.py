@@ -14,7 +14,15 @@ from numba.core.compiler_lock import global_compiler_lock
 from jupyter_jit.backends.cpu import symbols
 from jupyter_jit.backends.cpu.layout import CONSTANTS
 
-_SUPPORT_FILES = ("run.ll", "arrays.ll", "floats.ll", "pool.ll", "threads.ll", "sweeps.ll")
+_SUPPORT_FILES = (
+    "run.ll",
+    "arrays.ll",
+    "memory.ll",
+    "floats.ll",
+    "pool.ll",
+    "threads.ll",
+    "sweeps.ll",
+)
 
 
 # Our own passes have hoisted, unrolled and vectorised, so LLVM has only to tidy up. Its usual

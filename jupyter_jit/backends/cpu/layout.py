@@ -11,11 +11,13 @@ _RECORDS = {
     # One entry into native code. `thread` is Python's thread state while the GIL is released.
     "run": "functions sources thread may_release started ticked stop error threads",
     # One thread's part in a run. Behind it lie its object slots, handle slots and warning flags,
-    # of which `objects`, `handles` and `flags` are the counts.
+    # of which `objects`, `handles` and `flags` are the counts. `live` and `peak` are the bytes of
+    # the arrays that it has made.
     "frame": "run role job budget progress cause objects handles flags "
-    "log logged log_room contributed",
-    # For private memory, the array's shape lies behind it, and then the memory.
-    "handle": "count array owns data geometry rank fortran bytes",
+    "log logged log_room contributed spares live peak",
+    # If native code made the array, its shape lies behind this, and then any private memory. `kind`
+    # stands for its dtype, rank and order.
+    "handle": "count array owns data geometry rank fortran bytes kind unseen dirty next",
     # An array on its way to Python, followed by its shape and strides. `number` is the dtype's.
     "view": "handle data whole number rank",
     # What `finish` is told before the values of the frame state.
@@ -93,6 +95,12 @@ CONSTANTS: dict[str, int] = {
     "LONG_SWEEP": 5_000_000,
     # How many times as long as the time that they lost helpers are left out.
     "SHYNESS": 10,
+    # Bytes: of spare arrays that may always be kept, from which NumPy asks for large pages, and
+    # from which the C library takes new zeros from the system.
+    "FEW_BYTES": 1 << 17,
+    "LARGE_PAGES": 1 << 22,
+    "LAZY_ZEROS": 1 << 25,
+    "MOST_SPARES": 32,
     "MAX_EXTENT": MAX_EXTENT,
     "SWAPPED": ord(">" if sys.byteorder == "little" else "<"),
     # NumPy's array flags.

@@ -13,8 +13,7 @@ _STRIP = 1 << 12
 
 
 def lower_while(out: Lowering, op: Op) -> None:
-    w, target = out.w, out.target(op, op.carried, "again")
-    out.send(target, op.initial)
+    w, target = out.w, out.start(op, "again")
     head = w.enter("while")
     out.receive(target, op.carried)
     out.block(op.body, op.carried)
@@ -24,8 +23,7 @@ def lower_while(out: Lowering, op: Op) -> None:
 
 
 def lower_for(out: Lowering, op: Op, bounds: Sequence[Reg]) -> None:
-    target = out.target(op, op.carried, "next")
-    out.send(target, op.initial)
+    target = out.start(op, "next")
     run(out, op, target, *bounds)
     out.receive(target, op.results)
 

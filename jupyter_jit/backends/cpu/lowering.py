@@ -119,10 +119,13 @@ class Lowering:
                 self._op(op)
             alive += filter(self.ownership.owns, op.results)
             if not op.operation.terminates:
-                for value in self.ownership.dying.get(op, ()):
-                    self._release(value)
-                    alive.remove(value)
+                self._let_go(self.ownership.dying.get(op, ()))
         self.alive.pop()
+
+    def _let_go(self, owners: Iterable[Value]) -> None:
+        for owner in owners:
+            self._release(owner)
+            self.alive[-1].remove(owner)
 
     def _op(self, op: Op) -> None:
         if op.name == "select" and is_reference(op.result):
@@ -172,6 +175,13 @@ class Lowering:
         for variables, value in zip(target.variables, operands, strict=True):
             for variable, part in zip(variables, self.parts(value), strict=True):
                 variable.set(part)
+
+    def start(self, loop: Op, hint: str) -> Target:
+        """Gives a loop its first carried values."""
+        target = self.target(loop, loop.carried, hint)
+        self.send(target, loop.initial)
+        self._let_go(self.ownership.handed.get(loop, ()))
+        return target
 
     def receive(self, target: Target, receivers: Sequence[Value]) -> None:
         for value, variables in zip(receivers, target.variables, strict=True):

@@ -114,6 +114,9 @@ def _call(out: Lowering, op: Op) -> Parts:
     w, number = out.w, i64(CONSTANTS["table.calls"] + op.attrs["site"])
     letters = w.module.letters(values.letters(op.operands))
     words = w.words(out.boxable(op.operands))
+    if out.ownership.handles:
+        # There is no telling how much memory the call needs.
+        w.call("void", "jj_keep_spares", out.frame, i64(CONSTANTS["FEW_BYTES"]))
     result = w.call("ptr", "jj_call", out.frame, number, letters, i64(len(op.operands)), words)
     out.exit_if(w.op("icmp eq", result, NULL), op)
     return [result]

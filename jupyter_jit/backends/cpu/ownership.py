@@ -6,11 +6,19 @@ knowing which those are.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from jupyter_jit.backends.cpu.layout import CONSTANTS, WORD
-from jupyter_jit.ir import OBJECT, VIEWS, Array, Block, Effect, Function, Op, Scalar, Value
+from jupyter_jit.ir import VIEWS, Array, Block, Effect, Function, Op, Scalar, Value
 
 _BORROWING = (*VIEWS, "select")
+
+
+class _Moment(NamedTuple):
+    """In a block: after an operation, or when that, being a loop, starts."""
+
+    position: int
+    after: bool = True
 
 
 def is_reference(value: Value) -> bool:
@@ -24,10 +32,14 @@ def _may_free_objects(op: Op) -> bool:
 
 
 class Ownership:
-    """`dying` has the owners that let go after each operation. Objects have the first slots."""
+    """`dying` has the owners that let go after each operation. Objects have the first slots.
+
+    `handed` has the arrays that a loop needs only to start from, which let go once it has them.
+    """
 
     def __init__(self, function: Function) -> None:
         self.dying: dict[Op, list[Value]] = defaultdict(list)
+        self.handed: dict[Op, list[Value]] = defaultdict(list)
         self._owners = [value for value in function.body.params if isinstance(value.type, Array)]
         self._aliases: dict[Value, Value] = {}
         self._analyse(function.body)
@@ -50,34 +62,43 @@ class Ownership:
 
     def _analyse(self, block: Block, carried: Sequence[Value] = ()) -> set[Value]:
         """Returns the references that the block uses."""
-        last_use: dict[Value, int] = {}
+        last_use: dict[Value, _Moment] = {}
+
+        def let_go(owner: Value, moment: _Moment) -> None:
+            (self.dying if moment.after else self.handed)[block.ops[moment.position]].append(owner)
+
         for position in reversed(range(len(block.ops))):
             op = block.ops[position]
             used = {value for value in op.uses if is_reference(value)}
+            starting = set()
+            if op.is_loop:
+                starting = {value for value in op.initial if isinstance(value.type, Array)}
             for inner in op.blocks:
-                used |= self._analyse(inner, op.carried if op.is_loop else ())
+                within = self._analyse(inner, op.carried if op.is_loop else ())
+                used, starting = used | within, starting - within
             if op.is_loop:
                 self._owners += filter(is_reference, op.carried)
             if op.name == "for":
                 self._aliases.update(zip(op.results, op.carried, strict=True))
 
-            end = position
+            end = here = _Moment(position)
             for result in filter(is_reference, op.results):
-                until = last_use.get(result, position)
+                until = last_use.get(result, here)
                 # An item that is looked at and forgotten cannot die in the meantime.
-                span = block.ops[position + 1 : until + 1]
+                span = block.ops[position + 1 : until.position + 1]
                 if op.name in _BORROWING or (
                     op.name == "item" and not any(map(_may_free_objects, span))
                 ):
                     end = max(end, until)
                 else:
-                    self.dying[block.ops[until]].append(result)
+                    let_go(result, until)
                     if op.name != "for":
                         self._owners.append(result)
             for value in used:
-                last_use[value] = max(end, last_use.get(value, end))
-        # An object may have a finaliser, which should not wait for the end of the iteration.
+                needed = _Moment(position, after=False) if value in starting else end
+                last_use[value] = max(needed, last_use.get(value, needed))
+        # Neither an object's finaliser nor an array's memory should wait for the iteration's end.
         for value in carried:
-            if value.type == OBJECT and value in last_use:
-                self.dying[block.ops[last_use[value]]].append(value)
+            if value in last_use:
+                let_go(value, last_use[value])
         return set(last_use)

@@ -2,16 +2,11 @@
 ; memory that follows it. Only the second kind can be made and freed without the GIL.
 
 declare ptr @malloc(i64)
-declare ptr @calloc(i64, i64)
-declare void @free(ptr)
-declare void @PyErr_Clear()
 declare ptr @jj.PyArray_DescrFromType(i32)
 declare ptr @jj.PyArray_Empty(i32, ptr, ptr, i32)
-declare ptr @jj.PyArray_Zeros(i32, ptr, ptr, i32)
 declare ptr @jj.PyArray_NewFromDescr(ptr, ptr, i32, ptr, ptr, ptr, i32, ptr)
 declare i32 @jj.PyArray_SetBaseObject(ptr, ptr)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
-declare {i64, i1} @llvm.umul.with.overflow.i64(i64, i64)
 @jj.ndarray = external global i8
 
 ; A digest of all that native code assumes of an array that it has opened.
@@ -55,6 +50,8 @@ define void @jj_open_handle(ptr %handle, ptr %array, i64 %count, i64 %owns) {
   put i64 %count, %handle, handle.count
   put ptr %array, %handle, handle.array
   put i64 %owns, %handle, handle.owns
+  put i64 0, %handle, handle.bytes
+  put i64 0, %handle, handle.unseen
   %data = get ptr %array, array.data
   put ptr %data, %handle, handle.data
   %geometry = call i64 @jj_geometry(ptr %array)
@@ -140,76 +137,6 @@ no:
   ret i1 false
 }
 
-; Returns a handle for a new array, or null if there can be none.
-define ptr @jj_allocate(ptr %frame, i64 %number, i64 %itemsize, i64 %rank, ptr %shape, i64 %fortran, i1 %zeroed, i1 %shared) {
-start:
-  br label %head
-head:
-  %axis = phi i64 [0, %start], [%next, %measure]
-  %bytes = phi i64 [%itemsize, %start], [%product, %measure]
-  %more = icmp slt i64 %axis, %rank
-  br i1 %more, label %measure, label %measured
-measure:
-  %extent.at = getelementptr i64, ptr %shape, i64 %axis
-  %extent = load i64, ptr %extent.at
-  %pair = call {i64, i1} @llvm.umul.with.overflow.i64(i64 %bytes, i64 %extent)
-  %product = extractvalue {i64, i1} %pair, 0
-  %overflows = extractvalue {i64, i1} %pair, 1
-  %largest = or i64 %product, %extent
-  %absurd = icmp uge i64 %largest, $MAX_EXTENT
-  %bad = or i1 %overflows, %absurd
-  %next = add i64 %axis, 1
-  br i1 %bad, label %none, label %head
-measured:
-  br i1 %shared, label %by_numpy, label %by_us
-by_numpy:
-  %run = get ptr %frame, frame.run
-  call void @jj_take_gil(ptr %run)
-  %make = select i1 %zeroed, ptr @jj.PyArray_Zeros, ptr @jj.PyArray_Empty
-  %array = call ptr @jj_new_array(ptr %make, i64 %number, i64 %rank, ptr %shape, i64 %fortran)
-  %refused = icmp eq ptr %array, null
-  br i1 %refused, label %clear, label %hold
-clear:
-  call void @PyErr_Clear()
-  br label %none
-hold:
-  %holder = call ptr @malloc(i64 $handle.size)
-  call void @jj_open_handle(ptr %holder, ptr %array, i64 1, i64 1)
-  ret ptr %holder
-by_us:
-  %shape.bytes = shl i64 %rank, 3
-  %header = add i64 %shape.bytes, $handle.size
-  %padded = add i64 %header, 64
-  %total = add i64 %padded, %bytes
-  br i1 %zeroed, label %zeros, label %empty
-zeros:
-  %z = call ptr @calloc(i64 %total, i64 1)
-  br label %got
-empty:
-  %e = call ptr @malloc(i64 %total)
-  br label %got
-got:
-  %handle = phi ptr [%z, %zeros], [%e, %empty]
-  %exhausted = icmp eq ptr %handle, null
-  br i1 %exhausted, label %none, label %describe
-describe:
-  %end = getelementptr i8, ptr %handle, i64 %padded
-  %address = ptrtoint ptr %end to i64
-  %aligned = and i64 %address, -64
-  put i64 1, %handle, handle.count
-  put ptr null, %handle, handle.array
-  put i64 0, %handle, handle.owns
-  put i64 %aligned, %handle, handle.data
-  put i64 %rank, %handle, handle.rank
-  put i64 %fortran, %handle, handle.fortran
-  put i64 %bytes, %handle, handle.bytes
-  %its_shape = getelementptr i8, ptr %handle, i64 $handle.size
-  call void @llvm.memcpy.p0.p0.i64(ptr %its_shape, ptr %shape, i64 %shape.bytes, i1 false)
-  ret ptr %handle
-none:
-  ret ptr null
-}
-
 define internal ptr @jj_new_array(ptr %make, i64 %number, i64 %rank, ptr %shape, i64 %fortran) {
   %number32 = trunc i64 %number to i32
   %rank32 = trunc i64 %rank to i32
@@ -217,42 +144,6 @@ define internal ptr @jj_new_array(ptr %make, i64 %number, i64 %rank, ptr %shape,
   %dtype = call ptr @jj.PyArray_DescrFromType(i32 %number32)
   %array = call ptr %make(i32 %rank32, ptr %shape, ptr %dtype, i32 %fortran32)
   ret ptr %array
-}
-
-define void @jj_retain_array(ptr %frame, ptr %handle) {
-  %absent = icmp eq ptr %handle, null
-  br i1 %absent, label %done, label %retain
-retain:
-  atomicrmw add ptr %handle, i64 1 monotonic
-  br label %done
-done:
-  ret void
-}
-
-define void @jj_release_array(ptr %frame, ptr %slot) {
-  %handle = load ptr, ptr %slot
-  store ptr null, ptr %slot
-  %absent = icmp eq ptr %handle, null
-  br i1 %absent, label %done, label %release
-release:
-  %count = atomicrmw sub ptr %handle, i64 1 acq_rel
-  %last = icmp eq i64 %count, 1
-  br i1 %last, label %destroy, label %done
-destroy:
-  %owns = get i64 %handle, handle.owns
-  %owner = icmp ne i64 %owns, 0
-  br i1 %owner, label %give_back, label %free
-give_back:
-  %run = get ptr %frame, frame.run
-  call void @jj_take_gil(ptr %run)
-  %array = get ptr %handle, handle.array
-  call void @Py_DecRef(ptr %array)
-  br label %free
-free:
-  call void @free(ptr %handle)
-  br label %done
-done:
-  ret void
 }
 
 ; Returns the NumPy array for a view. Private memory is copied, once, which only an exit may ask for.
@@ -265,6 +156,7 @@ placeholder:
   call void @Py_IncRef(ptr @jj.None)
   ret ptr @jj.None
 present:
+  put i64 0, %handle, handle.unseen
   %number = get i64 %view, view.number
   %origin = get ptr %handle, handle.data
   %known = get ptr %handle, handle.array

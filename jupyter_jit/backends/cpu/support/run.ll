@@ -334,6 +334,7 @@ handle:
   call void @jj_release_array(ptr %frame, ptr %slot)
   br label %head
 done:
+  call void @jj_keep_spares(ptr %frame, i64 -1)
   ret void
 }
 
@@ -371,6 +372,7 @@ start:
   %run = get ptr %frame, frame.run
   %now = call i64 @jj.clock()
   call void @jj_take_gil(ptr %run)
+  call void @jj_keep_spares(ptr %frame, i64 -1)
   %started = get i64 %run, run.started
   %elapsed = sub i64 %now, %started
   %cause = get i64 %frame, frame.cause
