@@ -1,10 +1,10 @@
 """Interprets bytecode over symbolic frames, and writes typed IR.
 
 `region` drives it. `control` follows jumps and `steps` all else, through the rules in `operators`,
-`members`, `calls`, `functions`, `arrays`, `objects`, `iterators` and `numbers`. What has no rule is
-`opaque`. `symbols`, `forms` and `frames` are the data, which `inputs` makes from Python's values,
-and `rebuilding` and `resuming` turn back into them. `ledger` tracks which arrays need memory, and
-`guesses` what values are likely to be.
+`members`, `calls`, `functions`, `aggregates`, `arrays`, `objects`, `iterators` and `numbers`. What
+has no rule is `opaque`. `symbols`, `forms` and `frames` are the data, which `inputs` makes from
+Python's values, and `rebuilding` and `resuming` turn back into them. `ledger` tracks which arrays
+need memory, and `guesses` what values are likely to be.
 """
 
 from jupyter_jit.capture.knowledge import Call, Captured, Experience

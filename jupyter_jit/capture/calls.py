@@ -23,6 +23,8 @@ from jupyter_jit.capture.symbols import (
     Bound,
     Cell,
     Closure,
+    Counted,
+    Generator,
     Keywords,
     Known,
     Method,
@@ -53,7 +55,7 @@ def call(tracer: Tracer, function: Sym, args: Sequence[Sym], keywords: Mapping[s
     def with_callee(callee: Sym) -> Sym:
         function = callee.value if isinstance(callee, Known) else None
         # `min` and `max` hand an operand back, so they take an `Either` as it is.
-        narrows = functions.has_rule(function) and function not in (min, max)
+        narrows = functions.has_rule(function) and not (function in (min, max) and args[1:])
         if narrows or isinstance(callee, Method):
             return tracer.dispatch([callee, *args, *keywords.values()], narrowed)
         return narrowed(callee, *args, *keywords.values())
@@ -135,7 +137,9 @@ def _inline(
             raise Restart(frame.scope.site) if frame.scope.site else Stop(reasons.RECURSIVE)
     rest = _rest_of_keywords(code)
     needs_dictionary = rest and not unpacking.only_passes_on(program, rest)
-    suitable = program.reducible and not program.suspends and not needs_dictionary
+    iterator = args[0] if program.is_generator_expression and len(args) == 1 else None
+    is_generator = isinstance(callee, Closure) and isinstance(iterator, Counted)
+    suitable = program.reducible and (is_generator or not program.suspends) and not needs_dictionary
     too_deep = len(frames) > tracer.settings.max_inline_depth
     if not suitable or too_deep or site in tracer.lessons.opaque:
         return None
@@ -147,6 +151,8 @@ def _inline(
     if isinstance(callee, Closure):
         given = zip(code.co_freevars, callee.cells.items, strict=True)
         scope.cells.update({name: cell.place for name, cell in given if isinstance(cell, Cell)})
+        if isinstance(iterator, Counted):
+            return Generator(callee, iterator, scope)
     bound = _bind(code, args, keywords, lambda name: _default(tracer, callee, code, name))
     if bound is None:
         raise Restart(site)

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from jupyter_jit import cpython
-from jupyter_jit.capture import calls, iterators, objects, opaque, reasons, steps
+from jupyter_jit.capture import aggregates, calls, iterators, objects, opaque, reasons, steps
 from jupyter_jit.capture.loops import Carrying
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.structure import followers
-from jupyter_jit.capture.symbols import UNBOUND, Counted, Keywords, Lst
+from jupyter_jit.capture.symbols import NONE, UNBOUND, Counted, Generator, Keywords, Lst
 from jupyter_jit.capture.tracer import Join, Tracer
 from jupyter_jit.ir import Const
 
@@ -83,7 +83,11 @@ class _Walk:
             step = self.program.steps[index]
             if jump := _JUMPS.get(step.kind):
                 return jump(self, step.arg)
-            steps.execute(tracer, step)
+            if (consumer := tracer.frame.scope.consumer) and self.program.yields(index):
+                consumer(*tracer.pop(1))
+                tracer.push(NONE)
+            else:
+                steps.execute(tracer, step)
         return self.edge(block.stop)
 
     def branch(self, arg: tuple[int, bool]) -> int | None:
@@ -110,8 +114,9 @@ class _Walk:
         tracer.settle()
         header = tracer.frame.step
         step, stack = self.program.steps[header], tracer.frame.stack
+        aggregates.take_over_comprehension(tracer)
         for depth, symbol in enumerate(stack):
-            if isinstance(symbol, Lst | Keywords):
+            if type(symbol) in (Lst, Keywords, Generator):
                 stack[depth] = opaque.create(tracer, symbol)
         tracer.span = replace(tracer.span, line=self.program.loops[header].line)
         iterator = stack[-1] if step.kind == "for_next" else None
@@ -139,7 +144,7 @@ class _Walk:
 
     def exhausted(self, target: int) -> int | None:
         self.tracer.pop(1)
-        self.tracer.had_effect()
+        self.tracer.path.snapshot = None
         return self.edge(target)
 
     def for_next(self, target: int) -> int | None:

@@ -18,6 +18,7 @@ from jupyter_jit.capture.symbols import (
     Arr,
     Either,
     Obj,
+    Row,
     Small,
     Sym,
     Tup,
@@ -54,6 +55,8 @@ def _family(symbol: Sym) -> Hashable:
         return Obj, symbol.cls
     if isinstance(symbol, Small):
         return symbol.element, symbol.shape
+    if isinstance(symbol, Row):
+        return Row, *map(form_of, symbol.items)
     return (Tup, len(symbol.items)) if isinstance(symbol, Tup) else form_of(symbol)
 
 
@@ -76,7 +79,7 @@ def _join_relatives(a: Sym, b: Sym) -> Sym:
         return Arr(Const(array), a.writable and b.writable)
     if isinstance(a, Obj) and isinstance(b, Obj):
         return Obj(a.value, a.cls, expect_both(a.element, b.element))
-    if isinstance(a, Small) and isinstance(b, Small):
+    if isinstance(a, Small | Row) and isinstance(b, Small | Row):
         return replace(a, births=a.births | b.births)
     if isinstance(a, Tup) and isinstance(b, Tup):
         return Tup(tuple(map(join, a.items, b.items)))

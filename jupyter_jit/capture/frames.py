@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from jupyter_jit.capture.symbols import Lazy, Site, Sym, computed_in
@@ -41,6 +41,8 @@ class Scope:
     site: Site | None = None
     is_library: bool = False
     cells: dict[str, Place] = field(default_factory=dict)
+    # What takes each value that the code yields, if it is a generator expression.
+    consumer: Callable[[Sym], None] | None = None
 
     def local(self, name: str) -> Place:
         return Place("local", self, name)
@@ -81,6 +83,17 @@ class Snapshot:
         return self.state
 
 
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """Code without side effects, all of which Python does again from `start` if it exits anywhere.
+
+    If it proves to have one, the call at `site` is left to Python.
+    """
+
+    start: Snapshot
+    site: Site
+
+
 @dataclass(slots=True)
 class Path:
     """The state along one path through the region.
@@ -95,10 +108,13 @@ class Path:
     snapshot: Snapshot | None = None
     weight: float = 1.0
     owed: frozenset[Lazy] = frozenset()
+    attempt: Attempt | None = None
 
     def fork(self, share: float = 1.0) -> Path:
         frames = [frame.copy() for frame in self.frames]
-        return Path(frames, self.variables.copy(), self.snapshot, self.weight * share, self.owed)
+        return replace(
+            self, frames=frames, variables=self.variables.copy(), weight=self.weight * share
+        )
 
     def stacked(self) -> tuple[Sym, ...]:
         return tuple(symbol for frame in self.frames for symbol in frame.stack)

@@ -6,9 +6,8 @@ A rule has the function's own signature after the tracer. None leaves the call t
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from jupyter_jit.capture import (
+    aggregates,
     arrays,
     forms,
     iterators,
@@ -16,7 +15,6 @@ from jupyter_jit.capture import (
     objects,
     reasons,
     signatures,
-    variables,
 )
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.signatures import Rule
@@ -25,15 +23,15 @@ from jupyter_jit.capture.symbols import (
     AnyArray,
     Known,
     Lst,
-    Obj,
     Range,
     Sym,
     Tup,
+    class_of,
     integer,
 )
 from jupyter_jit.capture.tracer import Stop, Tracer
 
-_ZERO, _ONE, _FALSE = integer(0), integer(1), Num.of(False)
+_ZERO, _ONE, _FALSE, _TRUE = integer(0), integer(1), Num.of(False), Num.of(True)
 
 
 def _range(tracer: Tracer, first: Sym, stop: Sym | None = None, step: Sym = _ONE, /) -> Sym | None:
@@ -47,66 +45,47 @@ def _range(tracer: Tracer, first: Sym, stop: Sym | None = None, step: Sym = _ONE
 
 
 def _enumerate(tracer: Tracer, iterable: Sym, start: Sym = _ZERO) -> Sym | None:
-    inner = iterators.forwards(tracer, _as_tuple(iterable))
+    inner = iterators.forwards(tracer, iterable)
     first = numbers.index(tracer, start) if isinstance(start, Num) else None
     return iterators.numbered(tracer, inner, first) if inner and first else None
 
 
 def _zip(tracer: Tracer, *iterables: Sym, strict: Sym = _FALSE) -> Sym | None:
-    inners = [i for each in iterables if (i := iterators.forwards(tracer, _as_tuple(each)))]
-    if not inners or len(inners) < len(iterables) or strict not in (_FALSE, Num.of(True)):
+    inners = [i for each in iterables if (i := iterators.forwards(tracer, each))]
+    if not inners or len(inners) < len(iterables) or strict not in (_FALSE, _TRUE):
         return None
     return iterators.zipped(tracer, inners, strict != _FALSE)
 
 
-def _as_tuple(symbol: Sym) -> Sym:
-    """A list that nothing else can see is as good as a tuple."""
-    return Tup(symbol.items) if isinstance(symbol, Lst) else symbol
-
-
 def _len(tracer: Tracer, symbol: Sym, /) -> Sym | None:
-    size = iterators.size(tracer, _as_tuple(symbol))
+    size = iterators.size(tracer, symbol)
     return None if size is None else integer(size)
 
 
-def _real_numbers(symbols: Sequence[Sym]) -> bool:
-    options = [option for symbol in symbols for option in forms.options_of(symbol)]
-    return bool(options) and all(isinstance(o, Num) and o.type.kind != "c" for o in options)
+def _items(tracer: Tracer, sequence: Sym) -> Sequence[Sym] | None:
+    if isinstance(sequence, AnyArray):
+        return arrays.few_items(tracer, sequence)
+    return sequence.items if isinstance(sequence, Tup | Lst) else None
 
 
-def _compute(tracer: Tracer, symbol: str, a: Sym, b: Sym) -> Sym:
-    def rule(x: Num, y: Num) -> Sym:
-        result = numbers.binary(tracer, symbol, x, y)
-        if result is None:
-            raise Stop(reasons.unsupported(f"`{symbol}` on these kinds of number"))
-        return result
-
-    return tracer.dispatch([a, b], rule)
+def _list(tracer: Tracer, sequence: Sym, /) -> Sym | None:
+    items = _items(tracer, sequence)
+    return None if items is None else Lst(tuple(items))
 
 
-def _extreme(beats: str) -> Rule:
-    def rule(tracer: Tracer, first: Sym, /, *others: Sym) -> Sym | None:
-        written_out = first.items if isinstance(first, Tup | Lst) else ()
-        candidates = (first, *others) if others else written_out
-        if others:
-            candidates = tuple(variables.not_none(tracer, each) for each in candidates)
-        if not _real_numbers(candidates):
-            return None
-        best, *rest = candidates
-        for candidate in rest:
-            wins = _compute(tracer, beats, candidate, best)
-            best = forms.choose(tracer, forms.options_of(wins)[0].value, candidate, best)  # type: ignore[union-attr]
-        return best
-
-    return rule
+def _tuple(tracer: Tracer, sequence: Sym, /) -> Sym | None:
+    items = _items(tracer, sequence)
+    return None if items is None or len(items) > forms.LONGEST_TUPLE else Tup(tuple(items))
 
 
-def class_of(symbol: Sym) -> type | None:
-    if isinstance(symbol, Num | Known | Obj):
-        return symbol.cls
-    if isinstance(symbol, AnyArray):
-        return np.ndarray
-    return {Tup: tuple, Lst: list, Range: range}.get(type(symbol))
+def _sorted(tracer: Tracer, sequence: Sym, /, *, reverse: Sym = _FALSE) -> Sym | None:
+    items = _items(tracer, sequence) if reverse in (_FALSE, _TRUE) else None
+    if not items or not all(isinstance(item, Num) for item in items):
+        return None
+    # Equal items keep their order even in reverse.
+    step = -1 if reverse == _TRUE else 1
+    ordered = arrays.in_rising_order(tracer, [x for x in items[::step] if isinstance(x, Num)])
+    return Lst(tuple(ordered[::step])) if ordered else None
 
 
 def _isinstance(tracer: Tracer, symbol: Sym, classes: Sym, /) -> Sym | None:
@@ -119,11 +98,13 @@ _FUNCTIONS: dict[Any, Rule] = {
     range: _range,
     enumerate: _enumerate,
     zip: _zip,
-    reversed: lambda tracer, sequence, /: iterators.backwards(tracer, _as_tuple(sequence)),
+    reversed: lambda tracer, sequence, /: iterators.backwards(tracer, sequence),
     len: _len,
-    min: _extreme("<"),
-    max: _extreme(">"),
+    sorted: _sorted,
+    list: _list,
+    tuple: _tuple,
     isinstance: _isinstance,
+    **aggregates.RULES,
 }
 # By identity, so that looking up a user's object runs none of its code.
 _RULES = {id(function): rule for function, rule in _FUNCTIONS.items()}

@@ -11,6 +11,7 @@ from jupyter_jit.capture.symbols import (
     Counted,
     Counting,
     Indexing,
+    Lst,
     Numbered,
     Obj,
     Range,
@@ -37,7 +38,7 @@ def size(tracer: Tracer, symbol: Sym) -> Value | None:
     if isinstance(symbol, AnyArray):
         return arrays.dims(tracer, symbol)[0]
     match symbol:
-        case Tup(items):
+        case Tup(items) | Lst(items):
             return Const(I64, len(items))
         case Obj() if objects.is_sequence(symbol):
             return objects.length(tracer, symbol)
@@ -66,7 +67,12 @@ def forwards(tracer: Tracer, symbol: Sym) -> Counted | None:
         return None
     if isinstance(symbol, Range):
         return Counted(Counting(symbol.start, symbol.step, symbol.stop), _ZERO, count)
-    return Counted(Indexing(symbol, _ZERO, 1, count), _ZERO, count)
+    return Counted(Indexing(_as_tuple(symbol), _ZERO, 1, count), _ZERO, count)
+
+
+def _as_tuple(symbol: Sym) -> Sym:
+    """A list that nothing else can see is as good as a tuple."""
+    return Tup(symbol.items) if type(symbol) is Lst else symbol
 
 
 def for_loop(tracer: Tracer, symbol: Sym) -> Counted | None:
@@ -83,7 +89,7 @@ def backwards(tracer: Tracer, symbol: Sym) -> Counted | None:
         return None
     last = tracer.op("sub", count, 1)
     if not isinstance(symbol, Range):
-        return Counted(Indexing(symbol, last, -1, count), _ZERO, count)
+        return Counted(Indexing(_as_tuple(symbol), last, -1, count), _ZERO, count)
     op, start, step = tracer.op, symbol.start, symbol.step
     tracer.check(op("not", op("sub_overflows", start, step)), reasons.BAD_RANGE)
     stream = Counting(
@@ -128,6 +134,7 @@ def item(tracer: Tracer, stream: Stream, index: Value) -> Sym:
 def element(tracer: Tracer, sequence: Sym, index: Value) -> Sym | None:
     if isinstance(sequence, AnyArray):
         return arrays.get_item(tracer, sequence, integer(index))
+    sequence = Tup(sequence.items) if isinstance(sequence, Lst) else sequence
     assert isinstance(sequence, Obj | Tup)
     return objects.get_item(tracer, sequence, integer(index))
 

@@ -2,6 +2,7 @@
 
 An array starts out *virtual*, as a `Lazy` or a `Small`, and only later code shows whether it needs
 memory. When it does, this pass goes on with a stand-in, and the next stores it where it is born.
+A `Row` is the same for a list.
 """
 
 from collections import Counter, defaultdict
@@ -10,8 +11,8 @@ from typing import Any, TypeVar
 
 from jupyter_jit.capture.frames import Frame, Path
 from jupyter_jit.capture.numbers import Num
-from jupyter_jit.capture.symbols import Arr, Birth, Lazy, Small, Sym, transform, walk
-from jupyter_jit.ir import Array, Op, Value, const
+from jupyter_jit.capture.symbols import Arr, Birth, Lazy, Obj, Row, Small, Sym, transform, walk
+from jupyter_jit.ir import OBJECT, Array, Op, Value, const
 
 T = TypeVar("T")
 
@@ -39,7 +40,7 @@ class Ledger:
 
     @property
     def is_settled(self) -> bool:
-        return not self._stand_ins
+        return not self._stand_ins and not self.required
 
     def birth(self, frame: Frame) -> Birth:
         self._births[frame.scope, frame.step] += 1
@@ -59,11 +60,19 @@ class Ledger:
             self._stand_ins[array] = Arr(alloc.add_results(type)[0])
         return self._stand_ins[array]
 
-    def real(self, tree: T, kinds: Any = Lazy | Small) -> T:
-        """Returns a symbol, or a tuple of them, in which no array is of these kinds."""
+    def _stand_in(self, symbol: Lazy | Small | Row) -> Sym:
+        if not isinstance(symbol, Row):
+            return self.require(symbol)
+        self.required |= symbol.births
+        return Obj(Op("call").add_results(OBJECT)[0], list)
+
+    def real(self, tree: T, kinds: Any = Lazy | Small | Row) -> T:
+        """Returns a symbol, or a tuple of them, in which nothing is of these kinds."""
         if self.is_empty or not any(isinstance(node, kinds) for node in walk(tree)):
             return tree
-        return transform(tree, lambda node: self.require(node) if isinstance(node, kinds) else None)
+        return transform(
+            tree, lambda node: self._stand_in(node) if isinstance(node, kinds) else None
+        )
 
     def settle(self, path: Path) -> None:
         """Requires every lazy array that a path holds or owes."""
@@ -75,21 +84,21 @@ class Ledger:
     def mergeable(self, symbol: Sym, path: Path) -> Sym:
         """Returns a symbol that a merge can take apart.
 
-        A small array comes out as a new one, so nothing else may refer to it.
+        A small array or a row comes out as a new one, so nothing else may refer to it.
         """
         if self.is_empty:
             return symbol
         for node in walk(symbol):
-            if isinstance(node, Small) and references(node, path.symbols()) > 1:
-                self.require(node)
+            if isinstance(node, Small | Row) and references(node, path.symbols()) > 1:
+                self._stand_in(node)
         return self.real(symbol, Lazy)
 
 
-def references(array: Lazy | Small, symbols: Iterable[Sym]) -> int:
+def references(array: Lazy | Small | Row, symbols: Iterable[Sym]) -> int:
     """Counts the places that hold an array, or a view of it."""
     nodes = walk(tuple(symbols))
     return sum(node == array or is_view_of(node, array) for node in nodes)
 
 
-def is_view_of(node: object, array: Lazy | Small) -> bool:
+def is_view_of(node: object, array: Lazy | Small | Row) -> bool:
     return isinstance(node, Lazy) and node.base == array

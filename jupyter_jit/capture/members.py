@@ -9,7 +9,6 @@ from jupyter_jit.capture import (
     arrays,
     calls,
     forms,
-    functions,
     libraries,
     numbers,
     objects,
@@ -31,9 +30,11 @@ from jupyter_jit.capture.symbols import (
     Method,
     Obj,
     Ref,
+    Row,
     Slice,
     Sym,
     Tup,
+    class_of,
 )
 from jupyter_jit.capture.tracer import Stop, Tracer
 
@@ -55,12 +56,12 @@ def get_attr(tracer: Tracer, holder: Sym, name: str) -> Sym:
         return of_array
     if isinstance(holder, Num) and (found := numbers.attribute(tracer, holder, name)):
         return found
-    member = getattr(functions.class_of(holder) or object, name, None)
-    if type(member) is types.MethodDescriptorType and functions.class_of(holder) not in (
+    member = getattr(class_of(holder) or object, name, None)
+    if type(member) is types.MethodDescriptorType and class_of(holder) not in (
         None,
         type,
     ):
-        return Method(opaque.lasting(tracer, holder), name)
+        return Method(tracer.ledger.real(opaque.lasting(tracer, holder), Row), name)
     return opaque.perform(tracer, f"{{0}}.{name}", [holder], opaque.why(f"`.{name}`", [holder]))
 
 
@@ -159,7 +160,8 @@ def _sliced(sequence: Tup | Lst, key: Sym) -> Sym | None:
     fixed = all(
         part == NONE or bound is not None for part, bound in zip(parts, bounds, strict=True)
     )
-    return type(sequence)(sequence.items[slice(*bounds)]) if fixed and bounds[2] != 0 else None
+    kind = Tup if isinstance(sequence, Tup) else Lst
+    return kind(sequence.items[slice(*bounds)]) if fixed and bounds[2] != 0 else None
 
 
 def set_item(tracer: Tracer, value: Sym, holder: Sym, key: Sym) -> Sym:
@@ -184,7 +186,7 @@ def set_item(tracer: Tracer, value: Sym, holder: Sym, key: Sym) -> Sym:
         operands, reason = [narrowed, holder, key], opaque.why("assigning to an item", [holder])
         return done or opaque.perform(tracer, "{1}[{2}] = {0}", operands, reason, harmless=harmless)
 
-    is_native = functions.class_of(holder) in (np.ndarray, list)
+    is_native = class_of(holder) in (np.ndarray, list)
     return tracer.dispatch([value], store) if is_native else store(value)
 
 

@@ -26,6 +26,7 @@ from jupyter_jit.capture.symbols import (
     Method,
     Obj,
     Ref,
+    Row,
     Sym,
     computed_in,
     walk,
@@ -45,6 +46,9 @@ _PER_CALL, _PER_LEAF, _PER_VIEW, _PER_NUMPY_SCALAR, _PER_RECHECK, _PER_PLACE = (
 )
 
 
+LONGEST_ROW = 32
+
+
 def perform(
     tracer: Tracer,
     template: str,
@@ -59,6 +63,7 @@ def perform(
     The template's last line is an expression or a `return`, if the step has a result. A `harmless`
     step runs none of the user's code, as is the case by default if its operands are plain data.
     """
+    tracer.will_have_effect()
     harmless = all(map(is_plain, operands)) if harmless is None else harmless
     program = tracer.frame.scope.program
     step = program.steps[tracer.frame.step]
@@ -102,9 +107,17 @@ def conclude(tracer: Tracer, result: Sym, harmless: bool, expected: Sym | None) 
 
 def lasting(tracer: Tracer, symbol: Sym) -> Sym:
     """Returns a symbol that may be in several places at once."""
-    if isinstance(symbol, Either) and any(isinstance(o, TRANSIENT) for o in symbol.options):
+    if isinstance(symbol, Either) and any(type(o) in TRANSIENT for o in symbol.options):
         return tracer.dispatch([symbol], lambda option: lasting(tracer, option))
-    return create(tracer, symbol) if isinstance(symbol, TRANSIENT) else symbol
+    if type(symbol) is Lst and _may_be_row(symbol):
+        birth = tracer.ledger.birth(tracer.frame)
+        if birth not in tracer.ledger.stored:
+            return Row(symbol.items, frozenset([birth]), object())
+    return create(tracer, symbol) if type(symbol) in TRANSIENT else symbol
+
+
+def _may_be_row(listed: Lst) -> bool:
+    return 0 < len(listed.items) <= LONGEST_ROW and all(isinstance(x, Num) for x in listed.items)
 
 
 def create(tracer: Tracer, symbol: Sym) -> Obj:

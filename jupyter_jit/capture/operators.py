@@ -5,7 +5,6 @@ import operator
 from jupyter_jit.capture import (
     arrays,
     forms,
-    functions,
     iterators,
     numbers,
     objects,
@@ -21,9 +20,11 @@ from jupyter_jit.capture.symbols import (
     Known,
     Obj,
     Ref,
+    Row,
     Sym,
     Tup,
     boolean,
+    class_of,
     literal,
 )
 from jupyter_jit.capture.tracer import Stop, Tracer
@@ -145,7 +146,7 @@ def truth(tracer: Tracer, a: Sym) -> Sym:
 
 def identical(tracer: Tracer, a: Sym, b: Sym) -> Sym:
     """`a is b`."""
-    classes = [functions.class_of(x) for x in (a, b)]
+    classes = [class_of(x) for x in (a, b)]
     if all(classes) and classes[0] is not classes[1]:
         return boolean(FALSE)
     if isinstance(a, Known) and isinstance(b, Known) and a.cls is not str:
@@ -155,7 +156,7 @@ def identical(tracer: Tracer, a: Sym, b: Sym) -> Sym:
     if NONE in (a, b) and not any(isinstance(x, Obj) for x in (a, b)):
         return boolean(FALSE)
     objects.keep_nans(tracer, [a, b])
-    x, y = (_existing(tracer, operand) for operand in (a, b))
+    x, y = (_existing(tracer, operand) for operand in tracer.ledger.real((a, b), Row))
     return boolean(tracer.op("is", x, y))
 
 

@@ -25,6 +25,7 @@ from jupyter_jit.capture.symbols import (
     Counted,
     Counting,
     Either,
+    Generator,
     Indexing,
     Keywords,
     Known,
@@ -34,6 +35,7 @@ from jupyter_jit.capture.symbols import (
     Obj,
     Range,
     Ref,
+    Row,
     Slice,
     Small,
     Stream,
@@ -131,6 +133,10 @@ class Rebuilder:
                 return self._shared.get(symbol) or self._share(symbol, make)
             case Tup(items):
                 return self.tuple(items)
+            case Row(items):
+                return self._shared.get(symbol) or self._share(symbol, self(Lst(items)))
+            case Generator(function, iterator):
+                return f"{self(function)}({self(iterator)})"
             case Lst(items):
                 return f"[*{self.tuple(items)}]"
             case Keywords(names, items):

@@ -9,6 +9,7 @@ from typing import Any
 
 from jupyter_jit import cpython
 from jupyter_jit.capture import (
+    aggregates,
     calls,
     forms,
     iterators,
@@ -154,7 +155,10 @@ _ADDING = {
 def _add_to(tracer: Tracer, arg: tuple[str, int, int], *values: Sym) -> Sym:
     method, depth, _ = arg
     collection, first = tracer.frame.stack[-depth], values[0]
-    if isinstance(collection, Lst) and (method == "append" or isinstance(first, Tup | Lst)):
+    if aggregate := aggregates.behind(collection):
+        aggregate.take(first)
+        return NONE
+    if type(collection) is Lst and (method == "append" or isinstance(first, Tup | Lst)):
         added = first.items if method != "append" and isinstance(first, Tup | Lst) else values
         tracer.frame.stack[-depth] = Lst(collection.items + _all_lasting(tracer, added))
         return NONE
@@ -217,8 +221,7 @@ def _function(tracer: Tracer, extras: tuple[str, ...], *operands: Sym) -> Sym:
 
 def _get_iter(tracer: Tracer, _: None, symbol: Sym) -> Sym:
     symbol = protocols.items_of(tracer, variables.not_none(tracer, symbol))
-    iterable = Tup(symbol.items) if isinstance(symbol, Lst) else symbol
-    counted = None if isinstance(symbol, Either) else iterators.for_loop(tracer, iterable)
+    counted = None if isinstance(symbol, Either) else iterators.for_loop(tracer, symbol)
     template = f"{tracer.assumptions.constant(iter)}({{0}})"
     reason = reasons.python_call("going over this object")
     return counted or opaque.perform(tracer, template, [symbol], reason, expected=ANYTHING)

@@ -5,9 +5,12 @@ Symbols are immutable trees. Their IR values are their *leaves*.
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
 
 from jupyter_jit import cpython
 from jupyter_jit.capture.numbers.model import Num
@@ -226,6 +229,23 @@ class Lst:
 
 
 @dataclass(frozen=True, slots=True)
+class Row(Lst):
+    """A short list of numbers that is only read. It is made when Python takes over."""
+
+    births: frozenset[Birth]
+    identity: object
+
+
+@dataclass(frozen=True, slots=True)
+class Generator:
+    """A generator expression that has not started. `scope` is where its code would be inlined."""
+
+    function: Closure
+    iterator: Counted
+    scope: Scope
+
+
+@dataclass(frozen=True, slots=True)
 class Keywords:
     """A dictionary of keyword arguments, on its way into a call."""
 
@@ -235,11 +255,11 @@ class Keywords:
 
 Sym = (
     Num | Known | Ref | Obj | Arr | Lazy | Small | Tup | Lst | Keywords | Slice | Range
-    | Method | Bound | Cell | Closure | Either | Counted
+    | Method | Bound | Cell | Closure | Either | Counted | Generator
 )  # fmt: skip
 
-TRANSIENT = (Lst, Keywords, Counted)
-"""These stand for mutable objects but have no identity, so they live in one stack slot only."""
+TRANSIENT = (Lst, Keywords, Counted, Generator)
+"""Exactly these classes are mutable but have no identity, so they live in one stack slot only."""
 
 # The fields of each class that can hold leaves.
 _BRANCHES: dict[type, tuple[str, ...]] = {
@@ -249,6 +269,8 @@ _BRANCHES: dict[type, tuple[str, ...]] = {
     Small: ("items",),
     Tup: ("items",),
     Lst: ("items",),
+    Row: ("items",),
+    Generator: ("function", "iterator"),
     Keywords: ("items",),
     Slice: ("start", "stop", "step"),
     Range: ("start", "stop", "step"),
@@ -295,6 +317,14 @@ def boolean(value: Value) -> Num:
     return Num(bool, (value,))
 
 
+def class_of(symbol: Sym) -> type | None:
+    if isinstance(symbol, Num | Known | Obj):
+        return symbol.cls
+    if isinstance(symbol, AnyArray):
+        return np.ndarray
+    return {Tup: tuple, Lst: list, Row: list, Range: range}.get(type(symbol))
+
+
 def walk(node: Any) -> Iterator[Any]:
     """Yields a symbol, or a tuple of them, and every symbol and leaf inside."""
     yield node
@@ -327,7 +357,7 @@ def transform(node: T, replace: Callable[[Any], Any]) -> T:
     elif type(tree) is tuple:
         tree = tuple(transform(child, replace) for child in tree)
     elif branches := _BRANCHES.get(type(tree)):
-        fields = {name: getattr(tree, name) for name in tree.__slots__}
+        fields = {name: getattr(tree, name) for name in tree.__match_args__}
         fields.update({name: transform(fields[name], replace) for name in branches})
         tree = type(tree)(**fields)
     copy: T = tree
@@ -335,11 +365,12 @@ def transform(node: T, replace: Callable[[Any], Any]) -> T:
 
 
 def substitute(node: T, replace: Callable[[Value], Value], identify: Callable[[], object]) -> T:
-    """Returns a copy with new leaves, in the order of `leaves`, and new small arrays."""
+    """Returns a copy with new leaves, in the order of `leaves`, and new small arrays and rows."""
 
     def visit(each: Any) -> Any:
-        if isinstance(each, Small):
-            return Small(each.shape, transform(each.items, visit), each.births, identify())
+        if isinstance(each, Small | Row):
+            items: Any = transform(each.items, visit)
+            return dataclasses.replace(each, items=items, identity=identify())
         return replace(each) if isinstance(each, Value) else None
 
     return transform(node, visit)

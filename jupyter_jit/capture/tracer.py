@@ -166,7 +166,8 @@ class Tracer(Emitter):
         self.path.snapshot = self.snapshot()
 
     def state(self, snapshot: Snapshot | None = None) -> State:
-        snapshot = snapshot or self.path.snapshot
+        attempt = self.path.attempt
+        snapshot = attempt.start if attempt else snapshot or self.path.snapshot
         assert snapshot, "a step cannot exit after its side effect"
         if snapshot.state:
             return snapshot.state
@@ -196,7 +197,12 @@ class Tracer(Emitter):
         self.resume_here()
         self.exiting("exit", reasons.FINISHED, finished=True)
 
+    def will_have_effect(self) -> None:
+        if self.path.attempt:
+            raise Restart(self.path.attempt.site)
+
     def had_effect(self) -> None:
+        self.will_have_effect()
         self.path.snapshot = None
 
     def warn(self, happened: Value, message: str) -> None:

@@ -24,19 +24,19 @@ def contents(tracer: Tracer, place: Place) -> Sym:
         for carried in lessons.carried.values():
             carried.pop(place, None)
         raise Restart
-    return _without(tracer, symbol, UNTOUCHED, reasons.undefined(_name(place)))
+    return without(tracer, symbol, UNTOUCHED, reasons.undefined(_name(place)))
 
 
 def read(tracer: Tracer, place: Place) -> Sym:
-    return _without(tracer, contents(tracer, place), UNBOUND, reasons.undefined(_name(place)))
+    return without(tracer, contents(tracer, place), UNBOUND, reasons.undefined(_name(place)))
 
 
 def not_none(tracer: Tracer, symbol: Sym) -> Sym:
     """For where None raises. A test of `is None` has usually ruled it out, but narrows nothing."""
-    return _without(tracer, symbol, NONE, reasons.USES_NONE)
+    return without(tracer, symbol, NONE, reasons.USES_NONE)
 
 
-def _without(tracer: Tracer, symbol: Sym, missing: Sym, reason: Reason) -> Sym:
+def without(tracer: Tracer, symbol: Sym, missing: Sym, reason: Reason) -> Sym:
     """Leaves it to Python if the symbol is `missing`, and returns its other options."""
     if symbol == missing:
         raise Stop(reason)

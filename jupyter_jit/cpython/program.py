@@ -33,6 +33,25 @@ class Program:
     translation: Translation
     _liveness: tuple[list[Names], list[Names]] = field(kw_only=True)
 
+    @property
+    def is_generator_expression(self) -> bool:
+        return self.code.co_name == "<genexpr>" and bool(self.code.co_flags & inspect.CO_GENERATOR)
+
+    def yields(self, step: int) -> bool:
+        """Whether an unsupported step is a `yield`, which swaps a value for the one sent in."""
+        return self.translation.sources[step].name == "YIELD_VALUE"
+
+    def after_comprehension(self, header: int) -> tuple[int, int]:
+        """For a loop that fills a list: the step that gets the list, and how many values it drops.
+
+        Those are the variables that an inlined comprehension has kept under its list.
+        """
+        step, dropped = self.steps[header].arg, 0
+        while self.steps[step].kind in ("swap", "store_local"):
+            dropped += self.steps[step].kind == "store_local"
+            step += 1
+        return step, dropped
+
     def live_at(self, step: int) -> Names:
         """The fast locals that may be read from `step` on, by exception handlers too."""
         return self._liveness[0][step]

@@ -17,6 +17,7 @@ from jupyter_jit.capture.arrays.rules import (
     set_item,
     unary,
 )
+from jupyter_jit.capture.arrays.sorting import few_items, in_rising_order
 
 __all__ = [
     "attribute",
@@ -24,8 +25,10 @@ __all__ = [
     "call",
     "call_method",
     "dims",
+    "few_items",
     "get_item",
     "has_rule",
+    "in_rising_order",
     "set_item",
     "unary",
 ]

@@ -23,6 +23,8 @@ ZERO, ONE = Const(I64, 0), Const(I64, 1)
 MOST_AXES = 8
 SMALL = 16
 """The most elements that are held in registers."""
+FEW = 32
+"""The most elements that are sorted or listed one by one."""
 
 
 def element_of(array: AnyArray) -> Scalar:

@@ -15,6 +15,7 @@ from jupyter_jit.capture.arrays import (
     reductions,
     selection,
     shaping,
+    sorting,
     statistics,
 )
 from jupyter_jit.capture.arrays.model import Operand
@@ -32,6 +33,7 @@ TABLES = (
     selection.TABLE,
     reductions.TABLE,
     statistics.TABLE,
+    sorting.TABLE,
     products.TABLE,
 )
 

@@ -9,6 +9,7 @@ from jupyter_jit.capture.arrays import indexing, memory, virtual
 from jupyter_jit.capture.arrays.arguments import axes_of, axis_of, extents_of, listed
 from jupyter_jit.capture.arrays.memory import Axis
 from jupyter_jit.capture.arrays.model import (
+    FEW,
     MOST_AXES,
     ONE,
     ZERO,
@@ -120,7 +121,20 @@ def _reshape(tracer: Tracer, a: AnyArray, shape: Sym, /) -> AnyArray | None:
 
 
 def _ravel(tracer: Tracer, a: AnyArray, /) -> AnyArray | None:
-    return reshaped(tracer, a, (size_of(tracer, shape_of(tracer, a)),))
+    view = reshaped(tracer, a, (size_of(tracer, shape_of(tracer, a)),))
+    return view or (flatten(tracer, a) if _has_gaps(tracer, a) else None)
+
+
+def _has_gaps(tracer: Tracer, array: AnyArray) -> bool:
+    """Whether this is part of several rows of a matrix, which NumPy can only ravel by a copy."""
+    view = array.value.made_by("view") if isinstance(array, Arr) else None
+    if not view or view.attrs["axes"] != (0, 1) or view.operands[0].array.layout != "C":
+        return False
+    (rows, columns), width = dims(tracer, array), tracer.dims(view.operands[0])[1]
+    apart = tracer.all(
+        *(tracer.op("lt", *pair) for pair in ((1, rows), (0, columns), (columns, width)))
+    )
+    return guesses.bet(tracer, apart, reasons.SHAPES_DIFFER)
 
 
 def flatten(tracer: Tracer, a: AnyArray, /) -> AnyArray | None:
@@ -128,7 +142,7 @@ def flatten(tracer: Tracer, a: AnyArray, /) -> AnyArray | None:
     line = (size_of(tracer, shape),)
     if is_flat(a):
         return virtual.define(tracer, line, lambda i: virtual.at(tracer, a, i), moved=[a])
-    if small_shape(shape):
+    if small_shape(shape, FEW):
         return virtual.define(
             tracer, line, lambda i: virtual.at(tracer, a, unravel(tracer, i[0], shape)), moved=[a]
         )

@@ -1,0 +1,355 @@
+"""`sum`, `min`, `max`, `any` and `all`, over a sequence, a generator expression or a comprehension.
+
+Each is one `Attempt`. The items are folded as they come, so there is never a generator or a list to
+hand to Python in mid-flight: after an exit it makes the whole call again.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+from jupyter_jit.capture import arrays, forms, iterators, numbers, operators, reasons, variables
+from jupyter_jit.capture.frames import Attempt, Frame, Place
+from jupyter_jit.capture.loops import Carrying
+from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.signatures import Rule
+from jupyter_jit.capture.symbols import (
+    ANYTHING,
+    NONE,
+    Counted,
+    Generator,
+    Known,
+    Lazy,
+    Lst,
+    Obj,
+    Site,
+    Small,
+    Sym,
+    Tup,
+    boolean,
+    integer,
+    known,
+)
+from jupyter_jit.capture.tracer import Join, Restart, Stop, Tracer
+from jupyter_jit.ir import Const, Value
+from jupyter_jit.report import Span
+
+# Whether this Python's `sum` keeps what rounding takes from floats, from ints among them, and from
+# complex numbers.
+_KEEPS_FLOATS = sum([1.0, 1e100, -1e100]) == 1
+_KEEPS_INTS = sum([1.0, 2**60, -(2**60)]) == 1
+_KEEPS_COMPLEX = sum([1j, 1e100j, -1e100j]) == 1j
+
+_NOUGHT, _NO_ERROR = integer(0), Num.of(0.0)
+# What Python spends on an item, in nanoseconds.
+_PER_ITEM = 30
+
+
+class _Name(NamedTuple):
+    function: str
+    site: Site
+
+    def __str__(self) -> str:
+        return f"{self.function}(...)"
+
+
+class Aggregate(ABC):
+    """One call, at `site` in the `caller`. Its state is a variable, so that loops carry it."""
+
+    def __init__(self, tracer: Tracer, caller: Frame, site: Site, name: str, state: Sym) -> None:
+        self.tracer, self.site = tracer, site
+        self._caller, self._place = caller.scope, Place("cell", caller.scope, _Name(name, site))
+        path = tracer.path
+        assert path.snapshot
+        self._outer = path.attempt
+        path.attempt = Attempt(path.attempt.start if path.attempt else path.snapshot, site)
+        path.variables[self._place] = state
+
+    @abstractmethod
+    def step(self, state: Sym, item: Sym) -> Sym: ...
+
+    def result(self, state: Sym) -> Sym:
+        return state
+
+    def offer(self, item: Sym, stop: Callable[[], None]) -> None:
+        """Takes an item from a source that can `stop` early."""
+        self.take(item)
+
+    def take(self, item: Sym) -> None:
+        with self._as_caller():
+            state = self.step(self.tracer.path.variables[self._place], item)
+        self.tracer.path.variables[self._place] = state
+
+    def finish(self) -> Sym:
+        result = self.result(self.tracer.path.variables.pop(self._place))
+        self.tracer.path.attempt = self._outer
+        return result
+
+    @contextmanager
+    def _as_caller(self) -> Iterator[None]:
+        """Warnings belong to the line of the call, not to the comprehension's."""
+        tracer = self.tracer
+        outer = tracer.author, tracer.span
+        line = self._caller.program.steps[self.site[1]].line
+        tracer.author, tracer.span = self._caller, Span(self._caller.file, line)
+        try:
+            yield
+        finally:
+            tracer.author, tracer.span = outer
+
+    def over(self, source: Sym | Sequence[Sym]) -> Sym:
+        tracer, depth = self.tracer, len(self.tracer.path.frames)
+        done = Join(tracer)
+
+        def stop() -> None:
+            path = tracer.path
+            left = [frame.scope for frame in path.frames[depth:]]
+            del path.frames[depth:]
+            path.variables = {p: s for p, s in path.variables.items() if p.holder not in left}
+            done.arrive()
+
+        with tracer.arm(done.scope.body):
+            if isinstance(source, Generator):
+                _generate(tracer, source, partial(self.offer, stop=stop))
+            elif isinstance(source, Counted):
+                _iterate(tracer, source, partial(self.offer, stop=stop))
+            else:
+                assert isinstance(source, Sequence)
+                for item in source:
+                    self.offer(item, stop)
+            stop()
+        if not done.arrivals:
+            raise Restart(self.site)
+        done.close()
+        return self.finish()
+
+
+def _generate(tracer: Tracer, generator: Generator, take: Callable[[Sym], None]) -> None:
+    scope, returned = generator.scope, Join(tracer)
+    scope.consumer = take
+    with tracer.arm(returned.scope.body):
+        tracer.path.frames.append(Frame(scope, 0, []))
+        tracer.path.variables[scope.local(".0")] = generator.iterator
+        tracer.settings.interpret(tracer, returned)
+    returned.close()
+    tracer.pop(1)
+
+
+def _iterate(tracer: Tracer, iterator: Counted, take: Callable[[Sym], None]) -> None:
+    tracer.settle()
+    stream = tracer.ledger.real(iterator.stream, Lazy)
+    carrying = Carrying(tracer, (iterator.index, iterator.end))
+    outer_loop, tracer.innermost_loop = tracer.innermost_loop, tracer.site
+    tracer.out.savings[tracer.site] += _PER_ITEM
+    with tracer.arm(carrying.op.body):
+        carrying.begin_iteration()
+        take(iterators.item(tracer, stream, carrying.op.index))
+        carrying.repeat()
+    tracer.innermost_loop = outer_loop
+    carrying.end()
+
+
+class _Sum(Aggregate):
+    def step(self, state: Sym, item: Sym) -> Sym:
+        return operators.binary(self.tracer, "+", state, item)
+
+
+class _CarefulSum(Aggregate):
+    """While the total is a `float`, its rounding errors are added up beside it."""
+
+    def step(self, state: Sym, item: Sym) -> Sym:
+        assert isinstance(state, Tup)
+        return self.tracer.dispatch([*state.items, item], self._add)
+
+    def _add(self, total: Sym, error: Num, item: Sym) -> Sym:
+        tracer, op = self.tracer, self.tracer.op
+        if _KEEPS_COMPLEX and any(_is_a(each, complex) for each in (total, item)):
+            raise Restart(self.site)
+        if not (_is_a(total, float) and _is_a(item, float, int, bool)):
+            return Tup((operators.binary(tracer, "+", self._whole(total, error), item), _NO_ERROR))
+        assert isinstance(total, Num)
+        assert isinstance(item, Num)
+        a, b = total.value, tracer.cast(item.value, total.type)
+        both = op("add", a, b)
+        if item.cls is float or _KEEPS_INTS:
+            leads = op("le", op("abs", b), op("abs", a))
+            large, small = op("select", leads, a, b), op("select", leads, b, a)
+            error = Num(float, (op("add", error.value, op("add", op("sub", large, both), small)),))
+        return Tup((Num(float, (both,)), error))
+
+    def _whole(self, total: Sym, error: Num) -> Sym:
+        if not isinstance(total, Num) or total.cls is not float:
+            return total
+        op, x, lost = self.tracer.op, total.value, error.value
+        counts = op("and", op("ne", lost, 0.0), op("finite", lost))
+        return Num(float, (op("select", counts, op("add", x, lost), x),))
+
+    def result(self, state: Sym) -> Sym:
+        assert isinstance(state, Tup)
+        return self.tracer.dispatch(state.items, self._whole)
+
+
+def _is_a(symbol: Sym, *classes: type) -> bool:
+    return isinstance(symbol, Num) and symbol.cls in classes
+
+
+class _Extreme(Aggregate):
+    """The state is None until there is an item."""
+
+    beats: str
+    default: Sym | None = None
+
+    def step(self, state: Sym, item: Sym) -> Sym:
+        if not _are_real([item]):
+            raise Restart(self.site)
+        return self.tracer.dispatch(
+            [state],
+            lambda best: item if best == NONE else _better(self.tracer, self.beats, best, item),
+        )
+
+    def result(self, state: Sym) -> Sym:
+        if (default := self.default) is None:
+            return variables.without(self.tracer, state, NONE, reasons.EMPTY)
+        return self.tracer.dispatch([state], lambda best: default if best == NONE else best)
+
+
+def _are_real(symbols: Sequence[Sym]) -> bool:
+    options = (option for symbol in symbols for option in forms.options_of(symbol))
+    return all(isinstance(option, Num) and option.type.kind != "c" for option in options)
+
+
+def _better(tracer: Tracer, beats: str, best: Sym, candidate: Sym) -> Sym:
+    def compare(x: Num, y: Num) -> Sym:
+        result = numbers.binary(tracer, beats, x, y)
+        if result is None:
+            raise Stop(reasons.unsupported(f"`{beats}` on these kinds of number"))
+        return boolean(result.value)
+
+    return forms.choose(
+        tracer, _value(tracer.dispatch([candidate, best], compare)), candidate, best
+    )
+
+
+def _value(symbol: Sym) -> Value:
+    assert isinstance(symbol, Num)
+    return symbol.value
+
+
+class _Search(Aggregate):
+    """`any` if it `seeks` a true item, and `all` if a false one."""
+
+    seeks: bool
+
+    def step(self, state: Sym, item: Sym) -> Sym:
+        truth = self.tracer.dispatch([item], partial(operators.truth, self.tracer))
+        return boolean(self.tracer.op("or" if self.seeks else "and", _value(state), _value(truth)))
+
+    def offer(self, item: Sym, stop: Callable[[], None]) -> None:
+        tracer = self.tracer
+        truth = _value(self.step(Num.of(not self.seeks), item))
+        found = truth if self.seeks else tracer.op("not", truth)
+        if not isinstance(found, Const) or found.value:
+            taken, tracer.block = tracer.branch(found)
+            with tracer.arm(taken, 0.0):
+                self.take(Num.of(self.seeks))
+                stop()
+
+
+def _begin(
+    tracer: Tracer, function: Any, caller: Frame, site: Site, given: Sym | None
+) -> Aggregate:
+    """`given` is the start of a sum, or the default of an extreme."""
+    call = tracer, caller, site, function.__name__
+    if function is sum:
+        start = given or _NOUGHT
+        is_careful = _KEEPS_FLOATS and not tracer.fast and _is_a(start, int, float, complex)
+        return _CarefulSum(*call, Tup((start, _NO_ERROR))) if is_careful else _Sum(*call, start)
+    if function in (any, all):
+        search = _Search(*call, Num.of(function is all))
+        search.seeks = function is any
+        return search
+    extreme = _Extreme(*call, NONE)
+    extreme.beats, extreme.default = _BEATS[function], given
+    return extreme
+
+
+def _source(tracer: Tracer, iterable: Sym) -> Sym | Sequence[Sym] | None:
+    """Returns the items themselves if they are few, and else what gives them."""
+    if isinstance(iterable, Tup | Lst):
+        return iterable.items
+    if isinstance(iterable, Obj) and not _are_real([iterable.element or ANYTHING]):
+        return None
+    if isinstance(iterable, Small) and (items := arrays.few_items(tracer, iterable)):
+        return items
+    return iterable if isinstance(iterable, Generator) else iterators.for_loop(tracer, iterable)
+
+
+def _aggregate(
+    tracer: Tracer, function: Any, iterable: Sym, given: Sym | None = None
+) -> Sym | None:
+    if running := behind(iterable):
+        return running.finish()
+    if tracer.site in tracer.lessons.opaque or not (
+        given is None or isinstance(given, Num) or given == NONE
+    ):
+        return None
+    source, span = _source(tracer, iterable), tracer.span
+    if source is None:
+        return None
+    result = _begin(tracer, function, tracer.frame, tracer.site, given).over(source)
+    tracer.span = span
+    return result
+
+
+def take_over_comprehension(tracer: Tracer) -> None:
+    """At a loop's header: if it fills a list for one of these calls, stands in for the list."""
+    frames, frame = tracer.path.frames, tracer.frame
+    program = frame.scope.program
+    is_counted = program.steps[frame.step].kind == "for_next" and isinstance(
+        frame.stack[-1], Counted
+    )
+    if not is_counted or frame.stack[-2:-1] != [Lst(())]:
+        return
+    step, dropped = program.after_comprehension(frame.step)
+    caller, below = frame, frame.stack[: -2 - dropped]
+    if program.code.co_name == "<listcomp>" and frames[1:]:
+        caller, below, step = frames[-2], frames[-2].stack, frames[-2].step + 1
+    site, (kind, arg, _) = (caller.scope.program.key, step), caller.scope.program.steps[step]
+    if (kind, arg) != ("call", (1, ())) or site in tracer.lessons.opaque:
+        return
+    for function in RULES:
+        if below[-1:] == [known(function)]:
+            frame.stack[-2] = Known(Aggregate, _begin(tracer, function, caller, site, None))
+
+
+def behind(symbol: Sym) -> Aggregate | None:
+    """Returns the call that stands in for a comprehension's list."""
+    return symbol.value if isinstance(symbol, Known) and symbol.cls is Aggregate else None
+
+
+def _extreme(function: Any) -> Rule:
+    def rule(tracer: Tracer, first: Sym, /, *others: Sym, default: Sym | None = None) -> Sym | None:
+        if not others:
+            return _aggregate(tracer, function, first, default)
+        candidates = [variables.not_none(tracer, each) for each in (first, *others)]
+        if default or not _are_real(candidates):
+            return None
+        return reduce(partial(_better, tracer, _BEATS[function]), candidates)
+
+    return rule
+
+
+def _sum(tracer: Tracer, iterable: Sym, /, start: Sym = _NOUGHT) -> Sym | None:
+    return _aggregate(tracer, sum, iterable, start)
+
+
+_BEATS = {min: "<", max: ">"}
+RULES: dict[Any, Rule] = {
+    sum: _sum,
+    any: lambda tracer, iterable, /: _aggregate(tracer, any, iterable),
+    all: lambda tracer, iterable, /: _aggregate(tracer, all, iterable),
+    min: _extreme(min),
+    max: _extreme(max),
+}
