@@ -30,12 +30,16 @@ class Verdict:
 
 @dataclass(frozen=True)
 class LoopReport:
-    """One native loop. A variant lists its loops outermost first; `depth` gives the tree."""
+    """One native loop. A variant lists its loops outermost first; `depth` gives the tree.
+
+    One that stands for operations on whole arrays has the lines that it computes in `fused`.
+    """
 
     span: Span
     depth: int
     vector: Verdict
     parallel: Verdict
+    fused: tuple[Span, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """Writes down, for the report, what has happened at a probe."""
 
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from types import CodeType
 from typing import Literal
 
 from jupyter_jit.backends import cpu
-from jupyter_jit.ir import Block
+from jupyter_jit.ir import Block, Op
 from jupyter_jit.ir.text import to_text
 from jupyter_jit.report import (
     GuardReport,
@@ -78,11 +79,17 @@ def _variant(variant: Variant, locate: Locate, ir: bool, asm: bool) -> VariantRe
         report,
         runs=variant.runs,
         threads=max(1, variant.threads),
-        loops=list(_loops(captured.function.body, 0, locate)),
+        loops=_once_each(_loops(captured.function.body, 0, locate)),
         stops=_tally([*(captured.causes[cause] for cause in captured.stops), *taken], locate),
         ir=to_text(captured.function) if ir else None,
         asm=machine.assembly() if asm and machine else None,
     )
+
+
+def _once_each(loops: Iterable[LoopReport]) -> list[LoopReport]:
+    """One operation on whole arrays may take several passes, of which there is the same to say."""
+    runs = (list(run) for _, run in itertools.groupby(loops))
+    return [loop for run in runs for loop in (run[:1] if run[0].fused else run)]
 
 
 def _tally(stops: list[Stop], locate: Locate) -> list[Stop]:
@@ -97,11 +104,33 @@ def _loops(block: Block, depth: int, locate: Locate) -> Iterator[LoopReport]:
     for op in block.ops:
         if op.attrs.get("spare"):
             continue
-        plan = op.attrs["plan"] if op.is_loop else None
-        if plan and not plan.get("copy"):
-            verdicts = (
-                Verdict(plan[way][0], Reason(*plan[way][1:])) for way in ("vector", "parallel")
+        if "independent" in op.attrs:
+            yield from _array_loop(op, depth, locate)
+            continue
+        if _is_shown(op):
+            yield LoopReport(
+                locate(op.span), depth, _verdict(op, "vector"), _verdict(op, "parallel")
             )
-            yield LoopReport(locate(op.span), depth, *verdicts)
         for inner in op.blocks:
             yield from _loops(inner, depth + op.is_loop, locate)
+
+
+def _array_loop(op: Op, depth: int, locate: Locate) -> Iterator[LoopReport]:
+    """To the user, all the loops of an operation on whole arrays are one."""
+    if loops := [loop for loop in op.walk() if _is_shown(loop)]:
+        vector, parallel = (
+            max((_verdict(loop, way) for loop in among), key=lambda verdict: verdict.applied)
+            for way, among in (("vector", loops[::-1]), ("parallel", loops))
+        )
+        spans = {locate(each.span) for each in op.walk() if each.span.line}
+        fused = tuple(sorted(spans, key=lambda span: (span.file, span.line)))
+        yield LoopReport(locate(op.span), depth, vector, parallel, fused)
+
+
+def _is_shown(op: Op) -> bool:
+    return op.is_loop and not op.attrs["plan"].get("copy")
+
+
+def _verdict(loop: Op, way: str) -> Verdict:
+    applied, *reason = loop.attrs["plan"][way]
+    return Verdict(applied, Reason(*reason))

@@ -89,7 +89,8 @@ class _Region:
         found: list[tuple[Span, str]] = []
         for variant in self.region.variants:
             for loop in variant.loops:
-                found.append((loop.span, "native loop"))
+                found.append((loop.span, "array loop" if loop.fused else "native loop"))
+                found += [(span, "fused") for span in loop.fused if span != loop.span]
                 found += [(loop.span, word) for word, verdict in _verdicts(loop) if verdict.applied]
             found += [(call.span, "calls Python") for call in variant.calls]
             found += [(stop.span, "Python takes over") for stop in variant.stops]
@@ -121,6 +122,9 @@ class _Region:
     def _loop(self, loop: LoopReport) -> list[str]:
         indent = "  " * loop.depth
         lines = [indent + self._quote(loop.span)]
+        if others := [self._place(span) for span in loop.fused if span != loop.span]:
+            text = f"fused: the same pass over the arrays computes {', '.join(others)}"
+            lines += _paragraph(text, f"{indent}  - ")
         verdicts = [(word if v.applied else f"not {word}", v.reason) for word, v in _verdicts(loop)]
         if loop.vector.reason == loop.parallel.reason:
             verdicts = [(", ".join(word for word, _ in verdicts), loop.vector.reason)]
@@ -132,11 +136,12 @@ class _Region:
         count = f"  ({_count(stop.count, 'time')})" if stop.count else ""
         return [self._quote(stop.span) + count, *_reason(stop.reason.text, stop.reason, "")]
 
+    def _place(self, span: Span) -> str:
+        file = f"{self.label(span.file)}, " if span.file != self.region.span.file else ""
+        return f"{file}line {span.line}"
+
     def _quote(self, span: Span) -> str:
-        place = f"line {span.line}"
-        if span.file != self.region.span.file:
-            place = f"{self.label(span.file)}, {place}"
-        source = _source(span).strip()
+        place, source = self._place(span), _source(span).strip()
         return f"{place}: {source}" if source else place
 
 
