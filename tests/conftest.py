@@ -5,7 +5,7 @@ import pytest
 import jupyter_jit
 from jupyter_jit.runtime import regions
 
-pytest.register_assert_rewrite("tests.runtime.harness")
+pytest.register_assert_rewrite("tests.runtime.harness", "tests.capture.arrays.checking")
 
 _BYTECODE_FOLDERS = [Path(__file__).parent / name for name in ("cpython", "capture", "conformance")]
 

@@ -23,6 +23,7 @@ from jupyter_jit.capture.numbers import Num, operators, ufuncs
 from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import AnyArray, Known, Sym
 from jupyter_jit.capture.tracer import Tracer
+from jupyter_jit.ir import Block
 
 TABLES = (
     arithmetic.TABLE,
@@ -54,12 +55,21 @@ _ADAPTERS = {AnyArray: creation.as_array, Operand: _as_operand}
 def _attempt(tracer: Tracer, rule: Rule | None, /, *args: Sym, **keywords: Sym) -> Sym | None:
     if rule is None or not tracer.settings.whole_arrays:
         return None
-    owed = tracer.path.owed
+    owed, block, emitted = tracer.path.owed, tracer.block, len(tracer.block.ops)
     result = signatures.apply(rule, tracer, args, keywords, _ADAPTERS)
     if result is None:
         # What the rule has defined on the way is not needed.
         tracer.path.owed = owed
+        _silence(block, emitted)
     return result
+
+
+def _silence(block: Block, first: int = 0) -> None:
+    """Takes back the warnings of work that NumPy will do again, or will refuse to do."""
+    block.ops[first:] = [op for op in block.ops[first:] if op.name not in ("warn", "warn_float")]
+    for op in block.ops[first:]:
+        for inner in op.blocks:
+            _silence(inner)
 
 
 def has_rule(function: object) -> bool:

@@ -1,0 +1,147 @@
+"""Runs a case with and without the compiler, and compares all that its user could tell."""
+
+import itertools
+import warnings
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from jupyter_jit import passes
+from jupyter_jit.backends.cpu import jobs, parallel
+from jupyter_jit.ir import verify
+from jupyter_jit.runtime import Options, regions, trials, variants
+from tests.capture.arrays import making
+from tests.runtime.harness import Session
+
+_INVALID = RuntimeWarning, "invalid value"
+_ULP = {"near": 8, "cancels": 8, "sums": 64}
+
+
+@dataclass
+class Outcome:
+    error: tuple | None
+    warned: set
+    values: list
+    session: Session
+
+
+def _leaves(name, value):
+    if not isinstance(value, list | tuple):
+        return [(name, value)]
+    inner = (leaf for n, item in enumerate(value) for leaf in _leaves(f"{name}[{n}]", item))
+    return [(f"type({name})", type(value)), *inner]
+
+
+def run(case, options=None):
+    session, error = Session(options), None
+    session.names |= {"make": making.make, "shifted": making.shifted, "indices": making.indices}
+    given = set(session.names)
+    session.execute(case.setup, jit=False)
+    arrays = {name: each for name, each in session.names.items() if isinstance(each, np.ndarray)}
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        try:
+            session.execute(case.function)
+            session.execute(case.call, jit=False)
+        except Exception as raised:
+            error = type(raised), str(raised)
+    names = sorted(session.names.keys() - given - {"f", "__builtins__", "__warningregistry__"})
+    values = [leaf for name in names for leaf in _leaves(name, session[name])]
+    values += [(f"{name}.base", each.base) for name, each in arrays.items()]
+    warned = {(each.category, str(each.message).partition(" encountered")[0]) for each in caught}
+    return Outcome(error, warned, values, session)
+
+
+@contextmanager
+def engine(native):
+    """Within it, regions go through the passes to the evaluator, or run on threads if they can."""
+
+    def evaluated(variant, *_):
+        passes.optimise(variant.captured.function)
+        verify(variant.captured.function)
+        variant.code = trials.Evaluated(variant.captured.function)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(regions, "_regions", type(regions._regions)())
+        if native:
+            patch.setattr(parallel, "_WORTH_THREADS", 1)
+            patch.setattr(jobs, "_WORTH_A_SWEEP", 1)
+            patch.setattr(variants, "_executables", {})
+        else:
+            patch.setattr(variants.Variant, "compile", evaluated)
+        yield
+
+
+def _geometry(value):
+    if not isinstance(value, np.ndarray):
+        return type(value)
+    strides = [step for step, size in zip(value.strides, value.shape) if size > 1 and value.size]
+    return type(value), value.dtype, value.shape, strides, value.flags.writeable
+
+
+def _differing(expected, found, row, signed):
+    """Returns where two arrays of one type and shape differ."""
+    if expected.dtype.kind not in "fc":
+        return expected != found
+    ulp = max((ulp for word, ulp in _ULP.items() if row.says(word)), default=0)
+    # NumPy's vectors fuse the steps of a complex product on some CPUs.
+    ulp = ulp or _ULP["near"] * (expected.dtype.kind == "c")
+    info, wrong = np.finfo(expected.dtype), False
+    size = np.maximum(
+        *(np.nan_to_num(np.abs(part(expected)), posinf=0) for part in (np.real, np.imag))
+    )
+    slack = ulp * (info.eps * np.maximum(size, row.says("cancels")) + info.smallest_subnormal)
+    for a, b in (expected.real, found.real), (expected.imag, found.imag):
+        same = (a == b) & ((np.signbit(a) == np.signbit(b)) | (not signed))
+        wrong |= ~(same | ((a != a) & (b != b)) | ((a != b) & (np.abs(a - b) <= slack)))
+    return wrong
+
+
+def _sharing(values):
+    arrays = [(name, each) for name, each in values if isinstance(each, np.ndarray)]
+    pairs = itertools.combinations(arrays, 2)
+    return {(m, n) for (m, a), (n, b) in pairs if np.shares_memory(a, b)}
+
+
+def _identical(values):
+    """Only inputs keep their identity for sure, as a view is made anew when Python sees it."""
+    inputs = [(name, each) for name, each in values if len(name) == 1 and np.ndim(each)]
+    return {(m, n) for m, a in inputs for n, b in values if a is b}
+
+
+def compare(expected, found, row):
+    assert found.error == expected.error
+    # BLAS pads its vectors with zeros, and multiplies infinities by them.
+    is_product = any(word in row.template for word in ("@", "dot", "matmul", "inner"))
+    missed = expected.warned - found.warned - ({_INVALID} if is_product else set())
+    assert not missed, f"does not warn of {missed}"
+    assert found.warned <= expected.warned, f"warns of {found.warned - expected.warned}"
+    assert [name for name, _ in found.values] == [name for name, _ in expected.values]
+    # Which of two zeros is the extreme depends on NumPy's own vector width.
+    signed = not any(word in row.template for word in ("min", "max", "clip", "ptp"))
+    for (name, a), (_, b) in zip(expected.values, found.values):
+        assert _geometry(b) == _geometry(a), f"{name} is {_geometry(b)}, and not {_geometry(a)}"
+        if isinstance(a, np.ndarray | np.generic | float | complex):
+            a, b = np.atleast_1d(a, b)
+            with np.errstate(all="ignore"):
+                wrong = _differing(a, b, row, signed)
+            where = np.argwhere(wrong)[:4].tolist()
+            assert not where, (
+                f"{name} at {where} is {b[wrong][:4].tolist()}, and not {a[wrong][:4].tolist()}"
+            )
+        else:
+            assert a == b, f"{name} is {b}, and not {a}"
+    for relation in _sharing, _identical:
+        changed = relation(found.values) ^ relation(expected.values)
+        assert not changed, f"{relation.__name__} differs for {changed}"
+
+
+def check(case, *, native=False, expected=None):
+    """Asserts that compiling changes nothing, and returns what was left to Python."""
+    with engine(native):
+        found = run(case, Options(eager=True, threads=2))
+    left = [reason for _, reason in found.session.left_to_python()]
+    assert not found.session.count("internal_errors"), [reason.text[-1500:] for reason in left]
+    compare(expected or run(case), found, case.row)
+    return left if found.session.variants() else [*left, "nothing was compiled"]
