@@ -90,7 +90,10 @@ def is_flat(array: AnyArray) -> bool:
 
 
 def in_order(axes: Iterable[int], shape: Shape) -> Order:
-    return tuple(axis for axis in axes if shape[axis] != ONE)
+    """An axis that is not among them was 1 long, and a slice may since have emptied it."""
+    given = tuple(axes)
+    missing = (axis for axis in range(len(shape)) if axis not in given)
+    return tuple(axis for axis in (*missing, *given) if shape[axis] != ONE)
 
 
 def c_order(shape: Shape) -> Order:
