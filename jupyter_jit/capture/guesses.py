@@ -13,7 +13,7 @@ from jupyter_jit.ir import FALSE, I64, TRUE, Array, Const, Op, Value, arithmetic
 from jupyter_jit.ir.folding import fold
 from jupyter_jit.report import Reason
 
-SHORT = 8
+SHORT = 12
 """An extent up to this is worth code of its own."""
 
 

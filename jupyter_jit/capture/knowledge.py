@@ -12,7 +12,7 @@ from jupyter_jit.ir import Function, Value, kinds
 from jupyter_jit.report import Reason, Span, Stop
 
 Wager = tuple[Site, str]
-"""Where a bet is made, and the kind of reason for which it fails."""
+"""The step or the line at which a bet is made, and the kind of reason for which it fails."""
 
 
 @dataclass

@@ -11,7 +11,7 @@ from typing import Any
 from jupyter_jit.capture import forms, reasons
 from jupyter_jit.capture.frames import Frame, Path, Place, Scope, Snapshot
 from jupyter_jit.capture.inputs import Inputs
-from jupyter_jit.capture.knowledge import Captured, Experience, Warning
+from jupyter_jit.capture.knowledge import Captured, Experience, Wager, Warning
 from jupyter_jit.capture.ledger import Ledger
 from jupyter_jit.capture.numbers import Emitter
 from jupyter_jit.capture.symbols import (
@@ -191,6 +191,13 @@ class Tracer(Emitter):
             if isinstance(holds, Const):
                 raise Stop(reason)
             self.exiting("check", reason, [holds])
+            if self.whole:
+                self.out.bets[len(self.out.causes) - 1] = self.on_elements
+
+    @property
+    def on_elements(self) -> Wager:
+        """The bet that no element of the arrays on this line needs Python."""
+        return ((self.author or self.frame.scope).program.key, self.span.line), "elements"
 
     def finish(self) -> None:
         """Ends the path where the region ends."""

@@ -26,7 +26,7 @@ _GAIN, _GAINS_WITH = 30, {"call": 1, "libm": 2, "matmul": 2, "elementary": 5, "u
 # Results to learn a site's forms from, and the results or the seconds after which that is worth a
 # new variant.
 _LESSONS, _PATIENCE, _LONG_ENOUGH = 16, 200, 0.1
-_SURPRISES, _LOST_BETS = 20, 3
+_SURPRISES, _LOST_BETS, _STILL_NATIVE = 20, 3, 0.8
 # An opaque call takes a frame of its own, so recursion through one would reach the limit early.
 _MOST_NESTED = 4
 _OUR_FILES = (str(Path(__file__).parents[1]), "<jit ")
@@ -143,11 +143,18 @@ class Binding:
             region.experience.saw_at_exit(variant.captured.snapshots[point], values)
             if variant.exits[cause] == _SURPRISES:
                 region.outgrow(variant)
-        if variant.exits[cause] == _LOST_BETS and cause in variant.captured.bets:
+        if cause in variant.captured.bets and self._keeps_losing(cause):
             region.experience.lost.add(variant.captured.bets[cause])
             region.outgrow(variant)
         if error is not None:
             self._hide_our_frames(error)
+
+    def _keeps_losing(self, cause: int) -> bool:
+        """Whether a bet has failed several times, with a good part of the time since in Python."""
+        now, native = perf_counter(), self.variant.nanoseconds / 1e9
+        then, native_then = self.variant.first_losses.setdefault(cause, (now, native))
+        is_dear = native - native_then < _STILL_NATIVE * (now - then)
+        return self.variant.exits[cause] >= _LOST_BETS and is_dear
 
     def _hide_our_frames(self, error: BaseException) -> None:
         """The user's own frame takes their place when the error is raised in it."""

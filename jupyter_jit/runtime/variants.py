@@ -45,6 +45,8 @@ class Variant:
         self.seconds: dict[str, float] = {}
         self.runs = self.threads = self.nanoseconds = 0
         self.exits: Counter[int] = Counter()
+        # When each bet first failed, and the seconds of native code until then.
+        self.first_losses: dict[int, tuple[float, float]] = {}
         # Stale code is still right, but enough has been learnt since to capture it anew.
         self.stale = False
         self.leaves: dict[int, Callable[..., Any]] = {}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.runtime.harness import native
+from tests.runtime.harness import native, partly_native
 
 SCRIPT = """
 rng = np.random.default_rng(0)
@@ -60,3 +60,22 @@ def test_columns_are_reduced_in_shares_or_in_registers(name, first):
 def test_a_tall_product_is_made_of_blocks():
     shapes = [(5000, 20), (9, 20), (1000, 300), (657, 20)]
     assert "matmul" in run("return a @ (a.T @ a)", shapes, ulp=16, threads=2)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+@pytest.mark.parametrize("square", ["z * z", "z**2"])
+def test_complex_arrays_overflow_natively(dtype, square):
+    body = f"z = a * 0\n    for _ in range(30): z = {square} + a\n    return z, abs(z) < 2"
+    run(body, [(50, 50)], f"(rng.random(shape) + 1j * rng.random(shape)).astype('{dtype}')")
+
+
+def test_a_line_whose_elements_keep_needing_python_is_left_to_numpy():
+    session = partly_native("""
+        a, total = np.full(100, np.inf), np.zeros(100)
+        # %% jit
+        for _ in range(50):
+            whole = a.astype(int)
+            total += 1
+    """)
+    assert session.count("side_exits") < 10
+    assert session.kinds() == {"whole-array"}

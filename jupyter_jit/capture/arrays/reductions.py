@@ -65,7 +65,9 @@ def reduce(
         is_across = sizes and order[0] in axes and reduction.order == c_order(reduction.shape)
         if sizes and is_across:
             return reduction.side_by_side(array, sizes)
-        return reduction.by_element(array, loops=True)
+        # Vectors run along each fold, so whatever was fused after it would get none.
+        result = reduction.by_element(array, loops=True)
+        return result and virtual.real(tracer, result)
     # The innermost axis is kept. Vectors can run down its columns, if those stay in the cache.
     if likely_size(tracer, (*reduction.extents, shape[order[-1]])) <= _IN_THE_CACHE:
         fold.in_order = True

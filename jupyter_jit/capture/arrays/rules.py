@@ -53,7 +53,7 @@ _ADAPTERS = {AnyArray: creation.as_array, Operand: _as_operand}
 
 
 def _attempt(tracer: Tracer, rule: Rule | None, /, *args: Sym, **keywords: Sym) -> Sym | None:
-    if rule is None or not tracer.settings.whole_arrays:
+    if not (rule and tracer.settings.whole_arrays) or tracer.on_elements in tracer.experience.lost:
         return None
     owed, block, emitted = tracer.path.owed, tracer.block, len(tracer.block.ops)
     result = signatures.apply(rule, tracer, args, keywords, _ADAPTERS)

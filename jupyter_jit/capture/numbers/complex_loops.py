@@ -16,7 +16,7 @@ from jupyter_jit.capture.numbers.conditions import (
     require,
     require_finite,
 )
-from jupyter_jit.capture.numbers.model import Loop
+from jupyter_jit.capture.numbers.model import Emitter, Loop
 from jupyter_jit.capture.numbers.products import UNFUSED, Fusion, Parts
 from jupyter_jit.ir import Value, const
 
@@ -30,6 +30,18 @@ def _finite(loop: Loop, parts: Parts) -> Parts:
     """NumPy warns of each step that goes wrong inside a complex operation, so Python redoes it."""
     require_finite(loop.emit, *parts)
     return parts
+
+
+def _by_parts(combine: Callable[[Emitter, Parts, Parts], Parts]) -> Rule:
+    def rule(loop: Loop, a: Parts, b: Parts) -> Parts:
+        result = combine(loop.emit, a, b)
+        if not loop.emit.whole:
+            return _finite(loop, result)
+        for part, x, y in zip(result, a, b, strict=True):
+            loop.emit.warn_float(part, [x, y], loop.label)
+        return result
+
+    return rule
 
 
 def _fusion(loop: Loop) -> Fusion | None:
@@ -47,7 +59,15 @@ def _multiply(loop: Loop, a: Parts, b: Parts) -> Parts | None:
     fusion = _fusion(loop)
     if fusion is None:
         return None
-    if not (loop.scalar or loop.emit.whole):
+    if loop.emit.whole:
+        # Arrays overflow in everyday use, as in an escape-time fractal, so each step warns.
+        first = len(loop.emit.block.ops)
+        result = products.multiply(loop.emit, a, b, fusion)
+        for step in loop.emit.block.ops[first:]:
+            if step.name != "neg":
+                loop.emit.warn_float(step.result, step.operands, loop.label)
+        return result
+    if not loop.scalar:
         # The vector code's spare lanes can overflow, and warn, where the product does not.
         complexes.require_moderate(loop.emit, *a, *b)
     return _finite(loop, products.multiply(loop.emit, a, b, fusion))
@@ -132,8 +152,8 @@ def _either_part(test: Callable[..., Value]) -> Rule:
 
 
 RULES: dict[str, Rule] = {
-    "add": lambda loop, a, b: _finite(loop, complexes.add(loop.emit, a, b)),
-    "subtract": lambda loop, a, b: _finite(loop, complexes.subtract(loop.emit, a, b)),
+    "add": _by_parts(complexes.add),
+    "subtract": _by_parts(complexes.subtract),
     "multiply": _multiply,
     "divide": _divide,
     "power": _power,

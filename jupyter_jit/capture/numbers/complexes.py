@@ -3,7 +3,7 @@
 import numpy as np
 
 from jupyter_jit.capture.numbers import reasons
-from jupyter_jit.capture.numbers.conditions import any_of, forbid, require_no_new_infinity
+from jupyter_jit.capture.numbers.conditions import any_of, forbid
 from jupyter_jit.capture.numbers.floats import elementary, function, libm
 from jupyter_jit.capture.numbers.model import Emitter
 from jupyter_jit.capture.numbers.products import Parts
@@ -69,6 +69,4 @@ def magnitude(emit: Emitter, a: Parts) -> Value:
     if not emit.whole:
         # A check on the parts lets `hypot` go unused when a comparison takes the squares instead.
         require_moderate(emit, *a)
-    else:
-        require_no_new_infinity(emit, result, *a, reason=reasons.NOT_FINITE)
     return result

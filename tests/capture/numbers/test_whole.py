@@ -71,7 +71,7 @@ def test_complex_ufuncs_exit_only_for_extremes(name, cls):
             assert not (np.isfinite(expected[0]) and 1e-20 < abs(z) < info.max), z
         else:
             assert_close(outcome[0], expected[0], z)
-            assert not messages
+            assert outcome[1] == messages, z
 
 
 @pytest.mark.parametrize("cls", [np.complex64, np.complex128, np.int8, np.int64])
