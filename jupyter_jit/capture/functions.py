@@ -94,7 +94,7 @@ def _isinstance(tracer: Tracer, symbol: Sym, classes: Sym, /) -> Sym | None:
     return Num.of(issubclass(cls, wanted)) if cls and len(wanted) == len(options) else None
 
 
-_FUNCTIONS: dict[Any, Rule] = {
+FUNCTIONS: dict[Any, Rule] = {
     range: _range,
     enumerate: _enumerate,
     zip: _zip,
@@ -107,7 +107,7 @@ _FUNCTIONS: dict[Any, Rule] = {
     **aggregates.RULES,
 }
 # By identity, so that looking up a user's object runs none of its code.
-_RULES = {id(function): rule for function, rule in _FUNCTIONS.items()}
+_RULES = {id(function): rule for function, rule in FUNCTIONS.items()}
 
 _METHODS: dict[tuple[type | None, str], Rule] = {
     (list, "append"): lambda tracer, items, item, /: objects.append(tracer, items, item),

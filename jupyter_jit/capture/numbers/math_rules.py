@@ -186,7 +186,7 @@ def _factorial(emit: Emitter, n: Value) -> Value:
     return result
 
 
-_BY_NAME: dict[str, Rule] = {
+BY_NAME: dict[str, Rule] = {
     **{n: on_floats(_total(n)) for n in ("atan", "asinh", "tanh", "cbrt", "erf", "erfc")},
     **{n: on_floats(_growing(n)) for n in ("exp", "exp2", "expm1", "sinh", "cosh")},
     **{n: on_floats(_partial(n, is_infinite)) for n in ("sin", "cos", "tan")},
@@ -221,5 +221,5 @@ _BY_NAME: dict[str, Rule] = {
 }
 
 RULES: dict[object, Rule] = {
-    getattr(math, name): rule for name, rule in _BY_NAME.items() if hasattr(math, name)
+    getattr(math, name): rule for name, rule in BY_NAME.items() if hasattr(math, name)
 }

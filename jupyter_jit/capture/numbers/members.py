@@ -26,7 +26,7 @@ def attribute(emit: Emitter, a: Num, name: str) -> Num | None:
 
 def method(emit: Emitter, a: Num, name: str, args: Sequence[Num]) -> Num | None:
     """`a.name(*args)`."""
-    rule = _METHODS.get(name)
+    rule = METHODS.get(name)
     return rule(emit, a) if rule and not args and hasattr(a.cls, name) else None
 
 
@@ -56,7 +56,7 @@ def _bit_count(emit: Emitter, a: Num) -> Num:
     return casts.cast(emit, ufuncs.inner_loop(emit, np.bitwise_count, [a])[0], int)
 
 
-_METHODS: dict[str, Callable[[Emitter, Num], Num | None]] = {
+METHODS: dict[str, Callable[[Emitter, Num], Num | None]] = {
     "conjugate": _conjugate,
     "conj": _conjugate,
     "item": lambda emit, a: casts.cast(emit, a, _ITEMS[a.type.kind]),

@@ -54,7 +54,7 @@ _NEVER_WARN = {
 }
 
 # Those of scipy.special that need no Python. Some others warn or raise from inside their loops.
-_SPECIAL = {
+SPECIAL = {
     *("erf", "erfc", "erfcx", "erfi", "erfinv", "erfcinv", "dawsn", "wofz", "fresnel"),
     *("gamma", "gammaln", "loggamma", "rgamma", "psi", "beta", "betaln", "binom", "poch"),
     *("gammainc", "gammaincc", "expit", "logit", "log_expit", "ndtr", "ndtri", "log_ndtr"),
@@ -68,7 +68,7 @@ def library_of(function: object) -> str | None:
     if type(function) is not np.ufunc or function.signature:
         return None
     name = function.__name__
-    for module in ("numpy", "scipy.special") if name in _SPECIAL else ("numpy",):
+    for module in ("numpy", "scipy.special") if name in SPECIAL else ("numpy",):
         if getattr(sys.modules.get(module), name, None) is function:
             return module
     return None

@@ -112,6 +112,8 @@ def _identical(values):
 
 def compare(expected, found, row):
     assert found.error == expected.error
+    if expected.error and "negative integer powers" in expected.error[1]:
+        return  # NumPy then copies a half-filled buffer to the output.
     # BLAS pads its vectors with zeros, and multiplies infinities by them.
     is_product = any(word in row.template for word in ("@", "dot", "matmul", "inner"))
     missed = expected.warned - found.warned - ({_INVALID} if is_product else set())
