@@ -12,7 +12,7 @@ import time
 from collections import Counter
 from dataclasses import replace
 
-from tests.generated import bench, loops, programs
+from tests.generated import arrays, bench, loops, programs
 from tests.generated.outcomes import outcome
 
 KINDS = {
@@ -20,6 +20,8 @@ KINDS = {
     "programs": (programs.program, [bench.check_evaluated, bench.check_native]),
     "idioms": (programs.idiom_program, [bench.check_evaluated, bench.check_native]),
     "evaluated-idioms": (programs.idiom_program, [bench.check_evaluated]),
+    "arrays": (arrays.program, [bench.check_evaluated, bench.check_native]),
+    "evaluated-arrays": (arrays.program, [bench.check_evaluated]),
     "loops": (loops.program, [bench.check_threads]),
 }
 _SHRINKING_SECONDS = 6

@@ -88,14 +88,24 @@ def counting(n):
 
 @dataclass(frozen=True)
 class Program:
-    """Only `cell` gets probes. They compile at first use, or after `delay` of them were passed."""
+    """Only `cell` gets probes. They compile at first use, or after `delay` of them were passed.
+
+    Without `identities`, it does not matter which objects are the same one.
+    """
 
     setup: str
     cell: str
     delay: int | None = None
+    identities: bool = True
 
     def __repr__(self):
-        return f'Program(\n"""\n{self.setup}\n""",\n"""\n{self.cell}\n""",\n{self.delay})'
+        options = f"{self.delay}, {self.identities}"
+        return f'Program(\n"""\n{self.setup}\n""",\n"""\n{self.cell}\n""",\n{options})'
+
+
+class _Forgetful(dict):
+    def __setitem__(self, *_):
+        pass
 
 
 def describe(value, met=None):
@@ -158,7 +168,7 @@ def outcome(program, patch=lambda code: code):
             found["error"] = type(error).__name__, str(error), lines, repr(error.__context__)
     found["warnings"] = sorted({(w.category.__name__, str(w.message)) for w in caught})
     found["log"] = namespace.pop("log")
-    met = {}
+    met = {} if program.identities else _Forgetful()
     for name, value in sorted(namespace.items()):
         if not name.startswith("__") and not isinstance(value, type | types.ModuleType):
             found[f"`{name}`"] = describe(value, met)
