@@ -18,9 +18,13 @@ T = TypeVar("T")
 
 
 class Ledger:
-    """One pass's account. `stored` has the births that earlier passes required."""
+    """One pass's account. `stored` has the births that earlier passes required.
 
-    def __init__(self, stored: set[Birth]) -> None:
+    A loop's header may hold what is born further down, in the forms that are `carried`.
+    """
+
+    def __init__(self, stored: set[Birth], carried: Iterable[Sym]) -> None:
+        self._inherits = any(isinstance(node, Small | Row) for node in walk(tuple(carried)))
         self.stored = stored
         self.required: set[Birth] = set()
         # The ways in which each lazy array is computed, and its elements in the current loop body.
@@ -36,7 +40,7 @@ class Ledger:
 
     @property
     def is_empty(self) -> bool:
-        return not self._births
+        return not self._births and not self._inherits
 
     @property
     def is_settled(self) -> bool:

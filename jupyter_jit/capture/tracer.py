@@ -86,7 +86,8 @@ class Tracer(Emitter):
         self.settings = settings
         self.root = root
         self.path = Path([Frame(root, start, [])])
-        self.ledger = Ledger(lessons.stored)
+        carried = (form for loop in lessons.carried.values() for form in loop.values())
+        self.ledger = Ledger(lessons.stored, carried)
         # The scope that warnings come from, while the elements of a lazy array are computed.
         self.author: Scope | None = None
         # For `guesses.py`.

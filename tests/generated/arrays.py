@@ -48,8 +48,9 @@ _VARIABLES = ["u", "v", "w", "m", "g", "x", "y"]
 # A word in capitals is replaced by one of its forms. The last group of each cannot grow further.
 _VECTORS = """
 VEC + VEC | VEC - VEC | VEC * VEC | VEC * NUM | NUM - VEC | VEC / 4 | VEC / VEC | -VEC | abs(VEC)
-np.sqrt(abs(VEC)) | np.sqrt(VEC) | VEC ** 2 | np.where(VEC > NUM, VEC, VEC) | np.maximum(VEC, VEC) + 0.0
-VEC[::-1] | VEC[:] | VEC.copy() | np.roll(VEC, 1) | np.roll(VEC, i) | VEC[k] | VEC.astype(np.float32)
+np.sqrt(abs(VEC)) | np.sqrt(VEC) | VEC ** 2 | np.where(VEC > NUM, VEC, VEC)
+np.maximum(VEC, VEC) + 0.0 | VEC[k] | VEC.astype(np.float32)
+VEC[::-1] | VEC[:] | VEC.copy() | np.roll(VEC, 1) | np.roll(VEC, i)
 MAT[ROW] | MAT[:, ROW] | whole(MAT).sum(axis=AXIS) | MAT.max(axis=AXIS) + 0.0 | whole(MAT) @ k
 MAT.ravel()[:n] | VEC.reshape(1, -1)[0] | np.asarray(VEC) | np.zeros(n) | np.full(n, NUM * 1.0)
 np.ones_like(VEC) | k * 0.5 | blend(VEC, VEC) | either(VEC, VEC, TEST) | halve(VEC) | both(VEC)[1]
@@ -71,8 +72,10 @@ VNAME = VEC | VNAME = VEC | VNAME = VEC | VPLACE = VEC | MNAME = MAT | MNAME = M
 VNAME += VEC | VPLACE -= VEC | VNAME *= NUM | MNAME += MAT | MNAME -= VEC | MNAME /= 2
 VNAME = VNAME | VNAME = VNAME = VEC | VNAME, VNAME = VEC, VEC | u, v = v, u | m, g = g, m
 VNAME, VNAME = both(VEC) | VNAME = VNAME + NUM * VEC | VNAME = MNAME[ROW] | VNAME = VNAME[::-1]
-VNAME[:] = VEC | VPLACE[ROW] = NUM | VNAME[ROW] += NUM | VNAME[1:] = VEC[:-1] | VNAME[:-1] += VEC[1:]
-VNAME[i:] = VEC[: n - i] | VNAME[VEC > NUM] = NUM | VNAME[k] = VEC | VNAME[k] += 1 | VNAME.fill(NUM)
+VNAME[:] = VEC | VPLACE[ROW] = NUM | VNAME[ROW] += NUM | VNAME[1:] = VEC[:-1]
+VNAME[:-1] += VEC[1:] | VNAME[::2] = VEC[: (n + 1) // 2]
+VNAME[i:] = VEC[: n - i] | VNAME[VEC > NUM] = NUM | VNAME[k] = VEC | VNAME[k] += 1
+VNAME.fill(NUM)
 MNAME[ROW] = VEC | MNAME[:, ROW] += VEC | MNAME[ROW, ROW] = NUM | MNAME[...] = MAT
 MNAME[1:, 1:] = MAT[:-1, 1:] + MAT[1:, :-1] | MNAME[ROW] -= NUM * MNAME[ROW] | halve(VEC)
 np.add(VEC, VEC, out=VNAME) | np.multiply(MAT, VEC, MNAME) | np.fill_diagonal(MNAME, NUM * 1.0)

@@ -4,7 +4,7 @@ NumPy computes a right-hand side before it stores any of it. A fused loop may st
 if it reads nothing that it overwrites, and if it cannot exit, since Python would start it again.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
@@ -45,12 +45,11 @@ def assign(
     target = virtual.changeable(tracer, target)
     if isinstance(target, Arr) and not target.writable:
         return None
-    if (
-        isinstance(target, Arr)
-        and isinstance(source, Arr)
-        and _is_same(tracer, target.value, source.value)
-    ):
-        return target  # as `a[i] += x` ends
+    if isinstance(target, Arr) and isinstance(source, Arr):
+        if _is_same(tracer, target.value, source.value):
+            return target  # as `a[i] += x` ends
+        if _may_tread(tracer, target.value, source.value):
+            return None
     element, shape, order = element_of(target), shape_of(tracer, target), order_of(tracer, target)
     values = None if order is None else fitted(tracer, source, element, shape, order, label)
     if values is None or order is None:
@@ -60,6 +59,24 @@ def assign(
     _overwrite(tracer, target.value, values, shape, order)
     tracer.had_effect()
     return target
+
+
+def _may_tread(tracer: Tracer, target: Value, source: Value) -> bool:
+    """Whether NumPy may read what it has just stored, as it does in `a[i] = a[:, j]`.
+
+    It sets nothing aside for a target with one axis, which is safe only for equal strides.
+    """
+    if target.array.rank > 1 or _stride(tracer, target) == _stride(tracer, source):
+        return False
+    return not is_clear(tracer, target, Read(source, aligned=False))
+
+
+def _stride(tracer: Tracer, array: Value) -> Hashable:
+    """Returns something that is equal only for arrays whose last axes have one stride."""
+    view = array.made_by("view")
+    if view and array.array.layout != "C":
+        return guesses.meaning(tracer, view.operands[0]), view.attrs["axes"][-1], view.operands[-1]
+    return array.array.element if array.array.layout == "C" else array
 
 
 def fitted(

@@ -22,6 +22,7 @@ from jupyter_jit.capture.arrays.model import (
     rank_of,
     small_shape,
 )
+from jupyter_jit.capture.ledger import is_view_of
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import NONE, AnyArray, Arr, Lazy, Slice, Small, Sym, Tup, known
 from jupyter_jit.capture.tracer import Tracer
@@ -91,7 +92,9 @@ def set_window(tracer: Tracer, array: AnyArray, key: Sym, source: Operand) -> Sy
         return assignment.assign(tracer, array, source) and NONE
     array, shape = virtual.changeable(tracer, array), tuple(axis.length for axis in axes)
     sizes = small_shape(shape)
-    if not (isinstance(array, Small) and sizes):
+    # What NumPy makes of an overlap along one axis depends on the strides.
+    may_tread = isinstance(array, Small) and len(axes) == 1 and is_view_of(source, array)
+    if may_tread or not (isinstance(array, Small) and sizes):
         target = memory.view(tracer, virtual.real(tracer, array), starts, axes)
         return assignment.assign(tracer, target, source) and NONE
     blank = elementwise.combine(tracer, lambda: array.items[0], onto=shape)

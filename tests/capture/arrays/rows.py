@@ -66,6 +66,10 @@ a[:-1] += a[1:]
 a[::-1] = a
 a[..., 1:] = a[..., :-1] - a[..., 1:]
 a[INDEX] = a[INDEX]
+a[:, 0] = a[:, -1]
+a[1:, 0] = a[:-1, 0]
+a[INDEX] = a[:, -1]  # numpy (4, 4)
+u[1:4] = u[:6:2]  # numpy
 a -= a[INDEX]
 a[:] = a.T  # (12, 12)
 a[INDEX:INDEX] = s
@@ -192,6 +196,12 @@ np.linalg.norm(u, ORD)  # sums
 np.linalg.norm(p, "fro")  # sums
 """
 
+SORTING = """
+np.sort(u)  # (7,)
+u.sort()  # (7,)
+np.median(a)  # sums (3, 3)
+"""
+
 PRODUCTS = """
 u @ v  # sums
 p @ u  # sums
@@ -244,6 +254,7 @@ _LINES = [
     *GATHERING_AND_SCATTERING.splitlines(),
     *REDUCTIONS.splitlines(),
     *STATISTICS.splitlines(),
+    *SORTING.splitlines(),
     *PRODUCTS.splitlines(),
 ]
 ROWS = [line.rstrip("# ") for line in _LINES if line]
