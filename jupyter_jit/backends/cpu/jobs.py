@@ -56,13 +56,14 @@ def sweep(
         "end": hi,
         "parts": (parts := w.op("mul", bands, tiles)),
         "tiles": tiles,
+        "cycles": cycles,
         "words": out.words,
         "exit_bytes": i64(WORD * out.shared.exit_words),
         "frame_bytes": i64(out.shared.frame_bytes),
     }
     for name, value in {**described, **fields}.items():
         w.store(value, job, f"job.{name}")
-    return w.call("i64", "jj_sweep", out.frame, job, cycles), parts
+    return w.call("i64", "jj_sweep", out.frame, job), parts
 
 
 def write_blocks(out: Lowering, verb: str, target: Reg, source: Reg, size: Reg) -> Reg:

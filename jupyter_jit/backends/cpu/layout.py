@@ -27,10 +27,10 @@ _RECORDS = {
     "job": "worker parent captured carried first end helpers failed "
     "chunk deadline claimed committed "
     "function seats parts tiles results carried_bytes frame_bytes exit_bytes words point "
-    "threads led done waited",
+    "cycles threads led done waited",
     "deferred": "address bits bytes",
     # The pool's seats lie behind it. Each has a cache line to itself.
-    "pool": "leased helpers shy_until credit latest _ _ _",
+    "pool": "leased helpers shy_until shyness credit latest _ _",
     "seat": "state lock job share _ _ _ _",
 }
 EXIT_KINDS = "iiiiioo"
@@ -80,21 +80,21 @@ CONSTANTS: dict[str, int] = {
     "WORKING": 3,
     # Iterations between looks at the clock.
     "BUDGET": 1 << 14,
-    # Nanoseconds: between calls to Python for signals, after which a job hands out no more chunks
-    # until it is started again, for which a helper stays awake, after which a waiting thread gives
-    # way to others, after which an idle one does, and the most that helpers are owed.
-    "TICK": 10_000_000,
-    "WAVE": 30_000_000,
+    # Times are in nanoseconds.
+    "TICK": 10_000_000,  # between calls to Python for signals
+    "WAVE": 30_000_000,  # after which a job hands out no more chunks until it is started again
     "LONG_WAVE": 60_000_000,
-    "SPIN": 300_000,
-    "PATIENCE": 200_000,
-    "COURTESY": 5_000,
-    "CREDIT": 10_000_000,
-    # Estimated cycles: a sweep that alone is not worth waking a helper, and one that drops the GIL.
-    "BRIEF_SWEEP": 500_000,
-    "LONG_SWEEP": 5_000_000,
-    # How many times as long as the time that they lost helpers are left out.
-    "SHYNESS": 10,
+    "SPIN": 300_000,  # for which an idle helper stays awake
+    "COURTESY": 5_000,  # after which it gives way to other threads
+    "PATIENCE": 200_000,  # after which a thread that waits within a job does
+    "CREDIT": 10_000_000,  # the most that helpers are owed
+    "SHYNESS": 100_000_000,  # the longest that they are left out
+    "CROWDING": 4,  # helpers that did not work beside the leader cost a job one part in so many
+    "CYCLES_PER_GAIN": 8,  # estimated cycles, in which helpers are taken to save at most 1 ns
+    # Sweeps, in estimated cycles.
+    "BRIEF_SWEEP": 500_000,  # is alone not worth waking a helper
+    "LONG_SWEEP": 5_000_000,  # drops the GIL
+    "VAST_SWEEP": 100_000_000,  # gains from helpers even on a busy machine
     # Bytes: of spare arrays that may always be kept, from which NumPy asks for large pages, and
     # from which the C library takes new zeros from the system.
     "FEW_BYTES": 1 << 17,

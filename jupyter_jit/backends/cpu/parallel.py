@@ -189,7 +189,9 @@ class _Loop(Outlined):
         out.bound.update({twin: out.parts(array) for array, twin in self.originals.items()})
         captured, carried, job = self.pack(out), w.words(out.regs(op.initial)), jobs.record(w)
         w.jump_if(w.op("icmp sge", lo, hi), done)
-        chunk = self._chunk(out, w.op("sub", hi, lo), work)
+        trips = w.op("sub", hi, lo)
+        chunk = self._chunk(out, trips, work)
+        w.store(jobs.cycles(w, trips, work), job, "job.cycles")
         fields = {"worker": self._write_worker(), "captured": captured, "carried": carried}
         for name, value in {**fields, "end": hi, "chunk": chunk, "committed": lo}.items():
             w.store(value, job, f"job.{name}")

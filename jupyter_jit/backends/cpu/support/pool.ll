@@ -4,6 +4,7 @@ declare i32 @jj.yield()
 declare i32 @PyThread_acquire_lock(ptr, i32)
 declare void @PyThread_release_lock(ptr)
 declare i64 @llvm.smin.i64(i64, i64)
+declare double @llvm.minnum.f64(double, double)
 declare i64 @llvm.smax.i64(i64, i64)
 @jj.pool = external global i8
 
@@ -66,7 +67,8 @@ done:
 
 ; Returns how many helpers a job gets, and leases the pool unless that is none. If another run has
 ; it, there are none. A `brief` job is not worth waking them for, unless it is one of a series.
-define internal i64 @jj_hire(ptr %run, i64 %most, i64 %now, i1 %brief) {
+; A `vast` one gets them even if they have been a hindrance.
+define internal i64 @jj_hire(ptr %run, i64 %most, i64 %now, i1 %brief, i1 %vast) {
 start:
   %table = get ptr %run, run.functions
   %threads.at = getelementptr ptr, ptr %table, i64 $table.threads
@@ -84,7 +86,8 @@ lease:
   br i1 %leased, label %consider, label %none
 consider:
   %shy_until = get i64 @jj.pool, pool.shy_until
-  %shy = icmp slt i64 %now, %shy_until
+  %early = icmp slt i64 %now, %shy_until
+  %shy = select i1 %vast, i1 false, i1 %early
   %latest = get i64 @jj.pool, pool.latest
   put i64 %now, @jj.pool, pool.latest
   %gap = sub i64 %now, %latest
@@ -161,8 +164,9 @@ joined:
   ret void
 }
 
-; On a busy machine a helper that loses its core holds up all the rest. The pool has as credit the
-; time that helpers have lately saved. When they have lost more, jobs go without them for a while.
+; On a busy machine a helper that loses its core holds up the rest, and one that waits for a core
+; crowds the leader's. The pool has as credit the time that helpers have lately saved. When they
+; have lost more, jobs go without them for a while, which doubles until they have made up for it.
 define internal void @jj_review(ptr %job, i64 %began, i64 %leading) {
   %now = call i64 @jj.clock()
   put i64 %now, @jj.pool, pool.latest
@@ -173,8 +177,8 @@ define internal void @jj_review(ptr %job, i64 %began, i64 %leading) {
   %busy = sub i64 %leading, %waited
   ; A job that overran may have had a few long chunks, which say nothing of each other.
   %brief = icmp slt i64 %took, $LONG_WAVE
-  %measured = icmp sgt i64 %led, 0
-  %telling = and i1 %brief, %measured
+  %some = icmp sgt i64 %done, 0
+  %telling = and i1 %brief, %some
   br i1 %telling, label %account, label %fine
 account:
   %busy.f = sitofp i64 %busy to double
@@ -182,17 +186,34 @@ account:
   %led.f = sitofp i64 %led to double
   %pace = fdiv double %busy.f, %led.f
   %alone.f = fmul double %pace, %done.f
-  %alone = fptosi double %alone.f to i64
-  %saved = sub i64 %alone, %took
+  %took.f = sitofp i64 %took to double
+  %seeming = fsub double %alone.f, %took.f
+  ; A leader that lost its core seems to have a slow pace, and so to have gained a lot.
+  %cycles = get double %job, job.cycles
+  %plausible = fdiv double %cycles, $CYCLES_PER_GAIN.0
+  %gained.f = call double @llvm.minnum.f64(double %seeming, double %plausible)
+  %gained = fptosi double %gained.f to i64
+  %crowding = sdiv i64 %took, -$CROWDING
+  %began_some = icmp sgt i64 %led, 0
+  %left_some = icmp slt i64 %led, %done
+  %together = and i1 %began_some, %left_some
+  %saved = select i1 %together, i64 %gained, i64 %crowding
   %before = get i64 @jj.pool, pool.credit
   %sum = add i64 %before, %saved
   %credit = call i64 @llvm.smin.i64(i64 %sum, i64 $CREDIT)
   put i64 %credit, @jj.pool, pool.credit
+  %earlier = get i64 @jj.pool, pool.shyness
+  %made_up = icmp eq i64 %credit, $CREDIT
+  %remembered = select i1 %made_up, i64 0, i64 %earlier
+  put i64 %remembered, @jj.pool, pool.shyness
   %hindered = icmp slt i64 %credit, -$PATIENCE
   br i1 %hindered, label %withdraw, label %fine
 withdraw:
-  %pause = mul i64 %credit, -$SHYNESS
+  %doubled = shl i64 %earlier, 1
+  %grown = sub i64 %doubled, %credit
+  %pause = call i64 @llvm.smin.i64(i64 %grown, i64 $SHYNESS)
   %until = add i64 %now, %pause
+  put i64 %pause, @jj.pool, pool.shyness
   put i64 %until, @jj.pool, pool.shy_until
   put i64 0, @jj.pool, pool.credit
   br label %fine

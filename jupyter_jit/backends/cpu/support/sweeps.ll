@@ -1,11 +1,12 @@
 ; Jobs whose parts may run in any order. See sweeps.py.
 
 ; Runs all of a sweep's parts. Returns what the loop's function did for one that failed, if any.
-define i64 @jj_sweep(ptr %frame, ptr %job, double %cycles) {
+define i64 @jj_sweep(ptr %frame, ptr %job) {
 start:
   %alone = alloca [$seat.size x i8], align 8
   %run = get ptr %frame, frame.run
   %parts = get i64 %job, job.parts
+  %cycles = get double %job, job.cycles
   put ptr @jj_sweeper, %job, job.worker
   put ptr %frame, %job, job.parent
   put i64 0, %job, job.failed
@@ -22,7 +23,8 @@ hire:
   %now = call i64 @jj.clock()
   %most = sub i64 %parts, 1
   %brief = fcmp olt double %cycles, $BRIEF_SWEEP.0
-  %helpers = call i64 @jj_hire(ptr %run, i64 %most, i64 %now, i1 %brief)
+  %vast = fcmp ogt double %cycles, $VAST_SWEEP.0
+  %helpers = call i64 @jj_hire(ptr %run, i64 %most, i64 %now, i1 %brief, i1 %vast)
   put i64 %helpers, %job, job.helpers
   %threads = add i64 %helpers, 1
   %helped = icmp ne i64 %helpers, 0

@@ -24,7 +24,7 @@ release:
   call void @jj_drop_gil(ptr %run)
   br label %hire
 hire:
-  %helpers = call i64 @jj_hire(ptr %run, i64 $MOST_THREADS, i64 %now, i1 false)
+  %helpers = call i64 @jj_hire(ptr %run, i64 $MOST_THREADS, i64 %now, i1 false, i1 false)
   put i64 %helpers, %job, job.helpers
   call void @jj_lead(ptr %job, i64 %now)
   call void @jj_resume(ptr %run, ptr %job)
