@@ -56,6 +56,7 @@ class _Evaluator:
         self.values: dict[Value, Any] = {}
         self.last_uses: dict[Block, dict[Value, Op]] = {}
         self.warnings: dict[int, int] = {}
+        self.diverted: dict[Value, tuple[Any, Any]] = {}
         self.geometry: list[tuple[Any, tuple[Any, ...]]] = []
 
     def get(self, value: Value) -> Any:
@@ -96,8 +97,14 @@ class _Evaluator:
 
     def exit(self, op: Op, error: BaseException | None = None) -> None:
         assert op.state
+        for array in list(self.diverted):
+            self.settle(array)
         values = [self.get(value) for value in op.state.values]
         raise Outcome(op.state.point, op.attrs["cause"], values, error, self.warnings)
+
+    def settle(self, array: Value) -> None:
+        if array in self.diverted:
+            np.copyto(*self.diverted.pop(array))
 
     def while_(self, op: Op, *carried: Any) -> Jump:
         target, values = op, list(carried)
@@ -169,9 +176,9 @@ def _element(array: Any, index: tuple[int, ...]) -> tuple[int, ...]:
     return index
 
 
-def _overlap(op: Op, a: Any, b: Any) -> bool:
-    if op.operands[0] is not op.operands[1] or a is None:
-        return bool(np.may_share_memory(a, b))
+def _overlap(a: Any, *other: Any) -> bool:
+    if other or a is None:
+        return bool(np.may_share_memory(a, *other or [a]))
     # Each axis must step over all that the axes with smaller strides span.
     span = a.itemsize
     for stride, extent in sorted(zip(map(abs, a.strides), a.shape, strict=True)):
@@ -225,9 +232,11 @@ RULES: dict[str, Callable[..., Any]] = {
     "view": lambda self, op, a, *operands: [None if a is None else _view(op, a, *operands)],
     "reshape": lambda self, op, a, *extents: [_reshape(a, extents)],
     "relax": lambda self, op, a: [a],
-    "overlap": lambda self, op, a, b: [_overlap(op, a, b)],
+    "overlap": lambda self, op, *arrays: [_overlap(*arrays)],
     "alloc": _Evaluator.alloc,
     "copy": lambda self, op, target, source: np.copyto(target, source),
+    "divert": lambda self, op, a, new, old: self.diverted.update({op.operands[0]: (a, new)}),
+    "settle": lambda self, op, a, new: self.settle(op.operands[0]),
     "fill": lambda self, op, a, *parts: a.fill(complex(*parts) if parts[1:] else parts[0]),
     "matmul": lambda self, op, target, a, b: _matmul(target, a, b),
     "is_a": lambda self, op, value: [kinds.is_a(value, op.attrs["kind"])],

@@ -92,13 +92,17 @@ OPERATIONS: dict[str, Operation] = {
     "reshape": Operation("array i64 ... -> array", speculative=True),
     # The same array under a type with a less precise layout.
     "relax": Operation("array -> array", speculative=True),
-    # False only if the two share no memory. Of one value twice, only if no two of its elements do.
-    "overlap": Operation("array array -> bool", speculative=True),
+    # False only if the two share no memory. Of just one, only if no two of its elements do.
+    "overlap": Operation("array ... -> bool", speculative=True),
     # attrs["zeroed"]. With attrs["shared"], Python will see it, so NumPy allocates it. It exits if
     # an extent is negative or the memory cannot be had.
     "alloc": Operation("i64 ... -> array", Effect.ALLOCATES | Effect.EXITS),
     # copy(target, source), which are of one shape and apart. The target is contiguous.
     "copy": Operation("array array ->", Effect.READS_ARRAYS | Effect.WRITES_ARRAYS),
+    # divert(a, new, old) says that the elements of `a`, which were in `old`, are now in `new`. All
+    # are of one shape, in C order. Until settle(a, new) copies them to `a`, an exit does so first.
+    "divert": Operation("array array array ->", Effect.READS_ARRAYS | Effect.WRITES_ARRAYS),
+    "settle": Operation("array array ->", Effect.READS_ARRAYS | Effect.WRITES_ARRAYS),
     # Sets every element of a contiguous array. A complex value is two operands.
     "fill": Operation("array any ... ->", Effect.WRITES_ARRAYS),
     # matmul(target, a, b) on matrices of one element type, by NumPy's own loop and so by BLAS. The
@@ -147,7 +151,8 @@ OPERATIONS: dict[str, Operation] = {
     # attrs["independent"]: no iteration touches an element that another writes, and if one exits,
     # nothing sees what any has written.
     # attrs["regroup"]: the floats that it accumulates may be combined in any order.
-    # attrs["spare"] marks a loop that runs only where a reordered copy of it may not.
+    # attrs["spare"] marks a loop that runs only where a reordered copy of it may not, and
+    # attrs["minor"] one that takes too little of the time to be planned or reported.
     "for": Operation("i64 i64 i64 any ... -> any ..."),
 }
 

@@ -9,16 +9,19 @@ from jupyter_jit.passes import (
     dce,
     extremes,
     forward,
+    fuse,
     interchange,
     licm,
     peel,
     powers,
     reciprocals,
     recurrences,
+    reuse,
     schedule,
     share,
     simplify,
     split,
+    swap,
     unroll,
 )
 
@@ -42,8 +45,11 @@ PIPELINE: list[tuple[str, Callable[[Function], None]]] = [
     ("recurrences", recurrences.run),
     ("licm", licm.run),
     ("cse", cse.run),
-    # Go through memory in order.
+    # Go through memory in order, and less often.
     ("interchange", interchange.run),
+    ("swap", swap.run),
+    ("reuse", reuse.run),
+    ("fuse", fuse.run),
     # Trade dear arithmetic for cheap.
     ("powers", powers.run),
     ("reciprocals", reciprocals.run),

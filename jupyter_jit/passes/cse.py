@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from jupyter_jit.ir import (
     FALSE,
+    I64,
     OPERATIONS,
     TRUE,
     Block,
@@ -42,7 +43,8 @@ class _Known:
 
     computed: dict[Hashable, Op] = field(default_factory=dict)
     read: dict[Hashable, Op] = field(default_factory=dict)
-    truths: dict[int, Value] = field(default_factory=dict)  # by the condition's serial number
+    # The outcomes of conditions, and the extents that others were found to equal, by serial number.
+    truths: dict[int, Value] = field(default_factory=dict)
 
     def copy(self) -> "_Known":
         return _Known(self.computed.copy(), self.read.copy(), self.truths.copy())
@@ -56,6 +58,23 @@ class _Known:
         elif op := condition.made_by("and" if truth else "or"):
             for operand in op.operands:
                 self.assume(operand, truth)
+
+    def equate(self, condition: Value) -> None:
+        """After a check that two extents are the same, the older stands for both."""
+        if (test := condition.made_by("eq")) and test.operands[0].type == I64:
+            sides = (self.truths.get(value.serial, value) for value in test.operands)
+            older, newer = sorted(sides, key=lambda value: value.serial)
+            if newer is not older and _is_extent(newer):
+                self.truths[newer.serial] = older
+
+
+def _is_extent(value: Value) -> bool:
+    """Whether it is worked out from shapes alone. An index must stay as analysis knows it."""
+    op = value.op
+    if op is None or op.name == "dim":
+        return op is not None
+    operands = (x for x in op.operands if not isinstance(x, Const))
+    return op.name in ("add", "sub", "mul", "min", "max") and all(map(_is_extent, operands))
 
 
 def run(function: Function) -> None:
@@ -74,6 +93,7 @@ def _visit(block: Block, known: _Known, writers: set[Op], rewriter: Rewriter) ->
             rewriter.replace_op(op, (), values)
         elif op.name == "check":
             known.assume(op.operands[0], True)
+            known.equate(op.operands[0])
         if op.is_loop and op in writers:
             known.read.clear()  # a later iteration comes after the write
         for inner in op.blocks:

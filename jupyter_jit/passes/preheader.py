@@ -60,7 +60,7 @@ class Preheader:
         tests = [
             *(op("within", x, -limit, limit + 1) for x, limit in conditions.magnitudes.items()),
             *(flag if holds else op("not", flag) for flag, holds in conditions.flags.items()),
-            *(op("not", op("overlap", a, b)) for a, b in conditions.apart),
+            *(op("not", op("overlap", *dict.fromkeys(pair))) for pair in conditions.apart),
             *map(self._is_natural, inequalities),
         ]
         for choice in conditions.choices:

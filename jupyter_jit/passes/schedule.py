@@ -25,7 +25,8 @@ Choice = TypeVar("Choice", Vectors, Threads)
 def run(function: Function) -> None:
     blocks = dict(_loops(function.body))
     context = Context(function)
-    nests = {loop: Nest(loop, context) for loop in blocks if loop.name == "for"}
+    minor = {op for loop in blocks if "minor" in loop.attrs for op in loop.walk()}
+    nests = {x: Nest(x, context) for x in blocks if x.name == "for" and x not in minor}
     vector = _choose_vectors(list(blocks), nests)
     parallel = _choose_threads(list(blocks), nests, vector)
     for loop in blocks:

@@ -52,7 +52,7 @@ def split(block: Block, interior: Interior) -> Op:
 def _innermost(block: Block) -> Iterator[tuple[Block, Op]]:
     """Yields the counted loops that hold no other and are no part of a split, with their blocks."""
     for op in block.ops:
-        if op.attrs.get("split"):
+        if op.attrs.get("split") or "minor" in op.attrs:
             continue
         nested = (each for inner in op.blocks for each in inner.walk())
         if op.name == "for" and not any(x.is_loop or x.attrs.get("split") for x in nested):

@@ -102,7 +102,7 @@ def _tally(stops: list[Stop], locate: Locate) -> list[Stop]:
 
 def _loops(block: Block, depth: int, locate: Locate) -> Iterator[LoopReport]:
     for op in block.ops:
-        if op.attrs.get("spare"):
+        if "spare" in op.attrs or "minor" in op.attrs:
             continue
         if "independent" in op.attrs:
             yield from _array_loop(op, depth, locate)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from jupyter_jit.capture.arrays import assignment
 from tests.runtime.harness import native, partly_native
 
 SCRIPT = """
@@ -37,7 +38,8 @@ PLANES = [(300, 70), (9, 9), (10, 700), (13, 513), (77, 600), (4000, 11)]
         ("a[1:, :, :-1] += a[:-1, :, 1:]", [(40, 30, 20), (9, 9, 9), (100, 9, 10)], "C"),
     ],
 )
-def test_a_stencil_overwrites_its_array_a_band_at_a_time(statement, shapes, order):
+def test_a_stencil_overwrites_its_array_a_band_at_a_time(statement, shapes, order, monkeypatch):
+    monkeypatch.setattr(assignment, "_BEYOND_THE_CACHE", 8000)
     assert "independent=False" in run(statement, shapes, order=order, threads=2)
 
 

@@ -106,6 +106,8 @@ def check_native(bench):
     bench.run("native")
     bench.run("native", threads=2)
     bench.run_with_exits("counting")
+    changes = {stage.split()[0] for switch in bench.switches for stage in switch.changed_by}
+    bench.tally.update(f"changed by {name}" for name in changes)
 
 
 def check_threads(bench):

@@ -12,7 +12,7 @@ import time
 from collections import Counter
 from dataclasses import replace
 
-from tests.generated import arrays, bench, loops, programs
+from tests.generated import arrays, bench, loops, programs, simulations
 from tests.generated.outcomes import outcome
 
 KINDS = {
@@ -22,6 +22,7 @@ KINDS = {
     "evaluated-idioms": (programs.idiom_program, [bench.check_evaluated]),
     "arrays": (arrays.program, [bench.check_evaluated, bench.check_native]),
     "evaluated-arrays": (arrays.program, [bench.check_evaluated]),
+    "simulations": (simulations.program, [bench.check_native]),
     "loops": (loops.program, [bench.check_threads]),
 }
 _SHRINKING_SECONDS = 6

@@ -4,6 +4,22 @@ from jupyter_jit.passes import cse
 from tests.passes.rewrites import rewrites
 
 CASES = {
+    "extents that were checked to be equal": """
+        %1: i64 = dim[axis=0] %a
+        %2: i64 = dim[axis=0] %b
+        %3: bool = eq %1, %2
+        check %3
+        %4: i64 = mul %1, %n
+      - %5: i64 = mul %2, %n
+      - return %4, %5
+      + return %4, %4
+    """,
+    "other numbers keep their names": """
+        %1: bool = eq %n, %m
+        check %1
+        %2: f64 = load %a, %m
+        return %2
+    """,
     "integers commute and floats do not": """
         %1: i64 = add %n, %m
       - %2: i64 = add %m, %n

@@ -11,7 +11,7 @@ from jupyter_jit.backends.cpu import jobs, scalars
 from jupyter_jit.backends.cpu.layout import WORD
 from jupyter_jit.backends.cpu.values import Parts, View
 from jupyter_jit.backends.cpu.writer import NO, NULL, YES, Reg, Writer, i64
-from jupyter_jit.ir import Array, Op
+from jupyter_jit.ir import Array, Op, Value
 
 if TYPE_CHECKING:
     from jupyter_jit.backends.cpu.lowering import Lowering
@@ -129,6 +129,20 @@ def _copy(out: Lowering, op: Op) -> None:
         copy_bytes(w, address(w, target, indices), address(w, source, indices), size)
 
 
+def _divert(out: Lowering, op: Op) -> None:
+    array, new, _ = map(out.view, op.operands)
+    debt = array.data, new.data, size_in_bytes(out.w, array)
+    for variable, value in zip(out.diverted[op.operands[0]], debt, strict=True):
+        variable.set(value)
+
+
+def settle(out: Lowering, array: Value) -> None:
+    target, source, size = out.diverted[array]
+    with out.w.when(out.w.op("icmp ne", size.get(), 0)):
+        copy_bytes(out.w, target.get(), source.get(), size.get())
+        size.set(i64(0))
+
+
 def _fill(out: Lowering, op: Op) -> None:
     w, view = out.w, out.view(op.operands[0])
     parts = [scalars.in_memory(w, part) for part in out.regs(op.operands[1:])]
@@ -193,10 +207,8 @@ def _overlaps_itself(w: Writer, view: View) -> Reg:
 
 
 def _overlap(out: Lowering, op: Op) -> Parts:
-    a, b = op.operands
-    return [
-        _overlaps_itself(out.w, out.view(a)) if a is b else overlap(out.w, out.view(a), out.view(b))
-    ]
+    a, *other = map(out.view, op.operands)
+    return [overlap(out.w, a, *other) if other else _overlaps_itself(out.w, a)]
 
 
 RULES: dict[str, Callable[[Lowering, Op], Parts | None]] = {
@@ -210,5 +222,7 @@ RULES: dict[str, Callable[[Lowering, Op], Parts | None]] = {
     "overlap": _overlap,
     "alloc": _alloc,
     "copy": _copy,
+    "divert": _divert,
+    "settle": lambda out, op: settle(out, op.operands[0]),
     "fill": _fill,
 }

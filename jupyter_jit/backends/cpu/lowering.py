@@ -9,7 +9,7 @@ from jupyter_jit.backends.cpu import arrays, objects, scalars, values, warnings
 from jupyter_jit.backends.cpu.layout import CONSTANTS, EXIT_KINDS, WORD
 from jupyter_jit.backends.cpu.ownership import Ownership, is_reference
 from jupyter_jit.backends.cpu.values import Parts, View
-from jupyter_jit.backends.cpu.writer import Module, Reg, Variable, Writer, i64
+from jupyter_jit.backends.cpu.writer import NULL, Module, Reg, Variable, Writer, i64
 from jupyter_jit.ir import Array, Block, Const, Function, Op, State, Value
 
 LoopRule = Callable[["Lowering", Op], None]
@@ -27,6 +27,9 @@ class Shared:
         self.flags = 1 + max(sites, default=-1)
         self.frame_bytes = self.ownership.flags + self.flags + -self.flags % WORD
         self.has_sweeps = any(op.attrs.get("plan", {}).get("unordered") for op in function.walk())
+        self.diverted = dict.fromkeys(
+            op.operands[0] for op in function.walk() if op.name in ("divert", "settle")
+        )
         states = [op.state for op in function.walk() if op.state]
         self.letters = {state.point: values.letters(state.values) for state in states}
         widths = (sum(len(values.blank(v.type)) + 2 for v in state.values) for state in states)
@@ -71,6 +74,8 @@ class Lowering:
         self.point = w.variable(i64(0))
         self.budget = w.holding(w.load("i64", frame, "frame.budget"))
         self.progress = w.holding(w.load("i64", frame, "frame.progress"))
+        # For each array whose elements may be elsewhere, the copy that would bring them back.
+        self.diverted = {x: [*map(w.holding, (NULL, NULL, i64(0)))] for x in shared.diverted}
         self.bound: dict[Value, Parts] = {}
         self.targets: dict[Op, Target] = {}
         # The owners that are alive in each open block.
@@ -233,6 +238,8 @@ class Lowering:
             self.point.set(i64(exit.state.point))
             w.jump("leave")
         w.block("leave")
+        for array in self.diverted:
+            arrays.settle(self, array)
         self.save_counters()
         return self.point.get()
 

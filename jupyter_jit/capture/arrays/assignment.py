@@ -34,8 +34,8 @@ from jupyter_jit.capture.symbols import AnyArray, Arr
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.ir import FALSE, I64, VIEWS, Block, Const, Effect, Scalar, Value
 
-# In elements. Below this, a temporary array stays in the fastest cache.
-_BEYOND_THE_CACHE = 8000
+# In elements. Below this, a temporary array stays in the cache, and a loop swaps it in uncopied.
+_BEYOND_THE_CACHE = 200_000
 
 
 def assign(
