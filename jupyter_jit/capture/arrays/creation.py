@@ -6,8 +6,8 @@ from functools import reduce
 import numpy as np
 
 from jupyter_jit.capture import numbers
-from jupyter_jit.capture.arrays import elementwise, memory, virtual
-from jupyter_jit.capture.arrays.arguments import dtype_of, extents_of
+from jupyter_jit.capture.arrays import assembling, elementwise, memory, virtual
+from jupyter_jit.capture.arrays.arguments import dtype_of, extents_of, listed
 from jupyter_jit.capture.arrays.model import (
     MOST_AXES,
     Index,
@@ -18,6 +18,7 @@ from jupyter_jit.capture.arrays.model import (
     every_index,
     order_of,
     position_of,
+    rank_of,
     shape_of,
     small_shape,
 )
@@ -43,23 +44,27 @@ def _casts_quietly(number: Num, element: Scalar) -> bool:
     return constant in (0, 1) or bool(np.can_cast(number.type.dtype, element.dtype))
 
 
+def fill_value(tracer: Tracer, symbol: Sym, element: Scalar) -> Num | None:
+    """NumPy casts a fill value without the errors of an element store, which only agree here."""
+    if not isinstance(symbol, Num) or not _casts_quietly(symbol, element):
+        return None
+    parts = numbers.element(tracer, symbol, element)
+    return Num(element.dtype.type, parts) if parts else None
+
+
 def filled(
     tracer: Tracer, shape: Shape, element: Scalar, fill: Sym | None, order: Order | None = None
 ) -> AnyArray | None:
     """`np.full`, or `np.empty` if there is no `fill`."""
     number = fill or _NOUGHT
-    # NumPy casts a fill value without the errors of an element store, which only agree here.
-    if not isinstance(number, Num) or not _casts_quietly(number, element):
-        return None
-    if (parts := numbers.element(tracer, number, element)) is None:
+    if (item := fill_value(tracer, number, element)) is None:
         return None
     order = c_order(shape) if order is None else order
     if small_shape(shape) or list(order) not in (sorted(order), sorted(order)[::-1]):
-        item = Num(element.dtype.type, parts)
         return virtual.define(tracer, shape, lambda _: item, order=order, flat=True)
     array = memory.allocate(tracer, shape, element, order, zeroed=fill == _NOUGHT)
     if number != _NOUGHT:
-        tracer.emit("fill", [array.value, *parts])
+        tracer.emit("fill", [array.value, *item.parts])
     return array
 
 
@@ -140,7 +145,18 @@ def _spread(tracer: Tracer, symbol: Sym) -> tuple[tuple[int, ...], Sequence[Num]
     return (len(rows), *rows[0][0]), [item for _, items in rows for item in items]
 
 
+def _of_rows(tracer: Tracer, rows: Sequence[AnyArray], dtype: Sym) -> AnyArray | None:
+    common = scalar_of(reduce(np.promote_types, (element_of(row).dtype for row in rows)))
+    element = common and dtype_of(dtype, common)
+    if not element or not all(np.can_cast(element_of(row).dtype, element.dtype) for row in rows):
+        return None
+    return assembling.stacked(tracer, rows, 0, element, range(1 + rank_of(rows[0])))
+
+
 def _written_out(tracer: Tracer, symbol: Sym, dtype: Sym) -> AnyArray | None:
+    rows = [row for row in listed(symbol) if isinstance(row, AnyArray)]
+    if len(rows) == len(listed(symbol)) and not all(small_shape(shape_of(tracer, r)) for r in rows):
+        return _of_rows(tracer, rows, dtype)
     sizes, items = _spread(tracer, symbol) or ((), ())
     if not 0 < len(sizes) <= MOST_AXES or len(items) > _MOST_WRITTEN_OUT:
         return None

@@ -7,16 +7,24 @@ import numpy as np
 from jupyter_jit.capture import signatures
 from jupyter_jit.capture.arrays import (
     arithmetic,
+    calculus,
+    contraction,
     creation,
+    extending,
+    formulas,
+    grids,
     indexing,
+    joining,
     masks,
     products,
     rearranging,
     reductions,
+    scans,
     selection,
     shaping,
     sorting,
     statistics,
+    views,
 )
 from jupyter_jit.capture.arrays.model import Operand
 from jupyter_jit.capture.numbers import Num, operators, ufuncs
@@ -28,14 +36,22 @@ from jupyter_jit.ir import Block
 TABLES = (
     arithmetic.TABLE,
     shaping.TABLE,
+    views.TABLE,
     creation.TABLE,
+    grids.TABLE,
+    joining.TABLE,
+    extending.TABLE,
     rearranging.TABLE,
     masks.TABLE,
     selection.TABLE,
     reductions.TABLE,
     statistics.TABLE,
+    scans.TABLE,
+    calculus.TABLE,
+    formulas.TABLE,
     sorting.TABLE,
     products.TABLE,
+    contraction.TABLE,
 )
 
 # By identity, so that looking up a user's object runs none of its code.

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from jupyter_jit.capture import guesses, reasons
+from jupyter_jit.capture import guesses, numbers, reasons
 from jupyter_jit.capture.arrays import assignment, creation, elementwise, folds, shaping, virtual
 from jupyter_jit.capture.arrays.arguments import axis_of
 from jupyter_jit.capture.arrays.model import FEW, dims, element_of, rank_of, shape_of, small_shape
 from jupyter_jit.capture.arrays.table import Table
 from jupyter_jit.capture.numbers import Num
-from jupyter_jit.capture.symbols import NONE, AnyArray, Sym, integer
+from jupyter_jit.capture.symbols import NONE, AnyArray, Lst, Sym, integer
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.ir import F64, Value, const
 from jupyter_jit.ir.types import F16
@@ -114,8 +114,20 @@ def _median(tracer: Tracer, a: AnyArray) -> Sym | None:
     return elementwise.ufunc(tracer, np.divide, fold.finish(state), integer(len(middle)))
 
 
+def _tolist(tracer: Tracer, a: AnyArray, /) -> Sym | None:
+    items = [numbers.method(tracer, x, "item", ()) for x in few_items(tracer, a) or ()]
+    return Lst(tuple(filter(None, items))) if items else None
+
+
+def _item(tracer: Tracer, a: AnyArray, /) -> Sym | None:
+    sizes = (1,) * rank_of(a)
+    if small_shape(shape_of(tracer, a)) != sizes:
+        return None
+    return numbers.method(tracer, virtual.elements(tracer, a, sizes)[0], "item", ())
+
+
 TABLE = Table(
-    "Sorting, up to 32 elements",
+    "Sorting and listing, up to 32 elements",
     functions={np.sort: _sort, np.median: _median},
-    methods={"sort": _sort_in_place},
+    methods={"sort": _sort_in_place, "tolist": _tolist, "item": _item},
 )

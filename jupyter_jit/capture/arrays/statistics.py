@@ -31,7 +31,7 @@ def _average(
     return total and elementwise.ufunc(tracer, np.divide, total, integer(count))
 
 
-def _mean(tracer: Tracer, a: AnyArray, axis: Sym = NONE, *, keepdims: Sym = NO) -> Operand | None:
+def mean(tracer: Tracer, a: AnyArray, axis: Sym = NONE, *, keepdims: Sym = NO) -> Operand | None:
     given = reductions.options(tracer, a, axis, keepdims)
     count = given and reductions.count_of(tracer, a, given[0], ZERO)
     return _average(tracer, _inexact(tracer, a), *given, count) if given and count else None
@@ -60,8 +60,8 @@ def _var(
     if not count or not guesses.bet(tracer, tracer.op("le", 0, spent), reasons.EMPTY):
         return None
     array = _inexact(tracer, a)
-    mean = _average(tracer, array, axes, len(axes) < rank_of(a), count)
-    offsets = elementwise.ufunc(tracer, np.subtract, array, mean) if array and mean else None
+    centre = _average(tracer, array, axes, len(axes) < rank_of(a), count)
+    offsets = elementwise.ufunc(tracer, np.subtract, array, centre) if array and centre else None
     squares = _squared(tracer, offsets, "square") if isinstance(offsets, AnyArray) else None
     return _average(tracer, squares, *given, tracer.op("sub", count, spent))
 
@@ -113,6 +113,6 @@ def _norm(
 
 TABLE = Table(
     "Statistics",
-    functions={np.mean: _mean, np.var: _var, np.std: _std, np.ptp: _ptp, np.linalg.norm: _norm},
-    methods={"mean": _mean, "var": _var, "std": _std},
+    functions={np.mean: mean, np.var: _var, np.std: _std, np.ptp: _ptp, np.linalg.norm: _norm},
+    methods={"mean": mean, "var": _var, "std": _std},
 )

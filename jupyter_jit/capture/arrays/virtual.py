@@ -106,17 +106,25 @@ def derive(
     locate: Callable[[Index], Index],
     *,
     flat: bool = False,
+    part: int | None = None,
 ) -> Lazy:
     """Returns a view that has no memory of its own. `locate` gives the index into the array.
 
     If the view has to exist, a virtual array is stored. That of a real array must not be kept.
+    With a `part`, it has only the real or the imaginary one of each element.
     """
+    element = element_of(array) if part is None else element_of(array).part
+
+    def formula(index: Index) -> Num:
+        number = at(tracer, array, locate(index))
+        return number if part is None else Num(element.dtype.type, (number.parts[part],))
+
     base = None if isinstance(array, Arr) else getattr(array, "base", None) or array
     view = Lazy(
-        element_of(array),
+        element,
         shape,
         order,
-        lambda index: at(tracer, array, locate(index)),
+        formula,
         base.births if base else frozenset(),
         (tracer.frame.scope, tracer.span),
         Value(I64).serial,

@@ -196,10 +196,137 @@ np.linalg.norm(u, ORD)  # sums
 np.linalg.norm(p, "fro")  # sums
 """
 
-SORTING = """
-np.sort(u)  # (7,)
-u.sort()  # (7,)
-np.median(a)  # sums (3, 3)
+MIRRORS_DIAGONALS_AND_PARTS = """
+np.flip(a, AXES)
+np.flipud(a)
+np.fliplr(a)
+np.squeeze(a[:1], 0)
+a[:, None].squeeze()
+np.moveaxis(a, AXIS, AXIS)
+np.ascontiguousarray(a)
+np.ascontiguousarray(a.T)
+np.real(a) + np.imag(a)  # complex128
+a.real * a.imag  # complex128
+a.real
+a.imag  # numpy complex128
+r = a.real; r += 1; r = r + a  # numpy complex128
+r = a.imag[::2]; a *= 2; r = r + 1  # numpy complex128
+np.diag(u[:50])
+np.diag(p) + 1
+np.diagonal(p) + p.diagonal()
+np.diag(p)  # numpy
+np.trace(p) + p.trace()  # sums
+"""
+
+RANGES_GRIDS_AND_TRIANGLES = """
+np.arange(INT) + 1
+np.arange(INT, 30, INT, dtype=DTYPE)
+np.arange(s, 7.3, 0.3) if abs(s) < 400 else np.arange(2.5, -1, -0.1)
+np.arange(INT, INT, 0.7)
+np.linspace(s, t)
+np.linspace(s, 0.7, INT + 3, endpoint=FLAG)
+np.meshgrid(u[:30], v[:40])
+np.meshgrid(u[:5], a, u[:2], indexing="ij", sparse=FLAG)
+np.meshgrid(u, v[:3], sparse=FLAG)
+np.eye(INT, 5, INT, DTYPE)
+np.identity(INT)
+np.triu(a, INT)
+np.tril(p)
+"""
+
+JOINING_AND_SPLITTING = """
+np.concatenate((a, b), AXIS)
+np.concatenate([a, a[1:], a], axis=AXIS)
+np.concatenate(([0], u, [s, 2.5], v))
+np.concatenate((a, b), axis=None)
+np.stack([a, b], AXIS)
+np.stack((u, v, u), axis=-1)
+np.hstack((u, s, v))
+np.hstack([a, b])
+np.vstack((p, u))
+np.column_stack((u, v))
+np.append(a, x)
+np.append(a, b, AXIS)
+np.array([u, v])
+np.array((a, a), dtype=DTYPE)
+np.array([[s, t], [1, 2]])
+r, q = np.split(a, 2, AXIS)
+np.atleast_1d(x), np.atleast_2d(x)
+"""
+
+REPEATING_AND_PADDING = """
+np.tile(a, INT)
+np.tile(a, (2, INT))
+np.tile(u, (INT, 1, 2))
+np.repeat(a, INT)
+a.repeat(3, AXIS)
+np.pad(p, INT)
+np.pad(a, (1, 2), constant_values=1)
+np.pad(a, 1, constant_values=s)
+np.pad(a, INT % 4, mode="edge")
+np.pad(a, (INT % 4, 1), "wrap")
+np.pad(p, ((1, 0), (2, INT)), "reflect")
+np.pad(a, [2], "symmetric")
+"""
+
+RUNNING_TOTALS = """
+np.cumsum(a)
+a.cumsum(AXIS)
+np.cumprod(a, AXIS)
+a.cumprod(axis=-1, dtype=DTYPE)
+np.add.accumulate(a)
+np.multiply.accumulate(a, AXIS)
+np.maximum.accumulate(a, AXIS)
+np.minimum.accumulate(a, axis=-1)
+"""
+
+DIFFERENCES_AND_INTEGRALS = """
+np.diff(a)
+np.diff(a, INT, AXIS)
+np.gradient(a)
+np.gradient(a, s, axis=AXIS)
+np.gradient(p, 0.1, t)
+np.trapezoid(a, dx=s, axis=AXIS)  # sums
+np.trapezoid(p, u)  # sums
+np.trapezoid(a, b, axis=AXIS)  # sums
+"""
+
+FORMULAS_AND_COMPARISONS = """
+np.round(a, INT)
+np.around(a)
+a.round(3)
+np.sinc(x)  # cancels
+np.polyval([0.5, s, 3], x)
+np.polyval(u, x)  # (5,)
+np.isclose(x, y)
+np.isclose(a, a * 1.001, 1e-3, atol=0, equal_nan=FLAG)
+np.allclose(x, y, atol=s)
+np.array_equal(a, b), np.array_equal(a, a)
+np.nan_to_num(a)
+np.nan_to_num(a, nan=1)
+np.nansum(a, AXES)  # sums
+np.nanmean(a, AXES)  # sums
+np.average(a, AXES)  # sums
+np.average(a, AXES, weights=b)  # sums
+np.average(p, 1, u)  # sums
+"""
+
+SORTING_AND_LISTING = """
+np.sort(u)  # (9,)
+u.sort()  # (5,)
+np.median(a)  # (3, 4)
+r, q = sorted(u)[::4]  # (7,)
+r, q = u.tolist()  # (2,)
+a[:1].item()  # (3,)
+"""
+
+SUMS_OF_PRODUCTS = """
+np.einsum("ij,ij->i", p, p)  # sums (20, 3)
+np.einsum("ij,jk", p, q)  # sums (3, 3)
+np.einsum("ji, j, k -> ki", q, u, v)  # sums (3, 3)
+np.einsum("i,i", u, v)  # sums (3,)
+np.einsum("ijk,ijk->ji", a, b)  # sums (12, 9, 2)
+np.einsum("i,j->ij", u, v[:20])
 """
 
 PRODUCTS = """
@@ -254,7 +381,15 @@ _LINES = [
     *GATHERING_AND_SCATTERING.splitlines(),
     *REDUCTIONS.splitlines(),
     *STATISTICS.splitlines(),
-    *SORTING.splitlines(),
     *PRODUCTS.splitlines(),
+    *MIRRORS_DIAGONALS_AND_PARTS.splitlines(),
+    *RANGES_GRIDS_AND_TRIANGLES.splitlines(),
+    *JOINING_AND_SPLITTING.splitlines(),
+    *REPEATING_AND_PADDING.splitlines(),
+    *RUNNING_TOTALS.splitlines(),
+    *DIFFERENCES_AND_INTEGRALS.splitlines(),
+    *FORMULAS_AND_COMPARISONS.splitlines(),
+    *SORTING_AND_LISTING.splitlines(),
+    *SUMS_OF_PRODUCTS.splitlines(),
 ]
 ROWS = [line.rstrip("# ") for line in _LINES if line]
