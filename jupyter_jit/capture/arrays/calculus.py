@@ -26,11 +26,15 @@ def _diff(tracer: Tracer, a: AnyArray, n: Sym = _ONCE, axis: Sym = _LAST_AXIS) -
     return f.value
 
 
+def _has_two(tracer: Tracer, array: AnyArray, axis: int) -> bool:
+    return guesses.hope(tracer, tracer.op("lt", ONE, shape_of(tracer, array)[axis]), reasons.EMPTY)
+
+
 def _trapezoid(
     tracer: Tracer, y: AnyArray, x: Sym = NONE, dx: Sym = _UNIT, axis: Sym = _LAST_AXIS
 ) -> Sym | None:
     rank = rank_of(y)
-    if (along := axis_of(tracer, axis, rank)) is None:
+    if (along := axis_of(tracer, axis, rank)) is None or not _has_two(tracer, y, along):
         return None
     widths = dx if x == NONE else None
     if isinstance(x, AnyArray) and rank_of(x) in (1, rank):
@@ -43,10 +47,8 @@ def _trapezoid(
 
 
 def _slope(tracer: Tracer, array: AnyArray, axis: int, spacing: Sym) -> AnyArray | None:
-    shape, order, element = shape_of(tracer, array), order_of(tracer, array), element_of(array)
-    if not isinstance(spacing, Num) or order is None:
-        return None
-    if not guesses.bet(tracer, tracer.op("lt", ONE, shape[axis]), reasons.EMPTY):
+    order, element = order_of(tracer, array), element_of(array)
+    if not isinstance(spacing, Num) or order is None or not _has_two(tracer, array, axis):
         return None
     f, twice = Term(tracer, array), Term(tracer, numbers.binary(tracer, "*", Num.of(2.0), spacing))
     slopes = (
