@@ -17,6 +17,7 @@ from jupyter_jit.capture.arrays import (
 )
 from jupyter_jit.capture.arrays.model import (
     MOST_AXES,
+    ONE,
     ZERO,
     Index,
     Operand,
@@ -39,7 +40,7 @@ from jupyter_jit.ir.types import F16, scalar_of
 # The most terms in a product of matrices that is written out for each row of the first.
 _MOST_TERMS = 16
 # OpenBLAS keeps a product of so many terms on the calling thread.
-_ON_ONE_THREAD, _LEAST_ROWS = 2**18, 16
+_ON_ONE_THREAD, _WITH_A_VECTOR, _LEAST_ROWS = 2**18, 2**15, 16
 
 
 def _times(tracer: Tracer, a: Num, b: Num, element: Scalar, label: str) -> Num:
@@ -60,7 +61,10 @@ def _product(tracer: Tracer, a: AnyArray, b: AnyArray, label: str) -> Operand | 
         return None
     shape = (*rows, *columns)
     is_short = small_shape([depth, *columns], _MOST_TERMS) is not None
-    if element.kind == "c" or (element.is_float and rows and columns and not is_short):
+    # BLAS takes several rows at once. Other products with a vector gain more from being fused.
+    has_rows = isinstance(a, Arr) and a.value.array.layout in "CR" and rank_of(a) == 2
+    is_for_blas = (rows and columns) or (has_rows and likely_size(tracer, rows) >= _LEAST_ROWS)
+    if element.kind == "c" or (element.is_float and is_for_blas and not is_short):
         return _by_blas(tracer, a, b, shape, element) if shape else None
     if not (rows and columns):
         left = shaping.permuted(tracer, a, [0, None]) if columns else a
@@ -119,9 +123,10 @@ def _in_blocks(tracer: Tracer, target: Arr, a: Arr, b: Arr) -> Value:
         assert quiet
         return quiet
 
-    if not 0 < size * _LEAST_ROWS <= _ON_ONE_THREAD < size * likely_size(tracer, [rows]):
+    terms = _WITH_A_VECTOR if dims(tracer, b)[1] == ONE else _ON_ONE_THREAD
+    if not 0 < size * _LEAST_ROWS <= terms < size * likely_size(tracer, [rows]):
         return multiply(target, a)
-    fitting = op("floordiv", _ON_ONE_THREAD, size_of(tracer, dims(tracer, b)))
+    fitting = op("floordiv", terms, size_of(tracer, dims(tracer, b)))
     height = op("max", op("and", fitting, -_LEAST_ROWS), _LEAST_ROWS)
 
     def step(block: Value, state: State) -> State:

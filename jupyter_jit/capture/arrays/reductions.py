@@ -42,6 +42,8 @@ from jupyter_jit.ir.types import F16, U64
 _IN_THE_CACHE = 8000
 # Threads take shares of the rows that are folded into one, if each has many rows.
 _SHARES, _ROWS_IN_A_SHARE = 16, 32
+# The elements in a band of rows, whose width counts as no less and no more than these.
+_BAND, _NARROW, _WIDE = 2048, 32, 256
 
 
 def reduce(
@@ -129,9 +131,10 @@ class _Reduction:
         return creation.of_items(self._tracer, sizes, self._fold.over(self.extents, readers))
 
     def by_row(self, array: AnyArray) -> AnyArray | None:
-        """Rows are folded into states that are in memory, of which each share has its own."""
+        """Bands of rows are folded into states in memory, of which each share has its own."""
         tracer, fold, (shape, order) = self._tracer, self._fold, self._given
-        axis = order[0]
+        op, axis = tracer.op, order[0]
+        band = _BAND // min(max(likely_size(tracer, [shape[order[-1]]]), _NARROW), _WIDE)
         is_tall = likely_size(tracer, [shape[axis]]) >= _SHARES * _ROWS_IN_A_SHARE
         shares = _SHARES if axis in self._folded and is_tall and not fold.in_order else 1
         wider = (const(shares), *self.shape), (0, *(n + 1 for n in self.order))
@@ -146,16 +149,26 @@ class _Reduction:
 
         def fold_share(share: Value) -> None:
             first, rows = nests.share(tracer, shape[axis], const(shares), share)
+            part, inner = replaced(shape, axis, rows), self._folded[-1]
 
-            def body(counters: Index) -> None:
-                index = replaced(counters, axis, tracer.op("add", first, counters[axis]))
-                own = (share, *(ZERO if n in self._folded else index[n] for n in self._kept))
+            def step(counters: Index, state: State) -> State:
+                index = replaced(counters, axis, op("add", first, counters[axis]))
                 position = position_of(tracer, tuple(index[n] for n in self._folded), self.extents)
-                put(own, fold.step(get(own), virtual.at(tracer, array, index), position))
+                return fold.step(state, virtual.at(tracer, array, index), position)
+
+            def fold_band(counters: Index) -> None:
+                own = (share, *(ZERO if n in self._folded else counters[n] for n in self._kept))
+                top = op("mul", counters[inner], band)
+                ends = top, op("min", op("add", top, band), part[inner])
+
+                def row(i: Value, state: State) -> State:
+                    return step(replaced(counters, inner, i), state)
+
+                put(own, nests.loop(tracer, *ends, get(own), row, regroup=False))
 
             nests.each(tracer, self.shape, self.order, lambda i: put((share, *i), fold.start()))
-            part = replaced(shape, axis, rows)
-            nests.each(tracer, part, order, body, serial=self._folded, regroup=not fold.in_order)
+            bands = replaced(part, inner, nests.blocks(tracer, part[inner], const(band)))
+            nests.each(tracer, bands, order, fold_band, serial=self._folded, regroup=False)
 
         def formula(index: Index) -> Num:
             parts = (get((const(share), *index)) for share in range(shares))
