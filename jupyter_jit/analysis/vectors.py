@@ -215,7 +215,9 @@ def _varying(nest: Nest) -> set[Value]:
     def derived(value: Value) -> Iterator[Value]:
         for op, _ in nest.flow.users[value]:
             yield from receivers(op.target) if op.target else op.results
-            yield from op.body.params if op.is_loop else ()
+            if op.is_loop:
+                is_bound = op.name == "for" and value in op.operands[:2]
+                yield from op.body.params if is_bound else op.carried
 
     return set(closure([nest.index], derived))
 

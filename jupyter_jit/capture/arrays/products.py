@@ -41,6 +41,7 @@ from jupyter_jit.ir.types import F16, scalar_of
 _MOST_TERMS = 16
 # OpenBLAS keeps a product of so many terms on the calling thread.
 _ON_ONE_THREAD, _WITH_A_VECTOR, _LEAST_ROWS = 2**18, 2**15, 16
+_WORTH_A_CALL = 400
 
 
 def _times(tracer: Tracer, a: Num, b: Num, element: Scalar, label: str) -> Num:
@@ -61,9 +62,7 @@ def _product(tracer: Tracer, a: AnyArray, b: AnyArray, label: str) -> Operand | 
         return None
     shape = (*rows, *columns)
     is_short = small_shape([depth, *columns], _MOST_TERMS) is not None
-    # BLAS takes several rows at once. Other products with a vector gain more from being fused.
-    has_rows = isinstance(a, Arr) and a.value.array.layout in "CR" and rank_of(a) == 2
-    is_for_blas = (rows and columns) or (has_rows and likely_size(tracer, rows) >= _LEAST_ROWS)
+    is_for_blas = (rows and columns) or _suits_blas(tracer, b if columns else a, bool(columns))
     if element.kind == "c" or (element.is_float and is_for_blas and not is_short):
         return _by_blas(tracer, a, b, shape, element) if shape else None
     if not (rows and columns):
@@ -85,6 +84,15 @@ def _product(tracer: Tracer, a: AnyArray, b: AnyArray, label: str) -> Operand | 
 
     virtual.credit(tracer, (*shape, depth))
     return virtual.define(tracer, shape, formula, moved=[a, b], loops=not small_shape([depth]))
+
+
+def _suits_blas(tracer: Tracer, matrix: AnyArray, comes_second: bool) -> bool:
+    """For a product with a vector. Our own loops are as fast once memory is the limit."""
+    if not isinstance(matrix, Arr) or rank_of(matrix) != 2 or matrix.value.array.layout == "A":
+        return False
+    size = likely_size(tracer, dims(tracer, matrix))
+    goes_in_blocks = not comes_second and matrix.value.array.layout != "F"
+    return size >= _WORTH_A_CALL and (goes_in_blocks or size <= _ON_ONE_THREAD)
 
 
 def _by_blas(
@@ -123,7 +131,8 @@ def _in_blocks(tracer: Tracer, target: Arr, a: Arr, b: Arr) -> Value:
         assert quiet
         return quiet
 
-    terms = _WITH_A_VECTOR if dims(tracer, b)[1] == ONE else _ON_ONE_THREAD
+    takes_dots = dims(tracer, b)[1] == ONE and a.value.array.layout != "F"
+    terms = _WITH_A_VECTOR if takes_dots else _ON_ONE_THREAD
     if not 0 < size * _LEAST_ROWS <= terms < size * likely_size(tracer, [rows]):
         return multiply(target, a)
     fitting = op("floordiv", terms, size_of(tracer, dims(tracer, b)))
