@@ -63,7 +63,7 @@ class Aggregate(ABC):
         self._caller, self._place = caller.scope, Place("cell", caller.scope, _Name(name, site))
         path = tracer.path
         assert path.snapshot
-        self._outer = path.attempt
+        self._outer, self._is_reached = path.attempt, False
         path.attempt = Attempt(path.attempt.start if path.attempt else path.snapshot, site)
         path.variables[self._place] = state
 
@@ -78,11 +78,15 @@ class Aggregate(ABC):
         self.take(item)
 
     def take(self, item: Sym) -> None:
+        self._is_reached = True
         with self._as_caller():
             state = self.step(self.tracer.path.variables[self._place], item)
         self.tracer.path.variables[self._place] = state
 
     def finish(self) -> Sym:
+        if not self._is_reached:
+            # Every item ends in a side exit, so it is better that Python makes only this call.
+            raise Restart(self.site)
         result = self.result(self.tracer.path.variables.pop(self._place))
         self.tracer.path.attempt = self._outer
         return result
@@ -247,7 +251,7 @@ class _Search(Aggregate):
         return boolean(self.tracer.op("or" if self.seeks else "and", _value(state), _value(truth)))
 
     def offer(self, item: Sym, stop: Callable[[], None]) -> None:
-        tracer = self.tracer
+        tracer, self._is_reached = self.tracer, True
         truth = _value(self.step(Num.of(not self.seeks), item))
         found = truth if self.seeks else tracer.op("not", truth)
         if not isinstance(found, Const) or found.value:

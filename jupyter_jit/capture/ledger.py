@@ -50,6 +50,11 @@ class Ledger:
         self._births[frame.scope, frame.step] += 1
         return frame.scope, frame.step, self._births[frame.scope, frame.step]
 
+    def claim_if_stored(self, frame: Frame) -> bool:
+        """Takes the next birth if it needs memory, for a rule that has its own way to store it."""
+        number = self._births[frame.scope, frame.step] + 1
+        return (frame.scope, frame.step, number) in self.stored and bool(self.birth(frame))
+
     def is_required(self, array: Lazy | Small) -> bool:
         return not self.required.isdisjoint(array.births)
 

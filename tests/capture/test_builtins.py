@@ -124,6 +124,11 @@ for i in range(9):
     t = sum(g), sum(g), sum(rng.random() for _ in range(3))
     for x in (j * j for j in range(i)):
         out[i] += x
+## items that Python has to make
+def size(n):
+    return 1 + sum(size(c) for c in range(n))
+for i in range(6):
+    out[i] = size(i) + sum(a[j] is None or a[j] is b[j] for j in range(i))
 ## other items
 for i in range(1, 9):
     best = max((a[j], j) for j in range(i))

@@ -55,6 +55,14 @@ def interrupted(script, setup="a = np.zeros(1, int)", **options):
     return session, [frame.name for frame in frames]
 
 
+def test_a_generator_expression():
+    script = (
+        "for i in range(9):\n    a[0] += 1\n    s = sum(j % 3 == i for j in range(10 ** (18 * i)))"
+    )
+    session, _ = interrupted(script)
+    assert (session["a"][0], session["i"], session["s"]) == (2, 1, 1)
+
+
 def test_a_for_loop():
     session, _ = interrupted("x = 0\nfor i in range(10**18):\n    x = x ^ 1\n    a[0] += 1")
     assert session["a"][0] == session["i"] + 1

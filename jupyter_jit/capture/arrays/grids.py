@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from jupyter_jit.capture import guesses, reasons
-from jupyter_jit.capture.arrays import creation, shaping, virtual
+from jupyter_jit.capture.arrays import memory, nests, shaping, virtual
 from jupyter_jit.capture.arrays.arguments import NO, YES, dtype_of, extents_of, index_of, is_index
 from jupyter_jit.capture.arrays.model import (
     MOST_AXES,
     ONE,
+    ZERO,
     Index,
     Shape,
     c_order,
@@ -18,6 +19,7 @@ from jupyter_jit.capture.arrays.model import (
     rank_of,
     replaced,
     shape_of,
+    small_shape,
 )
 from jupyter_jit.capture.arrays.table import Table
 from jupyter_jit.capture.numbers import Num
@@ -149,25 +151,31 @@ def _offset(tracer: Tracer, k: Sym) -> Value | None:
     return index_of(tracer, k) if is_index(k) else None
 
 
-def _banded(
-    tracer: Tracer,
-    shape: Shape,
-    test: str,
-    offset: Value,
-    inside: virtual.Formula,
-    zero: Num | None,
-    moved: Sequence[AnyArray] = (),
+def _one_diagonal(
+    tracer: Tracer, shape: Shape, offset: Value, source: AnyArray | Num
 ) -> AnyArray | None:
-    """Returns matrices that are zero but where `column - row` compares so with an offset."""
+    """Returns a matrix of zeros, but for a vector or a number along one diagonal."""
+    op, element = tracer.op, source.type if isinstance(source, Num) else element_of(source)
+    zero, moved = Num.of(element.dtype.type(0)), [] if isinstance(source, Num) else [source]
 
-    def formula(index: Index) -> Num | None:
-        distance, number = tracer.op("sub", index[-1], index[-2]), inside(index)
-        holds = (
-            tracer.op("le", offset, distance) if test == "ge" else tracer.op(test, distance, offset)
-        )
-        return number and zero and virtual.choose(tracer, holds, number, zero)
+    def entry(row: Value) -> Num:
+        return source if isinstance(source, Num) else virtual.at(tracer, source, (row,))
 
-    return virtual.define(tracer, shape, formula, moved=moved)
+    def formula(index: Index) -> Num:
+        row, column = index
+        return virtual.choose(tracer, op("eq", op("sub", column, row), offset), entry(row), zero)
+
+    def put(row: Value) -> None:
+        memory.store(tracer, result.value, (row, op("add", row, offset)), entry(row).parts)
+
+    if small_shape(shape) or not tracer.ledger.claim_if_stored(tracer.frame):
+        return virtual.define(tracer, shape, formula, moved=moved)
+    # Zeroed memory costs nothing until it is touched.
+    result = memory.allocate(tracer, shape, element, zeroed=True)
+    offset = op("max", op("min", offset, shape[1]), op("neg", shape[0]))
+    rows = op("max", op("neg", offset), 0), op("min", shape[0], op("sub", shape[1], offset))
+    nests.repeat(tracer, *rows, put, independent=True)
+    return result
 
 
 def _eye(
@@ -183,29 +191,27 @@ def _eye(
         return None
     if not guesses.bet(tracer, tracer.op("le", 0, tracer.op("min", *shape)), reasons.BAD_SHAPE):
         return None
-    zero, one = (creation.fill_value(tracer, n, element) for n in (_NOUGHT, _UNIT))
-    return _banded(tracer, shape, "eq", offset, lambda _: one, zero)
+    return _one_diagonal(tracer, shape, offset, Num.of(element.dtype.type(1)))
 
 
 def on_the_diagonal(tracer: Tracer, vector: AnyArray) -> AnyArray | None:
     """`np.diag(vector)`."""
-    line, zero = (
-        virtual.cheap(tracer, vector),
-        creation.fill_value(tracer, _NOUGHT, element_of(vector)),
-    )
-    shape, offset = shape_of(tracer, line) * 2, _NOUGHT.value
-    return _banded(
-        tracer, shape, "eq", offset, lambda i: virtual.at(tracer, line, i[:1]), zero, [line]
-    )
+    return _one_diagonal(tracer, shape_of(tracer, vector) * 2, ZERO, virtual.cheap(tracer, vector))
 
 
-def _triangle(test: str) -> Rule:
+def _triangle(*, upper: bool) -> Rule:
     def rule(tracer: Tracer, m: AnyArray, k: Sym = _NOUGHT) -> AnyArray | None:
         shape, offset = shape_of(tracer, m), _offset(tracer, k)
         if offset is None or rank_of(m) < 2 or order_of(tracer, m) != c_order(shape):
             return None
-        zero = creation.fill_value(tracer, _NOUGHT, element_of(m))
-        return _banded(tracer, shape, test, offset, lambda i: virtual.at(tracer, m, i), zero, [m])
+        zero = Num.of(element_of(m).dtype.type(0))
+
+        def formula(index: Index) -> Num:
+            distance = tracer.op("sub", index[-1], index[-2])
+            is_kept = tracer.op("le", *((offset, distance) if upper else (distance, offset)))
+            return virtual.choose(tracer, is_kept, virtual.at(tracer, m, index), zero)
+
+        return virtual.define(tracer, shape, formula, same=[m])
 
     return rule
 
@@ -218,7 +224,7 @@ TABLE = Table(
         np.meshgrid: _meshgrid,
         np.eye: _eye,
         np.identity: lambda tracer, n, dtype=NONE: _eye(tracer, n, dtype=dtype),
-        np.triu: _triangle("ge"),
-        np.tril: _triangle("le"),
+        np.triu: _triangle(upper=True),
+        np.tril: _triangle(upper=False),
     },
 )

@@ -101,8 +101,16 @@ def _fill(tracer: Tracer, a: AnyArray, value: Sym, /) -> Sym | None:
     return (assignment.assign(tracer, a, value) and NONE) if isinstance(value, Num) else None
 
 
+def _copyto(tracer: Tracer, dst: Sym, src: AnyArray) -> Sym | None:
+    if not isinstance(dst, AnyArray) or not np.can_cast(
+        element_of(src).dtype, element_of(dst).dtype
+    ):
+        return None
+    return assignment.assign(tracer, dst, src) and NONE
+
+
 TABLE = Table(
     "Moving and setting elements",
-    functions={np.roll: _roll, np.fill_diagonal: _fill_diagonal},
+    functions={np.roll: _roll, np.copyto: _copyto, np.fill_diagonal: _fill_diagonal},
     methods={"fill": _fill},
 )

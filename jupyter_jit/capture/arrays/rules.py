@@ -20,6 +20,7 @@ from jupyter_jit.capture.arrays import (
     rearranging,
     reductions,
     scans,
+    searching,
     selection,
     shaping,
     sorting,
@@ -50,6 +51,7 @@ TABLES = (
     calculus.TABLE,
     formulas.TABLE,
     sorting.TABLE,
+    searching.TABLE,
     products.TABLE,
     contraction.TABLE,
 )

@@ -122,6 +122,7 @@ np.roll(u, INT)
 np.roll(a, INT, AXIS)
 np.roll(a, (INT, INT), axis=(AXIS, AXIS))
 a[...] = np.roll(a, INT, AXIS)
+np.copyto(o, a)
 np.fill_diagonal(p, s)
 a.fill(s)
 """
@@ -230,6 +231,7 @@ np.meshgrid(u[:5], a, u[:2], indexing="ij", sparse=FLAG)
 np.meshgrid(u, v[:3], sparse=FLAG)
 np.eye(INT, 5, INT, DTYPE)
 np.identity(INT)
+np.eye(9, k=INT) * 2
 np.triu(a, INT)
 np.tril(p)
 """
@@ -320,6 +322,14 @@ r, q = u.tolist()  # (2,)
 a[:1].item()  # (3,)
 """
 
+LOOKING_UP = """
+np.searchsorted(u, s)
+u.searchsorted(u[len(u) // 2], side="right")
+np.searchsorted(np.cumsum(u), s)  # (5,)
+np.interp(s, u, v)
+np.interp(s, np.arange(len(u)) * 0.3 - 1, u)
+"""
+
 SUMS_OF_PRODUCTS = """
 np.einsum("ij,ij->i", p, p)  # sums (20, 3)
 np.einsum("ij,jk", p, q)  # sums (3, 3)
@@ -390,6 +400,7 @@ _LINES = [
     *DIFFERENCES_AND_INTEGRALS.splitlines(),
     *FORMULAS_AND_COMPARISONS.splitlines(),
     *SORTING_AND_LISTING.splitlines(),
+    *LOOKING_UP.splitlines(),
     *SUMS_OF_PRODUCTS.splitlines(),
 ]
 ROWS = [line.rstrip("# ") for line in _LINES if line]
