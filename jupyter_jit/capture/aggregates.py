@@ -1,18 +1,12 @@
-"""`sum`, `min`, `max`, `any` and `all`, over a sequence, a generator expression or a comprehension.
+"""`sum`, `min`, `max`, `any` and `all`, with the very arithmetic of Python's own."""
 
-Each is one `Attempt`. The items are folded as they come, so there is never a generator or a list to
-hand to Python in mid-flight: after an exit it makes the whole call again.
-"""
-
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 from jupyter_jit.capture import arrays, forms, iterators, numbers, operators, reasons, variables
-from jupyter_jit.capture.frames import Attempt, Frame, Place
-from jupyter_jit.capture.loops import Carrying
+from jupyter_jit.capture.consuming import Aggregate
+from jupyter_jit.capture.frames import Frame
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import (
@@ -21,7 +15,6 @@ from jupyter_jit.capture.symbols import (
     Counted,
     Generator,
     Known,
-    Lazy,
     Lst,
     Obj,
     Site,
@@ -32,9 +25,8 @@ from jupyter_jit.capture.symbols import (
     integer,
     known,
 )
-from jupyter_jit.capture.tracer import Join, Restart, Stop, Tracer
+from jupyter_jit.capture.tracer import Restart, Stop, Tracer
 from jupyter_jit.ir import Const, Value
-from jupyter_jit.report import Span
 
 # Whether this Python's `sum` keeps what rounding takes from floats, from ints among them, and from
 # complex numbers.
@@ -43,116 +35,6 @@ _KEEPS_INTS = sum([1.0, 2**60, -(2**60)]) == 1
 _KEEPS_COMPLEX = sum([1j, 1e100j, -1e100j]) == 1j
 
 _NOUGHT, _NO_ERROR = integer(0), Num.of(0.0)
-# What Python spends on an item, in nanoseconds.
-_PER_ITEM = 30
-
-
-class _Name(NamedTuple):
-    function: str
-    site: Site
-
-    def __str__(self) -> str:
-        return f"{self.function}(...)"
-
-
-class Aggregate(ABC):
-    """One call, at `site` in the `caller`. Its state is a variable, so that loops carry it."""
-
-    def __init__(self, tracer: Tracer, caller: Frame, site: Site, name: str, state: Sym) -> None:
-        self.tracer, self.site = tracer, site
-        self._caller, self._place = caller.scope, Place("cell", caller.scope, _Name(name, site))
-        path = tracer.path
-        assert path.snapshot
-        self._outer, self._is_reached = path.attempt, False
-        path.attempt = Attempt(path.attempt.start if path.attempt else path.snapshot, site)
-        path.variables[self._place] = state
-
-    @abstractmethod
-    def step(self, state: Sym, item: Sym) -> Sym: ...
-
-    def result(self, state: Sym) -> Sym:
-        return state
-
-    def offer(self, item: Sym, stop: Callable[[], None]) -> None:
-        """Takes an item from a source that can `stop` early."""
-        self.take(item)
-
-    def take(self, item: Sym) -> None:
-        self._is_reached = True
-        with self._as_caller():
-            state = self.step(self.tracer.path.variables[self._place], item)
-        self.tracer.path.variables[self._place] = state
-
-    def finish(self) -> Sym:
-        if not self._is_reached:
-            # Every item ends in a side exit, so it is better that Python makes only this call.
-            raise Restart(self.site)
-        result = self.result(self.tracer.path.variables.pop(self._place))
-        self.tracer.path.attempt = self._outer
-        return result
-
-    @contextmanager
-    def _as_caller(self) -> Iterator[None]:
-        """Warnings belong to the line of the call, not to the comprehension's."""
-        tracer = self.tracer
-        outer = tracer.author, tracer.span
-        line = self._caller.program.steps[self.site[1]].line
-        tracer.author, tracer.span = self._caller, Span(self._caller.file, line)
-        try:
-            yield
-        finally:
-            tracer.author, tracer.span = outer
-
-    def over(self, source: Sym | Sequence[Sym]) -> Sym:
-        tracer, depth = self.tracer, len(self.tracer.path.frames)
-        done = Join(tracer)
-
-        def stop() -> None:
-            path = tracer.path
-            left = [frame.scope for frame in path.frames[depth:]]
-            del path.frames[depth:]
-            path.variables = {p: s for p, s in path.variables.items() if p.holder not in left}
-            done.arrive()
-
-        with tracer.arm(done.scope.body):
-            if isinstance(source, Generator):
-                _generate(tracer, source, partial(self.offer, stop=stop))
-            elif isinstance(source, Counted):
-                _iterate(tracer, source, partial(self.offer, stop=stop))
-            else:
-                assert isinstance(source, Sequence)
-                for item in source:
-                    self.offer(item, stop)
-            stop()
-        if not done.arrivals:
-            raise Restart(self.site)
-        done.close()
-        return self.finish()
-
-
-def _generate(tracer: Tracer, generator: Generator, take: Callable[[Sym], None]) -> None:
-    scope, returned = generator.scope, Join(tracer)
-    scope.consumer = take
-    with tracer.arm(returned.scope.body):
-        tracer.path.frames.append(Frame(scope, 0, []))
-        tracer.path.variables[scope.local(".0")] = generator.iterator
-        tracer.settings.interpret(tracer, returned)
-    returned.close()
-    tracer.pop(1)
-
-
-def _iterate(tracer: Tracer, iterator: Counted, take: Callable[[Sym], None]) -> None:
-    tracer.settle()
-    stream = tracer.ledger.real(iterator.stream, Lazy)
-    carrying = Carrying(tracer, (iterator.index, iterator.end))
-    outer_loop, tracer.innermost_loop = tracer.innermost_loop, tracer.site
-    tracer.out.savings[tracer.site] += _PER_ITEM
-    with tracer.arm(carrying.op.body):
-        carrying.begin_iteration()
-        take(iterators.item(tracer, stream, carrying.op.index))
-        carrying.repeat()
-    tracer.innermost_loop = outer_loop
-    carrying.end()
 
 
 class _Sum(Aggregate):

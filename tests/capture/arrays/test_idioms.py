@@ -10,6 +10,7 @@ def rhs(y):
     x, v = np.split(y, 2)
     return np.concatenate((v, -x * np.hstack((1.0, x[1:] ** 2))))
 def f(y):
+    y = y.copy()
     for _ in range(50):
         y = y + 0.01 * rhs(y) + np.gradient(np.cumsum(y)) * 1e-3 + np.pad(np.diff(y), (1, 0)) / 99
     return y[0]
