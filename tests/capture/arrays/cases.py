@@ -4,7 +4,7 @@ import ast
 import math
 import random
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tests.generated.data import weighted
 
@@ -17,6 +17,7 @@ _LAYOUTS = ["C"] * 8 + ["F", "permuted", "sliced", "padded", "reversed"] * 2
 _LAYOUTS += ["broadcast", "read-only"]
 _NUMBERS = ["0", "1", "2", "3", "-1", "-3", "True", "False", "0.5", "2.0", "-1.25", "0.0", "1.5j"]
 _ODD_NUMBERS = ["300", "-129", "2**40", "2**63 - 1", "0.1", "-0.0", "1e300", "np.inf", "np.nan"]
+_ODD_NUMBERS += ["np.array(2.0)", "-(2**63)", "2**64", "1e-40", "70000.0"]
 _POWERS = [2, 2, 3, -1, 0, 1, 4, -2, 7, 0.5, 2.0, 1.5, -0.5, -1.0, 0.0, 0.3]
 _ALIASES = ["{}", "{}[...]", "{}[::-1]", "{}.T", "shifted({}, 1)", "shifted({}, -3)"]
 _OPERANDS = "abcxyomkstuvpq"
@@ -49,15 +50,16 @@ class Row:
 
 @dataclass(frozen=True)
 class Case:
-    """`setup` makes the operands, and `function` is compiled."""
+    """`function` is compiled, and called after each of the `setups` that make its operands."""
 
     row: Row
-    setup: str
+    setups: tuple[str, ...]
     function: str
     call: str
 
     def __repr__(self):
-        return f"{self.setup}\n# %% jit\n{self.function}\n# %%\n{self.call}"
+        calls = (f"{setup}\n{self.call}" for setup in self.setups)
+        return "\n".join(["# %% jit", self.function, "# %%", *calls])
 
 
 def _case(row, statement, inputs, before=(), returned=(), result="r"):
@@ -68,7 +70,7 @@ def _case(row, statement, inputs, before=(), returned=(), result="r"):
     signature = f"f({', '.join(inputs)})"
     lines = [f"def {signature}:", *body, f"return ({''.join(each + ', ' for each in results)})"]
     setup = "\n".join(f"{name} = {source}" for name, source in inputs.items())
-    return Case(row, setup, "\n    ".join(lines), f"result = {signature}")
+    return Case(row, (setup,), "\n    ".join(lines), f"result = {signature}")
 
 
 def _filled(template, fill):
@@ -276,4 +278,26 @@ class Draw:
                 before.append(f"{name} = {name} * 1" if keeps_type else f"{name} = np.copy({name})")
                 returned += self.pick([], [name], [f"np.copy({name})"])
         result = self.pick("r", "r", "r", "np.copy(r)")
-        return _case(row, statement, self.inputs, before, returned, result)
+        case = _case(row, statement, self.inputs, before, returned, result)
+        (setup,) = case.setups
+        return replace(case, setups=(setup, self._varied(setup)))
+
+    def _varied(self, setup):
+        """Returns operands of the same types, on which the code for the first ones may be run."""
+        extents = {str(n): str(self._extent()) for n in self.common if self.chance(0.3)}
+
+        def extent(old):
+            return self.pick("1", "9") if self.chance(0.05) else extents.get(old[0], old[0])
+
+        def array(old):
+            layout = self.pick(old[3], old[3], old[3], self.pick(*_LAYOUTS))
+            return f"make({re.sub('[0-9]+', extent, old[1])}, {old[2]}, {layout!r}, {old[4]}, 1)"
+
+        def integer(old):
+            return old[1] + str(int(old[2]) + self.pick(0, 0, 1, -1, -2))
+
+        setup = re.sub(r"make\((\(.*?\)), ('.*?'), '(.*?)', ('.*?'), \d+\)", array, setup)
+        setup = re.sub(r"^(\w+ = )(-?\d+)$", integer, setup, flags=re.MULTILINE)
+        if "o" in self.inputs and self.chance(0.5):
+            setup = re.sub(r"^o = .*", f"o = {self._target()}", setup, flags=re.MULTILINE)
+        return setup

@@ -1,6 +1,7 @@
 """Runs a case with and without the compiler, and compares all that its user could tell."""
 
 import itertools
+import re
 import warnings
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,7 +25,6 @@ class Outcome:
     error: tuple | None
     warned: set
     values: list
-    session: Session
 
 
 def _leaves(name, value):
@@ -34,23 +34,27 @@ def _leaves(name, value):
     return [(f"type({name})", type(value)), *inner]
 
 
-def run(case, options=None):
-    session, error = Session(options), None
-    session.names |= {"make": making.make, "shifted": making.shifted, "indices": making.indices}
-    given = set(session.names)
-    session.execute(case.setup, jit=False)
-    arrays = {name: each for name, each in session.names.items() if isinstance(each, np.ndarray)}
+def _call(session, setup, call):
+    session.execute(setup, jit=False)
+    names, error = re.findall(r"^\w+", setup, flags=re.MULTILINE), None
     with warnings.catch_warnings(record=True, action="always") as caught:
         try:
-            session.execute(case.function)
-            session.execute(case.call, jit=False)
+            session.execute(call, jit=False)
         except Exception as raised:
             error = type(raised), str(raised)
-    names = sorted(session.names.keys() - given - {"f", "__builtins__", "__warningregistry__"})
-    values = [leaf for name in names for leaf in _leaves(name, session[name])]
-    values += [(f"{name}.base", each.base) for name, each in arrays.items()]
+    values = _leaves("result", session.names.pop("result", None))
+    values += [(name, session[name]) for name in names]
+    values += [(f"{name}.base", getattr(session[name], "base", None)) for name in names]
     warned = {(each.category, str(each.message).partition(" encountered")[0]) for each in caught}
-    return Outcome(error, warned, values, session)
+    return Outcome(error, warned, values)
+
+
+def run(case, session=None):
+    """Returns the outcome of each call."""
+    session = session or Session()
+    session.names |= {"make": making.make, "shifted": making.shifted, "indices": making.indices}
+    session.execute(case.function)
+    return [_call(session, setup, case.call) for setup in case.setups]
 
 
 @contextmanager
@@ -139,11 +143,13 @@ def compare(expected, found, row):
         assert not changed, f"{relation.__name__} differs for {changed}"
 
 
-def check(case, *, native=False, expected=None):
+def check(case, *, native=False):
     """Asserts that compiling changes nothing, and returns what was left to Python."""
+    session = Session(Options(eager=True, threads=2))
     with engine(native):
-        found = run(case, Options(eager=True, threads=2))
-    left = [reason for _, reason in found.session.left_to_python()]
-    assert not found.session.count("internal_errors"), [reason.text[-1500:] for reason in left]
-    compare(expected or run(case), found, case.row)
-    return left if found.session.variants() else [*left, "nothing was compiled"]
+        found = run(case, session)
+    left = [reason for _, reason in session.left_to_python()]
+    assert not session.count("internal_errors"), [reason.text[-1500:] for reason in left]
+    for pair in zip(run(case), found):
+        compare(*pair, case.row)
+    return left if session.variants() else [*left, "nothing was compiled"]

@@ -4,6 +4,7 @@ import ast
 import builtins
 import random
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -48,7 +49,7 @@ def test_every_rule_has_a_row(table):
 
 @each_row
 def test_the_plain_case_compiles(row):
-    valid = [case for case in cases.plain(row) if not checking.run(case).error]
+    valid = [case for case in cases.plain(row) if not checking.run(case)[0].error]
     assert valid or row.says("numpy")
     for case in valid[:1]:
         print(case)
@@ -80,8 +81,8 @@ def test_natively_on_long_arrays(row):
     rng = random.Random(row.template)
     for _ in range(20):
         case = cases.Draw(rng, row, long=True).case()
-        expected = checking.run(case)
-        if not expected.error:
+        if not checking.run(case)[0].error:
             break
+    case = replace(case, setups=case.setups[:1])
     print(case)
-    checking.check(case, native=True, expected=expected)
+    checking.check(case, native=True)
