@@ -56,6 +56,12 @@ def chains(block: Block) -> dict[Op, list[Op]]:
     return found
 
 
+def _worse(w: Writer, a: Reg, b: Reg) -> Reg:
+    """Lets one input stand for two, as in a fused product: a NaN, or else an infinity."""
+    is_finite = w.not_(scalars.not_finite(w, b))
+    return w.select(w.op("or", w.op("fcmp uno", a, 0), is_finite), a, b)
+
+
 def test(w: Writer, frame: Reg, chain: list[Op], get: Callable[[Value], Reg]) -> None:
     with w.when(scalars.not_finite(w, get(chain[-1].operands[0])), rarely=True):
         words: list[Reg] = []
@@ -73,6 +79,10 @@ def test(w: Writer, frame: Reg, chain: list[Op], get: Callable[[Value], Reg]) ->
             op = _replayable(warning)
             code = _REPLAYED[op.name] + _IN_SINGLE_PRECISION * (result.type != F64) if op else 0
             left, right = position(inputs[0]), position(inputs[-1])
+            if inputs[2:]:
+                middle = position(inputs[1])
+                words.append(_worse(w, words[left], words[middle]))
+                left = len(words) - 1
             fields = (code, position(result, replayed=bool(op)), left, right, warning.attrs["site"])
             steps += [f"i32 {field}" for field in fields]
         program = w.module.data(f"[{len(steps)} x i32] [{', '.join(steps)}]")
@@ -124,7 +134,7 @@ def any_not_finite(w: Writer, vectors: Sequence[Reg], mask: Reg | None) -> Reg:
 
 def in_lanes(w: Writer, flag: Reg, result: Reg, inputs: Sequence[Reg], mask: Reg) -> None:
     """Does a `warn_float` for the active lanes. It costs little where NaNs only pass through."""
-    a, b = inputs[0], inputs[-1]
+    a, b = _worse(w, *inputs[:2]) if inputs[2:] else inputs[0], inputs[-1]
     finite = w.op("fcmp ord", w.op("fsub", a, a), w.op("fsub", b, b))
     blew_up = w.op("and", finite, scalars.not_finite(w, result))
     invalid = w.op("and", w.op("fcmp ord", a, b), w.op("fcmp uno", result, 0))
