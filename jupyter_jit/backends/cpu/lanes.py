@@ -30,6 +30,7 @@ class Lanes:
     """One iteration of a vector loop. It is made before the loop, and written with `iterate`.
 
     Each value in `rolls` is so much ahead of the index. Those in `tested_later` need not be finite.
+    If it `warns`, a warning does not abandon the lanes.
     """
 
     memory: Memory
@@ -57,11 +58,11 @@ class Lanes:
         self.spread = {value: self.w.splat(out.reg(value), lanes) for value in outside}
 
     def iterate(self, first: Reg, carried: Sequence[Reg], count: Reg | None = None) -> list[Reg]:
-        """With a count, only so many lanes are active, and a warning does not abandon them."""
+        """With a count, only so many lanes are active."""
         w, loop, mask = self.w, self.loop, None
         if count:
             limit = w.splat(w.convert("trunc", count, "i32"), self.lanes)
-            mask, self.warns = w.op("icmp ult", self._steps("i32"), limit), True
+            mask = w.op("icmp ult", self._steps("i32"), limit)
         self.memory = Memory(self)
         self._rise(loop.index, first)
         for value, ahead in self.rolls.items():

@@ -15,6 +15,8 @@ from jupyter_jit.ir import Block, Const, Effect, Op, Scalar, Value
 
 # While each lane's integer sum is smaller than this, no order of adding them up can overflow.
 _SMALL = 1 << 56
+# An iteration with a loop in it is long, so even this few are worth a partly filled vector.
+_FEWEST = 4
 # The most operations to write for one wide iteration, and how many an `elementary` counts as.
 _LONGEST, _ELEMENTARY = 300, 30
 
@@ -64,20 +66,35 @@ def _registers(loop: Op, body: Block) -> int:
 def run(out: Lowering, loop: Op, body: Block, target: Target, index: Variable, end: Reg) -> int:
     """Advances the index and the carried values as far as it can. Returns the number of lanes."""
     w, lanes, masked = out.w, _lanes_per_register(body), is_masked(loop)
+    fewest = 1 if masked else lanes
     if not masked and any(op.is_loop for op in body.walk()):
-        lanes = min(16, 2 * lanes)
+        fewest = lanes = min(16, 2 * lanes)
+        if ("last", None) not in reductions.kinds(loop) and not _streams(loop, body):
+            fewest = min(lanes, _FEWEST)
     skipped, variables = w.name("vectors.none"), [variable for (variable,) in target.variables]
-    w.jump_if(w.not_(_has_room(out, index.get(), end, 1 if masked else lanes)), skipped)
+    w.jump_if(w.not_(_has_room(out, index.get(), end, fewest)), skipped)
     vectors = _Vectors(out, loop, body, index, [variable.get() for variable in variables], lanes)
     if masked:
         vectors.cover(end)
     else:
-        vectors.advance(vectors.pieces, lanes, end)
+        vectors.advance(vectors.pieces, lanes, end, fewest=fewest)
     for variable, value in zip(variables, vectors.totals(), strict=True):
         variable.set(value)
     w.jump(skipped)
     w.block(skipped)
     return lanes
+
+
+def _streams(loop: Op, body: Block) -> bool:
+    """Whether an inner loop loads an element for each lane, which a mask would slow down."""
+    varying, repeated = {loop.index}, set[Op]()
+    for op in body.walk():
+        repeated.update(op.walk() if op.is_loop else ())
+        if varying.intersection(op.operands):
+            if op.name == "load" and op in repeated and "held" not in op.attrs:
+                return True
+            varying.update(op.results, op.body.params if op.is_loop else ())
+    return False
 
 
 def _has_room(out: Lowering, first: Reg, end: Reg, lanes: int) -> Reg:
@@ -120,22 +137,32 @@ class _Vectors:
         return pieces
 
     def advance(
-        self, pieces: list[Variable], lanes: int, end: Reg, later: Sequence[Value] = ()
+        self,
+        pieces: list[Variable],
+        lanes: int,
+        end: Reg,
+        later: Sequence[Value] = (),
+        fewest: int = 0,
     ) -> None:
-        """Runs whole vectors, of which there is room for one, until one is abandoned."""
+        """Runs vectors, of which there is room for one, until one is abandoned.
+
+        They are whole, unless `fewest` lanes are enough.
+        """
         w, left = self.w, self.w.name("vectors.done")
         iteration = Lanes(self.out, self.loop, lanes, left, self.rolls)
         iteration.tested_later = later
         head = w.enter("vectors")
         first = self.index.get()
-        after = iteration.iterate(first, [piece.get() for piece in pieces])
+        fewest = fewest or lanes
+        count = w.intrinsic("umin", w.op("sub", end, first), lanes) if fewest < lanes else None
+        after = iteration.iterate(first, [piece.get() for piece in pieces], count)
         for position in reductions.watched(self.loop):
             large = w.op("icmp uge", w.op("add", after[position], _SMALL), 2 * _SMALL)
             iteration.abandon_if(large, None)
         self._commit(iteration, pieces, after)
-        self.index.set(following := w.op("add nsw", first, lanes))
+        self.index.set(following := w.op("add nsw", first, count or lanes))
         # If the next loop looks as hot as this one, its calls push our constants out of registers.
-        w.branch(w.op("icmp ult", w.op("sub", end, following), lanes), left, head, rarely=True)
+        w.branch(w.op("icmp ult", w.op("sub", end, following), fewest), left, head, rarely=True)
         w.block(left)
         for total in iteration.registers.sums:
             total.finish()
@@ -150,6 +177,7 @@ class _Vectors:
         """Runs all iterations up to the end, one stretch at a time, unless one would exit."""
         w, left = self.w, self.w.name("covered")
         iteration = Lanes(self.out, self.loop, self.lanes, left, self.rolls)
+        iteration.warns = True
         stretch, stretched = w.enter("stretch"), w.name("stretch.done")
         stop = self._stretch(end)
         lanes, (lo, hi) = self.lanes * _registers(self.loop, self.body), self.loop.operands[:2]
