@@ -15,11 +15,13 @@ from jupyter_jit.capture.arrays.model import (
     Index,
     Shape,
     c_order,
+    dims,
     element_of,
     order_of,
     rank_of,
     replaced,
     shape_of,
+    size_of,
     small_shape,
 )
 from jupyter_jit.capture.arrays.table import Table
@@ -75,6 +77,11 @@ def _repeated(tracer: Tracer, array: AnyArray, pairs: Sequence[Pair], own: int) 
 def _tile(tracer: Tracer, A: AnyArray, reps: Sym) -> AnyArray | None:  # noqa: N803
     counts, rank = extents_of(tracer, reps), rank_of(A)
     if counts is None or order_of(tracer, A) != c_order(shape_of(tracer, A)):
+        return None
+    # NumPy's tiling of an empty array is a view of it.
+    if not guesses.hope(
+        tracer, tracer.op("lt", 0, size_of(tracer, dims(tracer, A))), reasons.EMPTY
+    ):
         return None
     extra = len(counts) - rank
     array = shaping.permuted(tracer, A, [*[None] * extra, *range(rank)]) if extra > 0 else A
