@@ -26,6 +26,8 @@ _SCATTERED = "elements that are not adjacent in memory"
 _DIVISIONS = ("floordiv", "mod")
 # In cycles per lane, as are the others.
 _GATHER, _EVEN = 2.5, 0.5
+# Each scattered access is an instruction per lane, and LLVM's time grows faster than their number.
+_MOST_SCATTERED = 48
 # An inner loop that carries a value waits for each step before the next, unless lanes overlap them.
 _LATENCY = 3
 # Vectors must save a quarter of the time, to be worth compiling.
@@ -168,6 +170,7 @@ def _weigh(interior: Interior, elements: list[Held], varying: set[Value]) -> boo
     in_registers = {op for each in elements for op in each.accesses}
     scalar = vector = 0.0
     burdens: Counter[str] = Counter()
+    scattered = 0
     repeated = {op for loop in nest.inner for op in loop.walk()}
     uneven = {
         op for loop in nest.inner if loop.name == "while" or breaks(loop) for op in loop.walk()
@@ -186,6 +189,7 @@ def _weigh(interior: Interior, elements: list[Held], varying: set[Value]) -> boo
             is_even = nest.is_independent and not _is_irregular(op, interior, varying)
             burden, cost = _SCATTERED, _EVEN if is_even else _GATHER
             is_adjacent &= op not in repeated
+            scattered += 1
         elif op.name in _LANE_BY_LANE:
             burden, cost = _LANE_BY_LANE[op.name], cost + 1
         else:
@@ -197,7 +201,8 @@ def _weigh(interior: Interior, elements: list[Held], varying: set[Value]) -> boo
             burdens[burden] += round(100 * times * cost)
     # A sum down a column is better left to the loop around it, which goes along the row.
     is_summing = any(each.is_summed for each in elements)
-    if burdens and (vector > _WORTHWHILE * scalar or (is_summing and _SCATTERED in burdens)):
+    is_hindered = scattered > _MOST_SCATTERED or (is_summing and _SCATTERED in burdens)
+    if burdens and (vector > _WORTHWHILE * scalar or is_hindered):
         ((burden, _),) = burdens.most_common(1)
         raise Declined("no-gain", f"its time goes on {burden}, which vectors take one at a time")
     return is_adjacent

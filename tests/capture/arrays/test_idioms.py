@@ -95,6 +95,11 @@ def test_long_arrays(script):
     native(script)
 
 
+def test_a_loop_of_very_many_strided_stores_is_not_vectorised():
+    (loop, *_) = native("a = np.ones((99, 5, 8))\n# %% jit\nr = a.repeat(3, 1) * 1").loops()
+    assert loop.vector.reason.kind == "no-gain"
+
+
 @pytest.mark.parametrize(**programs(VIEWS))
 def test_parts_and_diagonals_stay_views(script):
     assert same(script).count("native_runs")
