@@ -43,6 +43,18 @@ class Interior:
         interior._visit(nest.loop.body)
         return interior
 
+    @classmethod
+    def unchecked(cls, nest: Nest) -> "Interior":
+        """Returns one that assumes only what it takes to pass checks, so it may have no edges."""
+        interior = cls(nest)
+        for op in nest.ops:
+            interior.ops.append(op)
+            if op.name == "check":
+                interior._assume(op.operands[0], holds=True)
+            elif op.name == "wrap":
+                interior._unwrap(op)
+        return interior
+
     def form(self, value: Value) -> Affine:
         return self.nest.context.forms[value].substitute(self._forms)
 
@@ -58,10 +70,10 @@ class Interior:
     def is_idle(self, op: Op) -> bool:
         """Whether an operation has nothing left to do in the interior."""
         if op.name in ("check", "warn", "if"):
-            return isinstance(self._resolve(op.operands[0]), Const)
+            return isinstance(self.resolve(op.operands[0]), Const)
         return any(result in self.same for result in op.results)
 
-    def _resolve(self, value: Value) -> Value:
+    def resolve(self, value: Value) -> Value:
         while value in self.same:
             value = self.same[value]
         return value
@@ -78,7 +90,7 @@ class Interior:
             if op.name in ("check", "warn"):
                 self._assume(op.operands[0], op.name == "check")
             elif op.name == "if":
-                if isinstance(condition := self._resolve(op.operands[0]), Const):
+                if isinstance(condition := self.resolve(op.operands[0]), Const):
                     blocks = [op.blocks[not condition.value]]
             elif op.operation.speculative:
                 self._simplify(op)
@@ -87,7 +99,7 @@ class Interior:
 
     def _simplify(self, op: Op) -> None:
         if op.name in ("not", "and", "or", "select"):
-            if folded := fold(replace(op, operands=[self._resolve(x) for x in op.operands])):
+            if folded := fold(replace(op, operands=[self.resolve(x) for x in op.operands])):
                 self._equate(op.result, folded[0])
         elif op.operands[0].type != I64:
             return
@@ -121,7 +133,7 @@ class Interior:
         return nest.is_independent and extent not in nest.inside and is_long and self._rises(index)
 
     def _rises(self, value: Value) -> bool:
-        value, inside = self._resolve(value), self.nest.inside
+        value, inside = self.resolve(value), self.nest.inside
         if op := value.made_by("add") or value.made_by("sub"):
             a, b = (
                 op.operands if op.name == "sub" or op.operands[0] in inside else op.operands[::-1]
@@ -163,7 +175,7 @@ class Interior:
 
     def _assume(self, condition: Value, holds: bool) -> bool:
         """Tries to make a condition come out this way throughout, and returns whether it will."""
-        condition = self._resolve(condition)
+        condition = self.resolve(condition)
         if isinstance(condition, Const):
             return bool(condition.value == holds)
         if condition not in self.nest.inside:

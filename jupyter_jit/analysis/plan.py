@@ -49,6 +49,9 @@ place among the extras in one of:
 `deferred`
     Arrays that are never read and seldom written, so stores may be logged and applied in order.
 
+If `sure` is not None, it is the place among the extras of a bool. When that is true, nothing but a
+poll can exit and `work` is no guess, so a short loop may run as if unordered and without its polls.
+
 Arrays that are unboxed within the loop are only read, but may overlap those that are written.
 """
 

@@ -11,7 +11,7 @@ from jupyter_jit.analysis.flow import breaks
 from jupyter_jit.analysis.interior import Interior
 from jupyter_jit.analysis.nests import Nest
 from jupyter_jit.analysis.plan import Declined, granted
-from jupyter_jit.ir import I64, Array, Effect, Op, Value
+from jupyter_jit.ir import I64, TRUE, Array, Effect, Op, Value
 from jupyter_jit.ir.types import F32, F64
 from jupyter_jit.report import Reason
 
@@ -40,6 +40,7 @@ class Threads:
     deferred: list[Value] = field(default_factory=list)
     unordered: bool = False
     tiled: bool = False
+    sure: Conditions | None = None
 
     @property
     def reason(self) -> Reason:
@@ -62,6 +63,9 @@ def plan(nest: Nest, vectorised: set[Op]) -> Threads:
         threads.tiled = nest.loop not in vectorised and _can_tile(nest, carried)
     else:
         _divide_arrays(threads, frequencies, vectorised)
+        if not threads.summed and not threads.deferred and (sure := _sure(nest, carried)):
+            busy = {op: times for op, times in frequencies.items() if not sure.is_idle(op)}
+            threads.sure, threads.work = sure.conditions, costs.work(busy)
     # Last, so that the remedy is offered only where it would work.
     if not nest.may_regroup:
         reductions.keep_order(carried, ("add", "mul"))
@@ -80,6 +84,18 @@ def _needs_no_order(nest: Nest, carried: list[reductions.Carried]) -> bool:
         and not nest.loop.effects & Effect.READS_OBJECTS
         and not any(value in nest.inside for state in states for value in state.values)
     )
+
+
+def _sure(nest: Nest, carried: list[reductions.Carried]) -> Interior | None:
+    """Returns where only a poll can exit, provided that the estimate of the work is a bound."""
+    if nest.loop.effects & Effect.READS_OBJECTS or not all(each.wraps for each in carried):
+        return None
+    if any(nest.trips(loop) is None or breaks(loop) for loop in nest.inner):
+        return None
+    interior = Interior.unchecked(nest)
+    exits = (op for op in nest.ops if op.state and op.name != "poll")
+    passed = (op.name == "check" and interior.resolve(op.operands[0]) == TRUE for op in exits)
+    return interior if all(passed) else None
 
 
 def _can_tile(nest: Nest, carried: list[reductions.Carried]) -> bool:

@@ -122,7 +122,8 @@ def _parallelise(block: Block, loop: Op, choice: Threads) -> None:
     )
     arrays = [*choice.owned, *choice.summed, *choice.deferred]
     offsets = [preheader.value(slab.offset) for slab in choice.owned.values()]
-    loop.operands[2:3] = [work, *arrays, *offsets]
+    sure = [preheader.throughout(choice.sure)] if choice.sure else []
+    loop.operands[2:3] = [work, *arrays, *offsets, *sure]
     position = block.ops.index(loop)
     block.ops[position:position] = builder.block.ops
 
@@ -132,6 +133,7 @@ def _parallelise(block: Block, loop: Op, choice: Threads) -> None:
         for place, slab in enumerate(choice.owned.values())
     )
     plan["unordered"], plan["tiled"] = choice.unordered, choice.tiled
+    plan["sure"] = len(arrays) + len(offsets) if sure else None
     plan["summed"] = tuple(map(arrays.index, choice.summed))
     plan["deferred"] = tuple(map(arrays.index, choice.deferred))
 

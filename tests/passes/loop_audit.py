@@ -2,7 +2,7 @@
 
 import operator
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 from unittest import mock
@@ -99,12 +99,14 @@ class Audit:
         is_vector = bool(branch.attrs.get("vector"))
         assert plan["vector"][0] or not is_vector
         lanes, chunks = Lanes(), Chunks(op, extras)
+        is_sure = work and plan["sure"] is not None and extras[plan["sure"]]
         for index in range(lo, hi):
             is_lane, mark = is_vector and index in fast, len(self.log)
             self.counts.update(fast=index in fast, vector=is_lane, parallel=work > 0)
             apart = self.alone(machine, op, index, values) if is_lane or work else None
             if apart is None:
-                target, values = machine.run(op.body, [index, *values])
+                with self.never_exiting() if is_sure else nullcontext():
+                    target, values = machine.run(op.body, [index, *values])
                 if target is not op:
                     return target, values
                 continue
@@ -114,6 +116,13 @@ class Audit:
             if work:
                 chunks.admit(index, self.log[mark:])
         return op, values
+
+    @contextmanager
+    def never_exiting(self):
+        try:
+            yield
+        except evaluator.Outcome:
+            raise AssertionError("a loop that was sure to finish has exited") from None
 
     def alone(self, machine, op, index, values):
         """Runs an iteration without the carried values. If it does not finish, undoes it."""

@@ -26,10 +26,11 @@ class Shared:
         sites = [op.attrs["site"] for op in function.walk() if op.name.startswith("warn")]
         self.flags = 1 + max(sites, default=-1)
         self.frame_bytes = self.ownership.flags + self.flags + -self.flags % WORD
-        self.has_sweeps = any(op.attrs.get("plan", {}).get("unordered") for op in function.walk())
         self.diverted = dict.fromkeys(
             op.operands[0] for op in function.walk() if op.name in ("divert", "settle")
         )
+        plans = (op.attrs.get("plan", {}) for op in function.walk())
+        self.has_sweeps = any(p.get("unordered") or p.get("sure") is not None for p in plans)
         states = [op.state for op in function.walk() if op.state]
         self.letters = {state.point: values.letters(state.values) for state in states}
         widths = (sum(len(values.blank(v.type)) + 2 for v in state.values) for state in states)

@@ -189,13 +189,16 @@ class _Loop(Outlined):
         out.bound.update({twin: out.parts(array) for array, twin in self.originals.items()})
         captured, carried, job = self.pack(out), w.words(out.regs(op.initial)), jobs.record(w)
         w.jump_if(w.op("icmp sge", lo, hi), done)
+        out.save_counters()
+        if self.plan["sure"] is not None:
+            sure = out.reg(self.extras[self.plan["sure"]])
+            sweeps.attempt(out, self, captured, carried, done, sure)
         trips = w.op("sub", hi, lo)
         chunk = self._chunk(out, trips, work)
         w.store(jobs.cycles(w, trips, work), job, "job.cycles")
         fields = {"worker": self._write_worker(), "captured": captured, "carried": carried}
         for name, value in {**fields, "end": hi, "chunk": chunk, "committed": lo}.items():
             w.store(value, job, f"job.{name}")
-        out.save_counters()
 
         head, has_job = w.enter("job"), w.op("icmp ne", chunk, 0)
         with w.when(has_job):

@@ -6,7 +6,7 @@ from the others, so one that is late holds nothing up. The parts' results are co
 """
 
 from jupyter_jit.backends.cpu import jobs, reductions
-from jupyter_jit.backends.cpu.layout import WORD
+from jupyter_jit.backends.cpu.layout import CONSTANTS, WORD
 from jupyter_jit.backends.cpu.lowering import Lowering
 from jupyter_jit.backends.cpu.outlining import TILE, Body, Outlined
 from jupyter_jit.backends.cpu.writer import Reg, i64
@@ -31,33 +31,42 @@ def lower_for(out: Lowering, op: Op) -> None:
     w, loop, tiled = out.w, Outlined(out.shared, op), op.attrs["plan"]["tiled"]
     with loop.writing(_Tile) as body:
         body.tiled = next(each for each in op.body.ops if each.is_loop) if tiled else None
-    lo, hi, work = out.regs(op.operands[:3])
-    initial, trips = out.regs(op.initial), w.intrinsic("smax", w.op("sub", hi, lo), 0)
-    captured, carried = loop.pack(out), w.words(initial)
-    cycles, done = jobs.cycles(w, trips, work), w.name("swept")
+    captured, carried = loop.pack(out), w.words(out.regs(op.initial))
+    done = w.name("done")
     out.save_counters()
-    with w.when(jobs.is_worth_a_sweep(w, cycles)):
-        size = WORD * len(initial)
-        results = w.stack(f"[{jobs.MOST_PARTS * len(initial)} x i64]")
-        fields = {
-            "carried": w.words(reductions.starts(op, initial)),
-            "carried_bytes": i64(size),
-            "results": results,
-        }
-        function = Reg("ptr", f"@{loop.function}")
-        point, parts = jobs.sweep(out, function, captured, (lo, hi), cycles, fields, tiled=tiled)
-        loop.leave_unless_completed(out, point)
-        out.progress.set(i64(1))
-        if initial:
-            with w.counting(parts) as part:
-                piece = loop.load_carried(w, w.offset(results, part, f"[{size} x i8]"))
-                total = loop.load_carried(w, carried)
-                combined, _ = reductions.combine(w, op, total, piece, checked=False)
-                reductions.warn(out, op, combined, total, piece)
-                loop.store_carried(w, combined, carried)
-        w.jump(done)
-        w.block(w.name("unreachable"))
-    loop.leave_unless_completed(out, loop.call(out, captured, carried, lo, hi))
+    attempt(out, loop, captured, carried, done)
+    loop.leave_unless_completed(out, loop.call(out, captured, carried, *out.regs(op.operands[:2])))
     w.jump(done)
     w.block(done)
     loop.finish(out, carried)
+
+
+def attempt(
+    out: Lowering, loop: Outlined, captured: Reg, carried: Reg, done: str, sure: Reg | None = None
+) -> None:
+    """Runs the whole loop as a sweep and jumps to `done`, if that pays and it needs no order."""
+    w, op, onward = out.w, loop.op, out.w.name("no.sweep")
+    (lo, hi, work), initial = out.regs(op.operands[:3]), out.regs(op.initial)
+    cycles = jobs.cycles(w, w.intrinsic("smax", w.op("sub", hi, lo), 0), work)
+    w.jump_if(w.not_(jobs.is_worth_a_sweep(w, cycles)), onward)
+    if sure:
+        # Its polls are not heeded, so it must be over soon.
+        is_short = w.op("fcmp olt", cycles, CONSTANTS["VAST_SWEEP"])
+        w.jump_if(w.not_(w.op("and", sure, is_short)), onward)
+    size = WORD * len(initial)
+    results = w.stack(f"[{jobs.MOST_PARTS * len(initial)} x i64]")
+    starts = w.words(reductions.starts(op, initial))
+    fields = {"carried": starts, "carried_bytes": i64(size), "results": results}
+    function, tiled = Reg("ptr", f"@{loop.function}"), op.attrs["plan"]["tiled"]
+    point, parts = jobs.sweep(out, function, captured, (lo, hi), cycles, fields, tiled=tiled)
+    loop.leave_unless_completed(out, point)
+    out.progress.set(i64(1))
+    if initial:
+        with w.counting(parts) as part:
+            piece = loop.load_carried(w, w.offset(results, part, f"[{size} x i8]"))
+            total = loop.load_carried(w, carried)
+            combined, _ = reductions.combine(w, op, total, piece, checked=False)
+            reductions.warn(out, op, combined, total, piece)
+            loop.store_carried(w, combined, carried)
+    w.jump(done)
+    w.block(onward)

@@ -68,7 +68,8 @@ start:
   %handles = get i64 %parent, frame.handles
   %flags = get i64 %parent, frame.flags
   call void @jj_open_frame(ptr %frame, i64 %frame.bytes, ptr %run, i64 %role, i64 %objects, i64 %handles, i64 %flags)
-  put ptr %job, %frame, frame.job
+  ; No poll may end a part.
+  put i64 4611686018427387904, %frame, frame.budget
   %helpers = get i64 %job, job.helpers
   %seats = get ptr %job, job.seats
   %own = sub i64 %role, $LEADER
