@@ -89,9 +89,9 @@ def test_an_extreme_that_starts_as_a_python_float_is_a_reduction(update, fast):
                     {update}
             return m
         a, b = np.random.rand(2, 300, 401)
-        b[77, 5] = np.nan
+        a[9, 9], a[200, 7], b[77, 5] = 1.5, 0.0, np.nan
         r = [extreme(a, 0.5), extreme(a, 2.0), extreme(a, -1.0), extreme(a, math.nan)]
-        r += [extreme(b, 0.5), extreme(a, float(a.max())), extreme(a, float(a.min()))]
+        t = [extreme(b, 0.5), extreme(a, 1.5), extreme(a, 0.0)]
     """
     outer, inner = native(script, fast=fast, threads=3).loops()
     assert outer.parallel.applied

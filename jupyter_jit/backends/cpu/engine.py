@@ -22,6 +22,7 @@ _SUPPORT_FILES = (
     "pool.ll",
     "threads.ll",
     "sweeps.ll",
+    "contests.ll",
 )
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 MOST_PARTS = 256
 # In the cycles that `work` estimates: the least that pays for threads, and the least in a part.
-_WORTH_A_SWEEP = 40_000
+_WORTH_A_SWEEP = 25_000
 _PART = 16_000
 # What `work` would say of copying 64 bytes, so that a copy is divided as the loops around it are.
 _BLOCK = 16
@@ -57,6 +57,7 @@ def sweep(
         "parts": (parts := w.op("mul", bands, tiles)),
         "tiles": tiles,
         "cycles": cycles,
+        "contest": w.module.zeros("contest", CONSTANTS["contest.size"]),
         "words": out.words,
         "exit_bytes": i64(WORD * out.shared.exit_words),
         "frame_bytes": i64(out.shared.frame_bytes),

@@ -26,8 +26,9 @@ _RECORDS = {
     # of what is `done`, and has `waited` so many nanoseconds.
     "job": "worker parent captured carried first end helpers failed "
     "chunk deadline claimed committed "
-    "function seats parts tiles results carried_bytes frame_bytes exit_bytes words point "
+    "function seats parts tiles results carried_bytes frame_bytes exit_bytes words point contest "
     "cycles threads led done waited",
+    "contest": "lap laps since sweeps work anchor helped alone helpers_won",
     "deferred": "address bits bytes",
     # The pool's seats lie behind it. Each has a cache line to itself.
     "pool": "leased helpers shy_until shyness credit latest _ _",
@@ -91,6 +92,15 @@ CONSTANTS: dict[str, int] = {
     "SHYNESS": 100_000_000,  # the longest that they are left out
     "CROWDING": 4,  # helpers that did not work beside the leader cost a job one part in so many
     "CYCLES_PER_GAIN": 8,  # estimated cycles, in which helpers are taken to save at most 1 ns
+    # A contest's laps: the least time and the fewest sweeps in one, and the sweeps after which one
+    # may end at any loop. Then how many have helpers, are contested, and lie between two contests.
+    "LAP": 100_000,
+    "LAP_SWEEPS": 8,
+    "MOST_LAP_SWEEPS": 64,
+    "HELPED_LAPS": 4,
+    "CONTESTED_LAPS": 6,
+    "FEWEST_LAPS": 32,
+    "MOST_LAPS": 1024,
     # Sweeps, in estimated cycles.
     "BRIEF_SWEEP": 500_000,  # is alone not worth waking a helper
     "LONG_SWEEP": 5_000_000,  # drops the GIL

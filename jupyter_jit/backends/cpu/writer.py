@@ -93,6 +93,11 @@ class Module:
         text = self.parts.setdefault(definition, f"@data.{len(self.parts)}{definition}")
         return Reg("ptr", text.partition(" ")[0])
 
+    def zeros(self, name: str, size: int) -> Reg:
+        """Returns the address of memory that lasts from run to run."""
+        self.parts[name] = f"@{name} = internal global [{size} x i8] zeroinitializer, align 64"
+        return Reg("ptr", f"@{name}")
+
     def letters(self, text: str) -> Reg:
         return self.data(f'[{len(text)} x i8] c"{text}"') if text else NULL
 

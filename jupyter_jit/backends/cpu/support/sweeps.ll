@@ -20,11 +20,22 @@ release:
   call void @jj_drop_gil(ptr %run)
   br label %hire
 hire:
+  %brief = fcmp olt double %cycles, $BRIEF_SWEEP.0
+  br i1 %brief, label %ask, label %engage
+ask:
+  %contest = get ptr %job, job.contest
+  %function = get ptr %job, job.function
+  %favoured = call i1 @jj_favours_helpers(ptr %contest, ptr %function, double %cycles)
+  br i1 %favoured, label %engage, label %staffed
+engage:
   %now = call i64 @jj.clock()
   %most = sub i64 %parts, 1
-  %brief = fcmp olt double %cycles, $BRIEF_SWEEP.0
   %vast = fcmp ogt double %cycles, $VAST_SWEEP.0
-  %helpers = call i64 @jj_hire(ptr %run, i64 %most, i64 %now, i1 %brief, i1 %vast)
+  %hired = call i64 @jj_hire(ptr %run, i64 %most, i64 %now, i1 %brief, i1 %vast)
+  br label %staffed
+staffed:
+  %began = phi i64 [0, %ask], [%now, %engage]
+  %helpers = phi i64 [0, %ask], [%hired, %engage]
   put i64 %helpers, %job, job.helpers
   %threads = add i64 %helpers, 1
   %helped = icmp ne i64 %helpers, 0
@@ -33,8 +44,8 @@ hire:
   put ptr %seats, %job, job.seats
   br label %deal
 deal:
-  %i = phi i64 [0, %hire], [%next, %deal]
-  %front = phi i64 [0, %hire], [%back, %deal]
+  %i = phi i64 [0, %staffed], [%next, %deal]
+  %front = phi i64 [0, %staffed], [%back, %deal]
   %next = add i64 %i, 1
   %scaled = mul i64 %next, %parts
   %back = udiv i64 %scaled, %threads
@@ -45,7 +56,7 @@ deal:
   %more = icmp slt i64 %next, %threads
   br i1 %more, label %deal, label %go
 go:
-  call void @jj_lead(ptr %job, i64 %now)
+  call void @jj_lead(ptr %job, i64 %began)
   %led = get i64 %job, job.led
   %shared = icmp slt i64 %led, %parts
   %used = select i1 %shared, i64 %threads, i64 1
