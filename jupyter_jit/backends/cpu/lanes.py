@@ -129,10 +129,18 @@ class Lanes:
             self.abandon_if(spoilt, None)
             return
         with w.when(spoilt, rarely=True):
-            for op in ops:
-                if op.name == "warn_float":
-                    result, *inputs = map(self.vector, op.operands)
-                    warnings.in_lanes(w, self.out.flag(op), result, inputs, self.explicit(mask))
+            asked = [op for op in ops if op.name == "warn_float"]
+            plain = [op for op in asked if warnings.needs_infinity(op)]
+            self._raise([op for op in asked if op not in plain], mask)
+            # Where data is missing, NaNs only pass through.
+            if floats := dict.fromkeys(value for op in plain for value in op.operands):
+                with w.when(warnings.any_infinite(w, [*map(self.vector, floats)]), rarely=True):
+                    self._raise(plain, mask)
+
+    def _raise(self, asked: Sequence[Op], mask: Mask) -> None:
+        for op in asked:
+            result, *inputs = map(self.vector, op.operands)
+            warnings.in_lanes(self.w, self.out.flag(op), result, inputs, self.explicit(mask))
 
     def warn(self, op: Op, mask: Mask) -> None:
         w, condition = self.w, self.reg(op.operands[0])

@@ -5,6 +5,7 @@ chain is tested. If it is not finite, scalar code replays the chain, slowly, to 
 where. Vector code has one test for all its chains.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 
@@ -132,8 +133,24 @@ def any_not_finite(w: Writer, vectors: Sequence[Reg], mask: Reg | None) -> Reg:
     return reduce(lambda a, b: w.op("or", a, b), found)
 
 
+def needs_infinity(warning: Op) -> bool:
+    """Whether nothing can happen unless the result or an input is infinite."""
+    op = _replayable(warning)
+    return op is not None and op.name != "div"
+
+
+def any_infinite(w: Writer, vectors: Sequence[Reg]) -> Reg:
+    """Finds the greatest magnitude, which a NaN never is."""
+    greatest = {vector.element: vector.like(0) for vector in vectors}
+    for vector in vectors:
+        size, before = w.intrinsic("fabs", vector), greatest[vector.element]
+        greatest[vector.element] = w.select(w.op("fcmp ogt", size, before), size, before)
+    found = (w.any_lane(w.op("fcmp oeq", size, math.inf)) for size in greatest.values())
+    return reduce(lambda a, b: w.op("or", a, b), found)
+
+
 def in_lanes(w: Writer, flag: Reg, result: Reg, inputs: Sequence[Reg], mask: Reg) -> None:
-    """Does a `warn_float` for the active lanes. It costs little where NaNs only pass through."""
+    """Does a `warn_float` for the active lanes."""
     a, b = _worse(w, *inputs[:2]) if inputs[2:] else inputs[0], inputs[-1]
     finite = w.op("fcmp ord", w.op("fsub", a, a), w.op("fsub", b, b))
     blew_up = w.op("and", finite, scalars.not_finite(w, result))
