@@ -26,13 +26,13 @@ def stepping(grow):
 
     def incremented(old):
         new = k.alloc(F64, k.op("add", n, k.op("mul", loop.index, grow)), zeroed=True)
-        one = const(1.0, F64)
-        k.each(
-            [n],
-            lambda i: k.store(
-                new, k.op("add", k.op("add", k.load(new, i), one), k.load(old, i)), i
-            ),
-        )
+
+        def element(i):
+            # Backwards, so that the two loops cannot be merged.
+            before = k.load(old, k.op("sub", k.op("sub", n, 1), i))
+            k.store(new, k.op("add", k.op("add", k.load(new, i), 1.0), before), i)
+
+        k.each([n], element)
         return new
 
     with k.inside(loop.body):
