@@ -63,5 +63,5 @@ def dtype_of(symbol: Sym, default: Scalar) -> Scalar | None:
         return default
     try:
         return scalar_of(np.dtype(symbol.value)) if isinstance(symbol, Known) else None
-    except TypeError:
+    except (TypeError, ValueError, SyntaxError):
         return None

@@ -24,8 +24,6 @@ _SPECIAL_EXPONENTS = (-1, 0.5, 2)
 def call(tracer: Tracer, ufunc: Known, /, *operands: Operand, out: Sym = NONE) -> Sym | None:
     """`ufunc(*operands, out=out)`."""
     function = ufunc.value
-    if out == NONE and len(operands) == function.nin + 1:
-        operands, out = operands[:-1], operands[-1]
     if function is np.power and len(operands) == 2:
         if (exponent := _steadied(tracer, operands[1])) is None:
             return None

@@ -113,19 +113,19 @@ def copy_in_c_order(tracer: Tracer, a: AnyArray, /) -> AnyArray | None:
 
 def as_array(tracer: Tracer, symbol: Sym) -> AnyArray | None:
     """`np.asarray(symbol)`."""
-    return symbol if isinstance(symbol, AnyArray) else _written_out(tracer, symbol, NONE)
+    return symbol if isinstance(symbol, AnyArray) else written_out(tracer, symbol, NONE)
 
 
 def _asarray(tracer: Tracer, a: Sym, dtype: Sym = NONE) -> AnyArray | None:
     if not isinstance(a, AnyArray):
-        return _written_out(tracer, a, dtype)
+        return written_out(tracer, a, dtype)
     element = dtype_of(dtype, element_of(a))
     return elementwise.as_type(tracer, a, element) if element else None
 
 
 def _array(tracer: Tracer, object: Sym, dtype: Sym = NONE) -> AnyArray | None:
     if not isinstance(object, AnyArray):
-        return _written_out(tracer, object, dtype)
+        return written_out(tracer, object, dtype)
     element = dtype_of(dtype, element_of(object))
     return elementwise.converted(tracer, object, element) if element else None
 
@@ -153,7 +153,7 @@ def _of_rows(tracer: Tracer, rows: Sequence[AnyArray], dtype: Sym) -> AnyArray |
     return assembling.stacked(tracer, rows, 0, element, range(1 + rank_of(rows[0])))
 
 
-def _written_out(tracer: Tracer, symbol: Sym, dtype: Sym) -> AnyArray | None:
+def written_out(tracer: Tracer, symbol: Sym, dtype: Sym) -> AnyArray | None:
     rows = [row for row in listed(symbol) if isinstance(row, AnyArray)]
     if len(rows) == len(listed(symbol)) and not all(small_shape(shape_of(tracer, r)) for r in rows):
         return _of_rows(tracer, rows, dtype)
@@ -164,8 +164,9 @@ def _written_out(tracer: Tracer, symbol: Sym, dtype: Sym) -> AnyArray | None:
     common = scalar_of(reduce(np.promote_types, (item.type.dtype for item in items)))
     assert common
     element = dtype_of(dtype, common)
-    if not element or (dtype != NONE and not all(_casts_quietly(x, element) for x in items)):
+    if not element:
         return None
+    # Where storing an element differs from casting it, the store exits.
     values = [parts for item in items if (parts := numbers.element(tracer, item, element))]
     if len(values) < len(items):
         return None

@@ -27,10 +27,10 @@ from jupyter_jit.capture.arrays import (
     statistics,
     views,
 )
-from jupyter_jit.capture.arrays.model import Operand
+from jupyter_jit.capture.arrays.model import Operand, element_of
 from jupyter_jit.capture.numbers import Num, operators, ufuncs
 from jupyter_jit.capture.signatures import Rule
-from jupyter_jit.capture.symbols import AnyArray, Known, Sym
+from jupyter_jit.capture.symbols import AnyArray, Known, Sym, known
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.ir import Block
 
@@ -97,7 +97,9 @@ def has_rule(function: object) -> bool:
 def call(
     tracer: Tracer, function: object, args: Sequence[Sym], keywords: Mapping[str, Sym]
 ) -> Sym | None:
-    if ufuncs.library_of(function):
+    if type(function) is np.ufunc and ufuncs.library_of(function):
+        if len(args) == function.nin + 1 and not keywords:
+            args, keywords = args[:-1], {"out": args[-1]}
         return _attempt(tracer, arithmetic.call, Known(np.ufunc, function), *args, **keywords)
     return _attempt(tracer, _FUNCTIONS.get(id(function)), *args, **keywords)
 
@@ -141,8 +143,15 @@ def set_item(tracer: Tracer, array: AnyArray, key: Sym, symbol: Sym) -> Sym | No
     """`array[key] = symbol`."""
     if index := indexing.element_index(tracer, array, key):
         return indexing.set_element(tracer, array, index, symbol)
+    return _attempt(tracer, _set_several, array, key, symbol)
+
+
+def _set_several(tracer: Tracer, array: AnyArray, key: Sym, symbol: Sym) -> Sym | None:
+    # The items of a list go straight to the array's type, so they may raise where a cast wraps.
+    dtype = known(element_of(array).dtype)
+    source = symbol if isinstance(symbol, Operand) else creation.written_out(tracer, symbol, dtype)
     rule = indexing.set_window if _is_basic(key) else selection.set_item
-    return _attempt(tracer, rule, array, key, symbol)
+    return source and rule(tracer, array, key, source)
 
 
 def _is_basic(key: Sym) -> bool:

@@ -193,6 +193,8 @@ def _take(tracer: Tracer, a: AnyArray, indices: AnyArray, axis: Sym = NONE) -> A
     along = 0 if axis == NONE else axis_of(tracer, axis, rank_of(a))
     if array is None or along is None or _is_mask(indices):
         return None
+    if not np.can_cast(element_of(indices).dtype, np.intp):
+        return None  # NumPy 2.0 refuses.
     selection = _select(tracer, array, [*[WHOLE] * along, indices])
     return _gather(tracer, selection, c_order(selection.shape)) if selection else None
 
