@@ -31,18 +31,18 @@ def spoil(p, **_):
     p[0] += 1
 def shared(*arrays, **_):
     return [np.shares_memory(p, q) for p in arrays for q in arrays]
-n, x, y, i = {n}, 0.5, np.float64(-1.5), 0
+n, x, y, i, steps = {n}, 0.5, np.float64(-1.5), 0, 4
 m, g = {m}, ramp(n * n, 2, 0.25).reshape(n, n)
 u, gv, k = {u}, ramp(n, 4, 1.0), np.arange(n) * 2 % n
 v, w = {v}, ramp(n, 1, 0.75)
 box, table, items = Box(a=ramp(n, 5, 1.0), n=0, x=1.0), dict(a=w * 2), [u, w + 1]
 """
 _STARTS = {
-    "n": ["2", "3", "3", "3", "4", "5", "9"],
     "m": ["ramp(n * n, 3, 0.5).reshape(n, n)"] * 3 + ["ramp(n * n, 5, 1.5).reshape(n, n).T"],
     "u": ["ramp(n, 3, 0.5)"] * 4 + ["ramp(2 * n, 3, 0.5)[::2]", "ramp(n, 2, 1).astype('f4')"],
     "v": ["ramp(n, 2, 0.1)"] * 4 + ["u", "u[::-1]", "m[1]", "m[:, 0]"],
 }
+_HEADS = ["for i in range(4):", *["for i in range(steps):"] * 2, "while i < 3:\n    i += 1"]
 _VARIABLES = ["u", "v", "w", "m", "g", "x", "y"]
 
 # A word in capitals is replaced by one of its forms. The last group of each cannot grow further.
@@ -149,11 +149,12 @@ def _suite(rng, depth, in_loop):
     return _indented(_block(rng, depth - 1, rng.randint(1, 2), in_loop))
 
 
-def _program(rng):
-    setup = _SETUP.format(**{name: rng.choice(forms) for name, forms in _STARTS.items()})
+def _program(rng, lengths):
+    starts = {name: rng.choice(forms) for name, forms in _STARTS.items()}
+    setup = _SETUP.format(n=rng.choice(lengths), **starts)
     # New arrays, unlike inputs, may never come to exist.
     fresh = rng.sample(["u = u * 1", "v = v + 1", "w = -w", "m = m * 2"], rng.randint(0, 3))
-    head = rng.choice([["for i in range(4):"]] * 3 + [["while i < 3:", "    i += 1"]])
+    head = rng.choice(_HEADS).split("\n")
     inner = fresh if rng.random() < 0.4 else []
     body = [*([] if inner else fresh), *_block(rng, 1, rng.randint(0, 1)), *head]
     body += _indented([*inner, *_block(rng, 2, rng.randint(1, 4), in_loop=True)])
@@ -170,9 +171,14 @@ def _program(rng):
     return Program(setup, "\n".join(body), rng.choice([None, None, None, 1, 2]), identities=False)
 
 
-def program(rng):
+def program(rng, lengths=(2, 3, 3, 3, 4, 5, 9)):
     """Most programs that raise do so at once, so only some of those are kept."""
     for attempt in itertools.count():
-        drawn = _program(rng)
+        drawn = _program(rng, lengths)
         if not outcome(drawn)["error"] or rng.random() < 0.2 or attempt > 30:
             return drawn
+
+
+def long_program(rng):
+    """Too long for the evaluator, and long enough for vectors, threads and bands."""
+    return program(rng, (9, 17, 40, 100))

@@ -23,6 +23,7 @@ KINDS = {
     "arrays": (arrays.program, [bench.check_evaluated, bench.check_native]),
     "evaluated-arrays": (arrays.program, [bench.check_evaluated]),
     "simulations": (simulations.program, [bench.check_native]),
+    "long-arrays": (arrays.long_program, [bench.check_threads]),
     "loops": (loops.program, [bench.check_threads]),
 }
 _SHRINKING_SECONDS = 6

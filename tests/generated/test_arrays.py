@@ -20,3 +20,9 @@ def test_programs_in_every_mode(series):
 def test_many_more_programs_in_the_evaluator():
     tally = check_many(arrays.program, [check_optimised], 40, 2)
     assert tally["evaluated"] == tally["programs"]
+
+
+def test_long_arrays_on_threads():
+    tally = check_many(arrays.long_program, [bench.check_threads], 10, 3)
+    assert tally["programs with vectors"] > tally["programs"] / 2
+    assert tally["programs on threads"]

@@ -77,11 +77,11 @@ def engine(native):
         yield
 
 
-def _geometry(value):
+def _geometry(value, strided):
     if not isinstance(value, np.ndarray):
         return type(value)
     strides = [step for step, size in zip(value.strides, value.shape) if size > 1 and value.size]
-    return type(value), value.dtype, value.shape, strides, value.flags.writeable
+    return type(value), value.dtype, value.shape, strided and strides, value.flags.writeable
 
 
 def _differing(expected, found, row, signed):
@@ -124,10 +124,15 @@ def compare(expected, found, row):
     assert not missed, f"does not warn of {missed}"
     assert found.warned <= expected.warned, f"warns of {found.warned - expected.warned}"
     assert [name for name, _ in found.values] == [name for name, _ in expected.values]
-    # Which of two zeros is the extreme depends on NumPy's own vector width.
-    signed = not any(word in row.template for word in ("min", "max", "clip", "ptp"))
+    # Which of two zeros is the extreme depends on NumPy's own vector width, and likewise in BLAS.
+    signed = not is_product and not any(
+        word in row.template for word in ("min", "max", "clip", "ptp")
+    )
+    # An empty array has no order in memory for a result to follow.
+    strided = all(getattr(each, "size", 1) for _, each in expected.values)
     for (name, a), (_, b) in zip(expected.values, found.values):
-        assert _geometry(b) == _geometry(a), f"{name} is {_geometry(b)}, and not {_geometry(a)}"
+        wanted, got = _geometry(a, strided), _geometry(b, strided)
+        assert got == wanted, f"{name} is {got}, and not {wanted}"
         if isinstance(a, np.ndarray | np.generic | float | complex):
             a, b = np.atleast_1d(a, b)
             with np.errstate(all="ignore"):

@@ -42,6 +42,7 @@ a **= POWER  # near
 np.power(a, POWER)  # near
 a + [1, 2.5, 3]  # (3,)
 np.add(a, x, o)
+np.add(a, 1, [s, t, 1])  # numpy (3,)
 np.multiply(a, x, out=a)
 np.subtract(s, t, out=o)
 np.less(a, x, out=o)
@@ -59,6 +60,8 @@ a[ELEMENT] += s
 a[KEY] = s
 a[KEY] *= s  # near
 a[...] = x
+a[...] = s, t, 1  # (3,)
+a[[0, -1]] = [s, t]  # (20,)
 o[:] = a
 o[...] = a + b
 a[1:] = a[:-1]
