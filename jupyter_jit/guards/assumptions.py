@@ -75,6 +75,7 @@ class Assumptions:
         self._sources: dict[str, Source] = {}
         self._guards: set[str] = set()
         self._changes: list[str] = []
+        self._pinned: list[int] = []
         self._texts: dict[bool, str] = {}
         self._examples: dict[str, Any] = self._environment(values, root)
 
@@ -122,6 +123,7 @@ class Assumptions:
             assert self.evaluate(condition), f"{source.path} {words}"
             self._guards.add(condition)
             self.program.append(Guard(source, condition, words, pinned))
+            self._pinned += [source.index] * pinned
 
     def example(self, source: Source) -> Any:
         return self._examples["s"][source.index]
@@ -140,8 +142,7 @@ class Assumptions:
 
     def checker(self, found: list[Any], root: Any, table: Any) -> Callable[[Any], Any]:
         """Returns `check(values)`, which gives `(table, s, *inputs)`, or None if a guard fails."""
-        pinned = (guard.source.index for guard in self.guards if guard.pinned)
-        pins = {f"pin{index}": found[index] for index in pinned}
+        pins = {f"pin{index}": found[index] for index in self._pinned}
         return self._check(root=root, table=table, **pins)
 
     def _check(self, *, root: Any, table: Any, **pins: Any) -> Callable[[Any], Any]:

@@ -12,8 +12,10 @@ from jupyter_jit.capture import is_library_file
 _DEEPEST = 4
 
 
-def computes_with_arrays(program: cpython.Program, namespace: dict[str, Any]) -> bool:
-    """Whether a statement has an operator, and names an array."""
+def loops_within_a_step(program: cpython.Program, namespace: dict[str, Any]) -> bool:
+    """Whether a statement has a generator expression, or an operator and an array."""
+    if any(getattr(each, "co_name", "") == "<genexpr>" for each in program.code.co_consts):
+        return True
     has_operator = any(step.kind == "binary" for step in program.steps)
     return has_operator and any(type(namespace.get(n)) is np.ndarray for n in program.code.co_names)
 

@@ -15,6 +15,7 @@ from jupyter_jit.cpython import Entry
 from jupyter_jit.report import Stop
 from jupyter_jit.runtime import callees, resting
 from jupyter_jit.runtime.bindings import Binding
+from jupyter_jit.runtime.counters import counters
 from jupyter_jit.runtime.options import StrictError, limits
 from jupyter_jit.runtime.regions import region_for, workshop
 from jupyter_jit.runtime.stopwatch import Stopwatch
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 _HEAT_OF_A_CALL, _WORTH_TIMING = 20e-6, 100e-6
 # An inner loop waits so many times longer, for the loop around it to take it in.
 _DEFERENCE = 4
+# A loop is hot after so many iterations that go into native code and come back.
+_ROUND_TRIPS = 25
 # Entries in vain after which a probe stops looking even at those, by default and when eager.
 _STRIKES, _EAGER_STRIKES = 10, 100
 _MOST_BINDINGS = 16
@@ -50,7 +53,7 @@ class Probe:
     """`outer` is the probe of the enclosing loop. `cpython.patch` describes the protocol."""
 
     __slots__ = (
-        "_bindings", "_last", "_misses", "_strikes", "entry", "nap",
+        "_bindings", "_last", "_misses", "_runs", "_strikes", "entry", "nap",
         "on_entry", "on_repeat", "outer", "region", "unit",
     )  # fmt: skip
 
@@ -62,7 +65,7 @@ class Probe:
         self.on_entry = self.on_repeat = True
         self.nap = 0.0
         self._bindings: list[Binding] = []
-        self._misses = self._strikes = 0
+        self._misses = self._strikes = self._runs = 0
         # When Python last passed here, or zero if it has not been running since.
         self._last = 0.0
 
@@ -88,8 +91,11 @@ class Probe:
         if first:
             self.on_repeat = True
             self._begin(values)
-        else:
+        elif counters.native_runs == self._runs:
             region.heat += gap
+        else:
+            region.heat += max(gap, limits.hot_seconds / _ROUND_TRIPS)
+        self._runs = counters.native_runs
         self._misses = 1 if gap > _A_WHILE else self._misses + 1
         is_hot = self._is_hot() and not self._awaits_caller(sys._getframe(2))
         # A variant may fit that only lacks a binding. Finding out is slow, so it is done ever less.
@@ -121,7 +127,7 @@ class Probe:
             program, namespace = entry.program, values[0]
             if program.is_function:
                 region.heat += max(took, _HEAT_OF_A_CALL)
-            elif callees.computes_with_arrays(program, namespace):
+            elif callees.loops_within_a_step(program, namespace):
                 region.heat = max(region.heat, 0.0) + took
             else:
                 region.heat = -1.0

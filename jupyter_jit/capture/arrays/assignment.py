@@ -10,7 +10,6 @@ import numpy as np
 
 from jupyter_jit.capture import guesses, numbers, reasons
 from jupyter_jit.capture.arrays import elementwise, lagging, memory, virtual
-from jupyter_jit.capture.arrays.memory import Axis
 from jupyter_jit.capture.arrays.model import (
     ONE,
     ZERO,
@@ -180,10 +179,7 @@ def is_clear(tracer: Tracer, target: Value, read: Read) -> bool:
     examples = [guesses.guess(tracer, root) for root in roots]
     if all(type(each) is np.ndarray for each in examples) and np.may_share_memory(*examples):
         return False
-    # The new axis keeps the two from becoming one value, of which `overlap` asks another thing.
-    axes = [Axis(None, ONE), *(Axis(*pair) for pair in enumerate(tracer.dims(target)))]
-    raised = memory.view(tracer, Arr(target), [ZERO] * target.array.rank, axes).value
-    overlaps = tracer.op("overlap", raised, read.array)
+    overlaps = tracer.op("overlap", target, read.array)
     return guesses.bet(tracer, tracer.op("not", overlaps), reasons.OVERLAP)
 
 
