@@ -193,3 +193,11 @@ def test_an_integer_sum_that_overflows_in_the_middle():
 @pytest.mark.parametrize("arguments", ["u, u", "u[1:], u[:-1]", "u[:-1], u[1:]", "u, u.T"])
 def test_arguments_that_overlap(arguments):
     native(STENCIL + f"u = np.random.rand(200, 200)\nstep({arguments})", threads=3)
+
+
+@pytest.mark.parametrize("rows", [300, 200])
+def test_a_loop_is_swept_only_if_it_cannot_fail(rows):
+    script = STENCIL + f"u, v = np.random.rand(300, 300), np.zeros(({rows}, 300))\nstep(u, v)"
+    session = partly_native(script, threads=3, raises=...)
+    assert bool(session.error) == (rows < 300)
+    assert all("'sure': None" not in variant.ir for variant in session.variants(ir=True))

@@ -139,8 +139,7 @@ class Lanes:
 
     def _raise(self, asked: Sequence[Op], mask: Mask) -> None:
         for op in asked:
-            result, *inputs = map(self.vector, op.operands)
-            warnings.in_lanes(self.w, self.out.flag(op), result, inputs, self.explicit(mask))
+            warnings.in_lanes(self.w, self.out.flag(op), op, self.vector, self.explicit(mask))
 
     def warn(self, op: Op, mask: Mask) -> None:
         w, condition = self.w, self.reg(op.operands[0])

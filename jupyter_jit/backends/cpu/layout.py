@@ -89,7 +89,7 @@ CONSTANTS: dict[str, int] = {
     "COURTESY": 5_000,  # after which it gives way to other threads
     "PATIENCE": 200_000,  # after which a thread that waits within a job does
     "CREDIT": 10_000_000,  # the most that helpers are owed
-    "SHYNESS": 100_000_000,  # the longest that they are left out
+    "SHYNESS": 50_000_000,  # the longest that they are left out
     "CROWDING": 4,  # helpers that did not work beside the leader cost a job one part in so many
     "CYCLES_PER_GAIN": 8,  # estimated cycles, in which helpers are taken to save at most 1 ns
     # A contest's laps: the least time and the fewest sweeps in one, and the sweeps after which one

@@ -149,8 +149,9 @@ def any_infinite(w: Writer, vectors: Sequence[Reg]) -> Reg:
     return reduce(lambda a, b: w.op("or", a, b), found)
 
 
-def in_lanes(w: Writer, flag: Reg, result: Reg, inputs: Sequence[Reg], mask: Reg) -> None:
+def in_lanes(w: Writer, flag: Reg, warning: Op, get: Callable[[Value], Reg], mask: Reg) -> None:
     """Does a `warn_float` for the active lanes."""
+    result, *inputs = map(get, warning.operands)
     a, b = _worse(w, *inputs[:2]) if inputs[2:] else inputs[0], inputs[-1]
     finite = w.op("fcmp ord", w.op("fsub", a, a), w.op("fsub", b, b))
     blew_up = w.op("and", finite, scalars.not_finite(w, result))
@@ -158,25 +159,34 @@ def in_lanes(w: Writer, flag: Reg, result: Reg, inputs: Sequence[Reg], mask: Reg
     events = w.op("and", mask, w.op("or", blew_up, invalid))
     with w.when(w.any_lane(events), rarely=True):
         # In the other lanes, nothing happens to a zero.
-        w.call("void", _setter(w, result), flag, w.select(events, result, 0), a, b)
+        shown = w.select(events, result, 0)
+        if needs_infinity(warning):
+            w.call("void", _setter(w, result), flag, shown, a, b)
+        else:
+            # Dividing by zero or leaving a domain may be the rule, and a call spills every vector.
+            _classify(w, flag, shown, a, b)
 
 
 def _setter(w: Writer, like: Reg) -> str:
-    """Returns the function that sets the flags for lanes that warn, and that are otherwise zero."""
+    """Returns `_classify` as a function."""
     name = f"warn.{like.suffix}"
     if name not in w.module.parts:
         w.module.parts[name] = ""
         result, a, b = (like._replace(name=f"%{word}") for word in ("result", "a", "b"))
         flag = Reg("ptr", "%flag")
         w = Writer(w.module, f"internal void @{name}({flag}, {result}, {a}, {b}) cold noinline")
-        invalid = w.op("fcmp uno", result, 0)
-        infinite = w.op("fcmp one", result, 0)
-        zero = w.op("or", w.op("fcmp oeq", a, 0), w.op("fcmp oeq", b, 0))
-        divided, overflowed = (w.op("and", infinite, x) for x in (zero, w.not_(zero)))
-        set_flags(w, flag, *map(w.any_lane, (invalid, divided, overflowed)))
+        _classify(w, flag, result, a, b)
         w.do("ret void")
         w.close()
     return name
+
+
+def _classify(w: Writer, flag: Reg, result: Reg, a: Reg, b: Reg) -> None:
+    """Sets the flags for the lanes whose result is not zero."""
+    invalid, infinite = w.op("fcmp uno", result, 0), w.op("fcmp one", result, 0)
+    zero = w.op("or", w.op("fcmp oeq", a, 0), w.op("fcmp oeq", b, 0))
+    divided, overflowed = (w.op("and", infinite, x) for x in (zero, w.not_(zero)))
+    set_flags(w, flag, *map(w.any_lane, (invalid, divided, overflowed)))
 
 
 def set_flags(w: Writer, flag: Reg, invalid: Reg, divided: Reg, overflowed: Reg) -> None:

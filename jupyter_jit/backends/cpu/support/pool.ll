@@ -166,7 +166,7 @@ joined:
 
 ; On a busy machine a helper that loses its core holds up the rest, and one that waits for a core
 ; crowds the leader's. The pool has as credit the time that helpers have lately saved. When they
-; have lost more, jobs go without them for a while, which doubles until they have made up for it.
+; have lost more, jobs go without them for a while, which doubles if it soon happens again.
 define internal void @jj_review(ptr %job, i64 %began, i64 %leading) {
   %now = call i64 @jj.clock()
   put i64 %now, @jj.pool, pool.latest
@@ -203,13 +203,14 @@ account:
   %credit = call i64 @llvm.smin.i64(i64 %sum, i64 $CREDIT)
   put i64 %credit, @jj.pool, pool.credit
   %earlier = get i64 @jj.pool, pool.shyness
-  %made_up = icmp eq i64 %credit, $CREDIT
-  %remembered = select i1 %made_up, i64 0, i64 %earlier
-  put i64 %remembered, @jj.pool, pool.shyness
   %hindered = icmp slt i64 %credit, -$PATIENCE
   br i1 %hindered, label %withdraw, label %fine
 withdraw:
-  %doubled = shl i64 %earlier, 1
+  %returned = get i64 @jj.pool, pool.shy_until
+  %since = sub i64 %now, %returned
+  %relapse = icmp slt i64 %since, $SHYNESS
+  %twice = shl i64 %earlier, 1
+  %doubled = select i1 %relapse, i64 %twice, i64 0
   %grown = sub i64 %doubled, %credit
   %pause = call i64 @llvm.smin.i64(i64 %grown, i64 $SHYNESS)
   %until = add i64 %now, %pause
