@@ -54,7 +54,7 @@ def attempt(
         is_short = w.op("fcmp olt", cycles, CONSTANTS["VAST_SWEEP"])
         w.jump_if(w.not_(w.op("and", sure, is_short)), onward)
     size = WORD * len(initial)
-    results = w.stack(f"[{jobs.MOST_PARTS * len(initial)} x i64]")
+    results = w.scratch(jobs.MOST_PARTS * len(initial))
     starts = w.words(reductions.starts(op, initial))
     fields = {"carried": starts, "carried_bytes": i64(size), "results": results}
     function, tiled = Reg("ptr", f"@{loop.function}"), op.attrs["plan"]["tiled"]

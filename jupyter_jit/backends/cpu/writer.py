@@ -121,11 +121,12 @@ class Writer:
         self._head = head
         self._slots: list[str] = []
         self._lines: list[str] = []
-        self._count = 0
+        self._count = self._scratch = 0
         self._has_vectors = False
 
     def close(self) -> None:
-        body = "\n".join([*self._slots, *self._lines])
+        scratch = f"%scratch = alloca [{self._scratch} x i64]"
+        body = "\n".join([scratch, *self._slots, *self._lines])
         # Without a frame pointer LLVM cannot align a spilled vector, and it straddles cache lines.
         traits = "#0" + ' "frame-pointer"="all"' * self._has_vectors
         self.module.parts[self._head] = f"define {self._head} {traits} {{\nstart:\n{body}\n}}"
@@ -233,6 +234,11 @@ class Writer:
         name = f"%{self.name('slot')}"
         self._slots.append(f"{name} = alloca {type}")
         return Reg("ptr", name)
+
+    def scratch(self, words: int) -> Reg:
+        """Returns stack memory that all callers share, so each must be done before the next."""
+        self._scratch = max(self._scratch, words)
+        return Reg("ptr", "%scratch")
 
     def variable(self, like: Reg) -> Variable:
         return Variable(self, self.stack(like.type), like)
