@@ -81,3 +81,23 @@ def test_a_line_whose_elements_keep_needing_python_is_left_to_numpy():
     """)
     assert session.count("side_exits") < 10
     assert session.kinds() == {"whole-array"}
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "a[b] = a[: b.sum()]",
+        "a[a < 2] = a[::-1]",
+        "a[a < 2] = np.flip(a)",
+        "b[b[::-1]] = False",
+        "c[c.T] = c[0, :1] & False",
+    ],
+)
+def test_assigning_through_a_mask_reads_what_it_has_written_as_numpy_does(statement):
+    partly_native(f"""
+        a = np.random.rand(3000)
+        b, c = a < 0.5, np.random.rand(50, 50) < 0.5
+        # %% jit
+        for _ in range(1):
+            {statement}
+    """)

@@ -29,7 +29,7 @@ from jupyter_jit.capture.arrays.model import (
 )
 from jupyter_jit.capture.arrays.virtual import Read
 from jupyter_jit.capture.numbers import Num
-from jupyter_jit.capture.symbols import AnyArray, Arr
+from jupyter_jit.capture.symbols import AnyArray, Arr, Lazy, Sym
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.ir import FALSE, I64, VIEWS, Block, Const, Effect, Scalar, Value
 
@@ -68,6 +68,20 @@ def _may_tread(tracer: Tracer, target: Value, source: Value) -> bool:
     if target.array.rank > 1 or _stride(tracer, target) == _stride(tracer, source):
         return False
     return not is_clear(tracer, target, Read(source, aligned=False))
+
+
+def may_tread_through(tracer: Tracer, target: AnyArray, mask: Sym, source: Operand) -> bool:
+    """The same for `target[mask] = source` with a mask of all axes, where it sets aside neither."""
+    found = (_memory_behind(mask), isinstance(mask, Arr)), (_memory_behind(source), False)
+    reads = (Read(array.value, aligned) for array, aligned in found if array)
+    return isinstance(target, Arr) and not all(is_clear(tracer, target.value, r) for r in reads)
+
+
+def _memory_behind(symbol: Sym) -> Arr | None:
+    """Returns the array that exists, if NumPy would have that or a view of it."""
+    while isinstance(symbol, Lazy) and not symbol.births:
+        symbol = symbol.moved[0]
+    return symbol if isinstance(symbol, Arr) else None
 
 
 def _stride(tracer: Tracer, array: Value) -> Hashable:

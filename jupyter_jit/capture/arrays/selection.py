@@ -226,6 +226,9 @@ def _scatter(
 def set_item(tracer: Tracer, array: AnyArray, key: Sym, source: Operand) -> Sym | None:
     entries = _entries(tracer, key)
     mask, rank = entries[0] if len(entries) == 1 else NONE, rank_of(array)
+    is_whole_mask = isinstance(mask, AnyArray) and _is_mask(mask) and rank_of(mask) == rank
+    if is_whole_mask and assignment.may_tread_through(tracer, array, mask, source):
+        return None
     if isinstance(source, Num) and isinstance(mask, AnyArray) and _is_mask(mask):
         parts = numbers.element(tracer, source, element_of(array))
         if parts is None or not _fits(tracer, mask, dims(tracer, array)):
