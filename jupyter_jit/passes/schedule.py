@@ -69,11 +69,11 @@ def _choose_vectors(loops: list[Op], nests: dict[Op, Nest]) -> dict[Op, Vectors 
 
 
 def _only_reduces(loop: Op, choice: Vectors | Reason) -> bool:
-    """Whether this is an innermost loop of the user's that writes nothing but sums."""
+    """Whether this is an innermost loop, meant to run in order, that writes nothing but sums."""
     assert isinstance(choice, Vectors)
     summed = {op for each in choice.held if each.is_summed for op in each.accesses}
     others = (op for op in loop.body.walk() if op not in summed)
-    return "regroup" not in loop.attrs and not any(
+    return not loop.attrs.get("regroup") and not any(
         op.is_loop or op.name == "store" for op in others
     )
 

@@ -101,3 +101,9 @@ def test_assigning_through_a_mask_reads_what_it_has_written_as_numpy_does(statem
         for _ in range(1):
             {statement}
     """)
+
+
+@pytest.mark.parametrize("body", ["(a > 3).any(0)", "(a > 3).sum(0)", "a.max(0)", "a.sum(0)"])
+def test_vectors_go_along_the_rows_when_columns_of_integers_are_reduced(body):
+    ir = run(f"return {body}", [(600, 500), (9, 9), (515, 33)], "rng.integers(0, 5, shape)")
+    assert "at once through the loop within" in ir
