@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from jupyter_jit.ir import F32, F64, I64, State, const
+from jupyter_jit.runtime import Options
 from tests.backends.array_kernels import Kernel
-from tests.runtime.harness import native, partly_native
+from tests.runtime.harness import Session, native, partly_native
 
 
 def peak_of(function):
@@ -88,3 +89,22 @@ def test_zeros_are_zeros_again():
                 counts[i] += i
             totals[step] = counts[step // 2]
     """)
+
+
+@pytest.mark.parametrize(("size", "kept"), [(100_000, 1), (2_000_000, 0)])
+def test_only_small_spares_last_through_a_call(size, kept):
+    session = Session(Options(eager=True))
+    session.execute("""
+        def f(x, traced):
+            for _ in range(3):
+                y = np.cumsum(x)
+                x[0] = y[-1]
+                y = None
+                size = traced()[0]
+            return size
+    """)
+    x = np.zeros(size)
+    session["f"](x, tracemalloc.get_traced_memory)
+    during, _ = peak_of(lambda: session["f"](x, tracemalloc.get_traced_memory))
+    assert session.count("native_runs")
+    assert round(during / x.nbytes) == kept

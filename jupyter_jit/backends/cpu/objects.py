@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 _LAYOUT_FLAGS = {"C": CONSTANTS["C_CONTIGUOUS"], "F": CONSTANTS["F_CONTIGUOUS"]}
 
+# There is no telling how much memory a call needs, so spares beyond this are freed first. If all
+# were, `malloc` would give them back to the system, and each step would fault their pages in again.
+_SPARED_BYTES = 1 << 23
+
 
 def _as_int(w: Writer, number: Reg) -> tuple[Reg, Reg]:
     """Returns an int's value, and whether it fits. This needs no GIL and cannot raise."""
@@ -115,8 +119,7 @@ def _call(out: Lowering, op: Op) -> Parts:
     letters = w.module.letters(values.letters(op.operands))
     words = w.words(out.boxable(op.operands))
     if out.ownership.handles:
-        # There is no telling how much memory the call needs.
-        w.call("void", "jj_keep_spares", out.frame, i64(CONSTANTS["FEW_BYTES"]))
+        w.call("void", "jj_keep_spares", out.frame, i64(_SPARED_BYTES))
     result = w.call("ptr", "jj_call", out.frame, number, letters, i64(len(op.operands)), words)
     out.exit_if(w.op("icmp eq", result, NULL), op)
     return [result]
