@@ -91,7 +91,7 @@ def test_zeros_are_zeros_again():
     """)
 
 
-@pytest.mark.parametrize(("size", "kept"), [(100_000, 1), (2_000_000, 0)])
+@pytest.mark.parametrize(("size", "kept"), [(600_000, 1), (2_000_000, 0)])
 def test_only_small_spares_last_through_a_call(size, kept):
     session = Session(Options(eager=True))
     session.execute("""
