@@ -9,7 +9,19 @@ from typing import Any
 
 from jupyter_jit.capture import reasons
 from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.ir import FALSE, I64, TRUE, Array, Const, Op, Value, arithmetic, const, kinds
+from jupyter_jit.ir import (
+    FALSE,
+    I64,
+    TRUE,
+    Array,
+    Const,
+    Op,
+    Scalar,
+    Value,
+    arithmetic,
+    const,
+    kinds,
+)
 from jupyter_jit.ir.folding import fold
 from jupyter_jit.report import Reason
 
@@ -37,7 +49,7 @@ def hope(tracer: Tracer, holds: Value, reason: Reason) -> bool:
 def guess(tracer: Tracer, value: Value) -> Any:
     """Returns what a value is when it is first computed, or None if that takes running the code."""
     if isinstance(value, Const):
-        return value.value
+        return _work_out(tracer, value)
     if value not in tracer.guesses:
         tracer.guesses[value] = _work_out(tracer, _first(tracer, value))
     return tracer.guesses[value]
@@ -62,16 +74,15 @@ def _first(tracer: Tracer, value: Value) -> Value:
 def _work_out(tracer: Tracer, value: Value) -> Any:
     op = value.op
     if isinstance(value, Const):
-        return value.value
+        # A constant array or object is a blank in an `Either`.
+        return value.value if isinstance(value.type, Scalar) else None
     if op is None:
         source = tracer.inputs.origins.get(value)
         example = source and tracer.assumptions.example(source)
         return kinds.unbox(example)[0] if type(example) in kinds.NUMBERS else example
     if op.name in ("dim", "length"):
         whole, axis = _first(tracer, op.operands[0]), op.attrs.get("axis", 0)
-        if isinstance(whole, Const):
-            return None
-        if extent := _extent(whole, axis):
+        if not isinstance(whole, Const) and (extent := _extent(whole, axis)):
             return guess(tracer, extent)
         example = guess(tracer, whole)
         if example is None:
@@ -80,6 +91,8 @@ def _work_out(tracer: Tracer, value: Value) -> Any:
     if op.name not in arithmetic.RULES and op.name != "cast":
         return None
     operands = [guess(tracer, operand) for operand in op.operands]
+    if not isinstance(value.type, Scalar):
+        return operands[1 if operands[0] else 2] if op.name == "select" else None
     if op.name in ("and", "or") and any(known is (op.name == "or") for known in operands):
         return op.name == "or"
     if any(operand is None for operand in operands):

@@ -11,7 +11,18 @@ from typing import Any, TypeVar
 
 from jupyter_jit.capture.frames import Frame, Path
 from jupyter_jit.capture.numbers import Num
-from jupyter_jit.capture.symbols import Arr, Birth, Lazy, Obj, Row, Small, Sym, transform, walk
+from jupyter_jit.capture.symbols import (
+    Arr,
+    Birth,
+    Either,
+    Lazy,
+    Obj,
+    Row,
+    Small,
+    Sym,
+    transform,
+    walk,
+)
 from jupyter_jit.ir import OBJECT, Array, Op, Value, const
 
 T = TypeVar("T")
@@ -79,9 +90,16 @@ class Ledger:
         """Returns a symbol, or a tuple of them, in which nothing is of these kinds."""
         if self.is_empty or not any(isinstance(node, kinds) for node in walk(tree)):
             return tree
-        return transform(
-            tree, lambda node: self._stand_in(node) if isinstance(node, kinds) else None
-        )
+
+        def stand_in(node: Any) -> Sym | None:
+            if not isinstance(node, Either):
+                return self._stand_in(node) if isinstance(node, kinds) else None
+            # Its options would no longer be of different families, so one of them has to do.
+            options = [transform(option, stand_in) for option in node.options]
+            changed = [new for new, old in zip(options, node.options, strict=True) if new != old]
+            return changed[0] if changed else node
+
+        return transform(tree, stand_in)
 
     def settle(self, path: Path) -> None:
         """Requires every lazy array that a path holds or owes."""
