@@ -82,6 +82,25 @@ np.add(VEC, VEC, out=VNAME) | np.multiply(MAT, VEC, MNAME) | np.fill_diagonal(MN
 note(VEC, NUM) | note(MAT) | spoil(VNAME) | spoil(MNAME) | rebind("gv", VEC) | items.append(VEC)
 VEC | VEC / (VEC - VEC) | np.log(-1 - abs(MAT))[0] | np.add.at(VNAME, k, 1.0) | k = k[::-1]
 """
+# Arrays that other things hold, or that are reached in two ways. A semicolon is a new line.
+_TANGLES = """
+pair = VNAME, VEC; VNAME += 1; VNAME = pair[0] | pair = (VEC,) * 2; VNAME, VNAME = pair; u += 1
+fill = VNAME.fill; fill(NUM * 1.0) | flat = MNAME.reshape(-1); flat[ROW] += 1 | MNAME.T[ROW] = VEC
+get = lambda p=VNAME: p * 2; VNAME += 1; VNAME = get() | get = lambda: u + v; u += 1; VNAME = get()
+VNAME = [VEC, VEC][i % 2] | VNAME = (VNAME, VEC)[i % 2]; VNAME *= 2 | VNAME = sum([VEC, VEC])
+VNAME, VNAME = [VEC * j for j in range(2)] | VNAME = sum(row for row in MAT)
+VNAME, VNAME = MAT[:2] | MNAME = np.array([VEC] * n)
+mask = VEC > NUM; VNAME[mask] += 1; mask[0] = True; VNAME[mask] *= 2 | VNAME = np.cumsum(VEC)
+mask = VNAME > 0; VNAME -= 1; XNAME = whole(VNAME[mask]).sum() | VNAME = MNAME.diagonal() * 1
+VNAME = halve(VNAME) + VNAME | VNAME = VNAME + halve(VNAME) | VNAME += halve(VNAME)
+VNAME = (w := VEC) * halve(w) | VNAME[ROW], VNAME[ROW] = VNAME[ROW], NUM | del w; w = u * 2
+MNAME[0], MNAME[1] = MNAME[1], MNAME[0] | MNAME[[0, 1]] = MNAME[[1, 0]]
+for j, y in enumerate(VNAME[:3]): VNAME[j - 1] += y | for w in MNAME: w -= VNAME
+for w, y in zip(MAT, VEC): w *= y | for w in (VNAME, VEC): w += 1 | VNAME = np.flip(VEC); u -= 1
+old = VNAME.copy(); VNAME[1:-1] = old[2:] - old[:-2] | VNAME = np.concatenate((VEC[1:], VEC[:1]))
+VNAME = np.array(VEC.tolist()) | VNAME[:2] = NUM, NUM | VNAME = np.stack((VEC, VEC))[i % 2]
+VNAME = (VEC + 1j).real; VNAME += 1 | VNAME = VNAME.astype(float, copy=False); VNAME += 1
+"""
 # These go wrong, or lose a bet, only after some iterations.
 _MISHAPS = """
 VEC[: n - i // 2] + VEC | k ** (1 - i) | VEC[k + i // 2] | XNAME = VEC[: 2 - i].min() + 0.0
@@ -140,8 +159,8 @@ def _block(rng, depth, count, in_loop=False):
         elif kind < 0.27 and in_loop:
             lines += [_filled(rng, "if TEST:", 1), f"    {rng.choice(['break', 'continue'])}"]
         else:
-            forms = _forms(_MISHAPS if rng.random() < 0.06 else _STATEMENTS)
-            lines.append(_filled(rng, rng.choice(forms), 2))
+            (forms,) = rng.choices([_STATEMENTS, _TANGLES, _MISHAPS], [12, 4, 1])
+            lines += _filled(rng, rng.choice(_forms(forms)), 2).split("; ")
     return lines
 
 

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from jupyter_jit.capture.arrays import rules
 from tests.capture.arrays import cases, checking
 from tests.capture.arrays.rows import ROWS
+from tests.runtime.harness import native
 
 EXAMPLES = 8
 
@@ -86,3 +87,10 @@ def test_natively_on_long_arrays(row):
     case = replace(case, setups=case.setups[:1])
     print(case)
     checking.check(case, native=True)
+
+
+@pytest.mark.parametrize("total", ["a.sum()", "a.mean()", "(a + 1000).var()", "a.sum(axis=1)"])
+def test_long_sums_are_as_accurate_as_pairwise_ones(total):
+    """The rows' terms are too round to show it."""
+    setup = "a = np.random.default_rng(0).random((20, 50_000), np.float32)"
+    native(f"{setup}\n# %% jit\ndef f(a): return {total}\n# %%\nr = f(a)", ulp=4)

@@ -93,6 +93,14 @@ def f(a, b, m):
             look(row, x)
         if i > 1:
             t = np.sqrt(m)
+## a choice by index among arrays that exist on only some paths
+def f(a, b, m):
+    for i in range(9):
+        a = (a, b)[i % 2]
+        if i > 1:
+            b = (a, np.sqrt(b).astype(np.float32))[i % 2]
+            b *= 2
+        kept.append(a + 1)
 ## buffers that swap
 def f(a, b, m):
     old, new = a * 1, b * 1
