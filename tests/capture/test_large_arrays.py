@@ -107,3 +107,20 @@ def test_assigning_through_a_mask_reads_what_it_has_written_as_numpy_does(statem
 def test_vectors_go_along_the_rows_when_columns_of_integers_are_reduced(body):
     ir = run(f"return {body}", [(600, 500), (9, 9), (515, 33)], "rng.integers(0, 5, shape)")
     assert "at once through the loop within" in ir
+
+
+@pytest.mark.parametrize("shape", [(300, 3), (500, 30), (901, 11)])
+def test_the_product_of_a_matrix_and_its_transpose_stays_exactly_symmetric(shape):
+    body = "c = a @ a.T\n    return (c == c.T).all()"
+    run(body, [shape], threads=2)
+
+
+def test_a_target_whose_elements_share_memory_is_left_to_numpy():
+    partly_native("""
+        b = np.zeros(100)
+        t = np.lib.stride_tricks.sliding_window_view(b, 5, writeable=True)
+        # %% jit
+        for _ in range(30):
+            t = t[1:]
+            t += 1
+    """)

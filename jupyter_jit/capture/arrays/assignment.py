@@ -42,7 +42,7 @@ def assign(
 ) -> AnyArray | None:
     """`target[...] = source`. Returns the target as it is afterwards."""
     target = virtual.changeable(tracer, target)
-    if isinstance(target, Arr) and not target.writable:
+    if isinstance(target, Arr) and not (target.writable and _is_spread(tracer, target.value)):
         return None
     if isinstance(target, Arr) and isinstance(source, Arr):
         if _is_same(tracer, target.value, source.value):
@@ -58,6 +58,14 @@ def assign(
     _overwrite(tracer, target.value, values, shape, order)
     tracer.had_effect()
     return target
+
+
+def _is_spread(tracer: Tracer, array: Value) -> bool:
+    """Whether no two elements share memory, as those of sliding windows do. May add a bet."""
+    root = _root(array, (*VIEWS, "relax"))
+    return root.array.layout in "CF" or guesses.bet(
+        tracer, tracer.op("not", tracer.op("overlap", root)), reasons.OVERLAP
+    )
 
 
 def _may_tread(tracer: Tracer, target: Value, source: Value) -> bool:

@@ -136,7 +136,9 @@ def _in_blocks(tracer: Tracer, target: Arr, a: Arr, b: Arr) -> Value:
     if not 0 < size * _LEAST_ROWS <= terms < size * likely_size(tracer, [rows]):
         return multiply(target, a)
     fitting = op("floordiv", terms, size_of(tracer, dims(tracer, b)))
-    height = op("max", op("and", fitting, -_LEAST_ROWS), _LEAST_ROWS)
+    # NumPy makes `x @ x.T` exactly symmetric, but only if it is given the whole of it.
+    height = op("select", op("overlap", a.value, b.value), rows, op("and", fitting, -_LEAST_ROWS))
+    height = op("max", height, _LEAST_ROWS)
 
     def step(block: Value, state: State) -> State:
         first = op("mul", block, height)
