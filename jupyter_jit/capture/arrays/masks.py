@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jupyter_jit.capture.arrays import folds, memory, nests, reductions, shaping, virtual
+from jupyter_jit.capture.arrays import folds, memory, nests, reducing, shaping, virtual
 from jupyter_jit.capture.arrays.memory import Axis
 from jupyter_jit.capture.arrays.model import ZERO, Index, rank_of, shape_of
 from jupyter_jit.capture.arrays.nests import State
@@ -27,7 +27,7 @@ def indices(tracer: Tracer, mask: AnyArray, *, flat: bool = False) -> tuple[Arr,
 
 def _find(tracer: Tracer, mask: AnyArray) -> tuple[Arr, ...] | None:
     shape, op = shape_of(tracer, mask), tracer.op
-    count = reductions.reduce(tracer, folds.Count(tracer, I64), mask, range(len(shape)))
+    count = reducing.reduce(tracer, folds.Count(tracer, I64), mask, range(len(shape)))
     if not isinstance(count, Num):
         return None
     # Every index is stored, and only a true one kept, so there is no branch to mispredict.

@@ -11,7 +11,7 @@ from jupyter_jit.capture.arrays import (
     memory,
     nests,
     rearranging,
-    reductions,
+    reducing,
     shaping,
     virtual,
 )
@@ -71,7 +71,7 @@ def _product(tracer: Tracer, a: AnyArray, b: AnyArray, label: str) -> Operand | 
             tracer, lambda x, y: _times(tracer, x, y, element, label), left, b
         )
         fold = folds.PlainSum(tracer, element, label)
-        return terms and reductions.reduce(tracer, fold, terms, [len(rows)])
+        return terms and reducing.reduce(tracer, fold, terms, [len(rows)])
 
     a, b = virtual.cheap(tracer, a), virtual.cheap(tracer, b)
 
@@ -127,7 +127,7 @@ def _in_blocks(tracer: Tracer, target: Arr, a: Arr, b: Arr) -> Value:
     def multiply(target: AnyArray, a: AnyArray) -> Value:
         tracer.emit("matmul", [virtual.real(tracer, each).value for each in (target, a, b)])
         finite = elementwise.ufunc(tracer, np.isfinite, target)
-        quiet = reductions.every(tracer, finite) if isinstance(finite, AnyArray) else None
+        quiet = reducing.every(tracer, finite) if isinstance(finite, AnyArray) else None
         assert quiet
         return quiet
 

@@ -16,7 +16,7 @@ from jupyter_jit.capture.arrays import (
     masks,
     memory,
     nests,
-    reductions,
+    reducing,
     shaping,
     virtual,
 )
@@ -97,7 +97,7 @@ def _within(tracer: Tracer, indices: AnyArray, extent: Value) -> AnyArray | None
         return Num(np.bool_, (tracer.op("below", wrapped(i).value, extent),))
 
     inside = element_of(indices).is_integer and elementwise.combine(tracer, is_inside, indices)
-    if not inside or not (fine := reductions.every(tracer, inside)):
+    if not inside or not (fine := reducing.every(tracer, inside)):
         return None
     tracer.check(fine, reasons.OUT_OF_BOUNDS)
     return elementwise.combine(tracer, wrapped, indices)
@@ -293,7 +293,7 @@ def _bincount(
     if not bins or not guesses.hope(tracer, op("lt", 0, shape[0]), reasons.EMPTY):
         return None
     low, high = (
-        reductions.reduce(tracer, folds.Extreme(tracer, I64, greatest=greatest), bins, [0])
+        reducing.reduce(tracer, folds.Extreme(tracer, I64, greatest=greatest), bins, [0])
         for greatest in (False, True)
     )
     assert isinstance(low, Num)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from jupyter_jit.capture import guesses, reasons
-from jupyter_jit.capture.arrays import elementwise, folds, reductions
+from jupyter_jit.capture.arrays import elementwise, folds, reducing, reductions
 from jupyter_jit.capture.arrays.arguments import NO, index_of, is_index, whole_number
 from jupyter_jit.capture.arrays.model import ZERO, Operand, element_of, rank_of
 from jupyter_jit.capture.arrays.table import Table
@@ -27,7 +27,7 @@ def _average(
     """Returns the sum of an array of floats over a count."""
     if array is None:
         return None
-    total = reductions.reduce(tracer, folds.Sum(tracer, element_of(array)), array, axes, keepdims)
+    total = reducing.reduce(tracer, folds.Sum(tracer, element_of(array)), array, axes, keepdims)
     return total and elementwise.ufunc(tracer, np.divide, total, integer(count))
 
 
@@ -102,7 +102,7 @@ def _norm(
             folds.PlainSum if axis == NONE else folds.Sum,
         )
         fold = kind(tracer, element_of(array).part, labels[1])
-        total = squares and reductions.reduce(tracer, fold, squares, *given)
+        total = squares and reducing.reduce(tracer, fold, squares, *given)
         return total and elementwise.ufunc(tracer, np.sqrt, total)
     if not is_vector or not (power == 1 or _is_infinity(tracer, ord)):
         return None

@@ -65,6 +65,6 @@ class Term:
 
     def holds(self) -> Num | None:
         """`bool(np.all(self))`."""
-        if self.array and (every := reductions.every(self.tracer, self.array)):
+        if self.array and (every := reducing.every(self.tracer, self.array)):
             return Num(bool, (every,))
         return Num(bool, self.value.parts) if isinstance(self.value, Num) else None

@@ -1,0 +1,182 @@
+"""Chooses the loops that take a fold over some axes of an array."""
+
+import functools
+from collections.abc import Sequence
+
+from jupyter_jit.capture.arrays import creation, folds, memory, nests, virtual
+from jupyter_jit.capture.arrays.folds import Fold, Reader
+from jupyter_jit.capture.arrays.model import (
+    ONE,
+    ZERO,
+    Index,
+    Operand,
+    Order,
+    Shape,
+    c_order,
+    every_index,
+    in_order,
+    is_flat,
+    likely_size,
+    order_of,
+    position_of,
+    rank_of,
+    replaced,
+    shape_of,
+    size_of,
+    small_shape,
+)
+from jupyter_jit.capture.arrays.nests import State
+from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.symbols import AnyArray
+from jupyter_jit.capture.tracer import Tracer
+from jupyter_jit.ir import BOOL, Value, const
+from jupyter_jit.ir.types import F16
+
+# In elements.
+_IN_THE_CACHE = 8000
+# Threads take shares of the rows that are folded into one, if each has many rows.
+_SHARES, _ROWS_IN_A_SHARE = 16, 32
+# The elements in a band of rows, whose width counts as no less and no more than these.
+_BAND, _NARROW, _WIDE = 2048, 32, 256
+
+
+def reduce(
+    tracer: Tracer, fold: Fold, array: AnyArray, axes: Sequence[int], keepdims: bool = False
+) -> Operand | None:
+    """Goes through the array in the order of its memory, whichever axes are reduced."""
+    shape, order = shape_of(tracer, array), order_of(tracer, array)
+    if order is None or fold.element == F16:
+        return None
+    reduction = _Reduction(tracer, fold, shape, order, axes, keepdims)
+    if fold.rereads(reduction.extents):
+        array = virtual.cheap(tracer, array)
+    virtual.credit(tracer, shape)
+    if not reduction.shape:
+        return reduction.to_number(array)
+    if small_shape(reduction.extents) is not None:
+        return reduction.by_element(array, loops=False)
+    long = [axis for axis in order if small_shape([shape[axis]]) is None]
+    if not long or long[-1] in axes:
+        sizes = small_shape(reduction.shape)
+        is_across = sizes and order[0] in axes and reduction.order == c_order(reduction.shape)
+        if sizes and is_across:
+            return reduction.side_by_side(array, sizes)
+        # Vectors run along each fold, so whatever was fused after it would get none.
+        result = reduction.by_element(array, loops=True)
+        return result and virtual.real(tracer, result)
+    # The innermost axis is kept. Vectors can run down its columns, if those stay in the cache.
+    if likely_size(tracer, (*reduction.extents, shape[order[-1]])) <= _IN_THE_CACHE:
+        fold.in_order = True
+        return reduction.by_element(array, loops=True)
+    return None if fold.element.kind == "c" else reduction.by_row(array)
+
+
+class _Reduction:
+    """`shape` and `order` are the result's, and `extents` those that each of its elements folds."""
+
+    def __init__(
+        self,
+        tracer: Tracer,
+        fold: Fold,
+        shape: Shape,
+        order: Order,
+        axes: Sequence[int],
+        keepdims: bool,
+    ) -> None:
+        self._tracer, self._fold, self._given = tracer, fold, (shape, order)
+        self._kept = [axis for axis in range(len(shape)) if keepdims or axis not in axes]
+        self._folded = tuple(axis for axis in order if axis in axes)
+        self.shape = tuple(ONE if axis in axes else shape[axis] for axis in self._kept)
+        self.order = in_order((self._kept.index(n) for n in order if n not in axes), self.shape)
+        if isinstance(fold, folds.Place):
+            # Places count in C order, and NumPy gives them in a C array.
+            self._folded, self.order = tuple(sorted(self._folded)), c_order(self.shape)
+        self.extents = tuple(shape[axis] for axis in self._folded)
+
+    def _reader(self, array: AnyArray, index: Index) -> Reader:
+        def read(counters: Index) -> Num:
+            axes, rank = (*self._kept, *self._folded), rank_of(array)
+            return virtual.at(self._tracer, array, nests.placed((*index, *counters), axes, rank))
+
+        return read
+
+    def to_number(self, array: AnyArray) -> Num:
+        tracer = self._tracer
+        virtual.consume(tracer, array)
+        if is_flat(array) and not small_shape(self.extents):
+            line = (size_of(tracer, self.extents),)
+            return self._fold.over(line, [functools.partial(virtual.at, tracer, array)])[0]
+        return self._fold.over(self.extents, [self._reader(array, ())])[0]
+
+    def by_element(self, array: AnyArray, *, loops: bool) -> AnyArray | None:
+        """Each element of the result is a fold of its own, so the result can be lazy."""
+
+        def formula(index: Index) -> Num:
+            return self._fold.over(self.extents, [self._reader(array, index)])[0]
+
+        return virtual.define(
+            self._tracer, self.shape, formula, moved=[array], order=self.order, loops=loops
+        )
+
+    def side_by_side(self, array: AnyArray, sizes: Sequence[int]) -> AnyArray | None:
+        """One pass carries all the elements of a small result, as for the columns of a table."""
+        virtual.consume(self._tracer, array)
+        readers = [self._reader(array, index) for index in every_index(sizes)]
+        return creation.of_items(self._tracer, sizes, self._fold.over(self.extents, readers))
+
+    def by_row(self, array: AnyArray) -> AnyArray | None:
+        """Bands of rows are folded into states in memory, of which each share has its own."""
+        tracer, fold, (shape, order) = self._tracer, self._fold, self._given
+        op, axis = tracer.op, order[0]
+        band = _BAND // min(max(likely_size(tracer, [shape[order[-1]]]), _NARROW), _WIDE)
+        is_tall = likely_size(tracer, [shape[axis]]) >= _SHARES * _ROWS_IN_A_SHARE
+        shares = _SHARES if axis in self._folded and is_tall and not fold.in_order else 1
+        wider = (const(shares), *self.shape), (0, *(n + 1 for n in self.order))
+        states = [memory.allocate(tracer, wider[0], x.scalar, wider[1]) for x in fold.start()]
+
+        def get(index: Index) -> State:
+            return [virtual.at(tracer, state, index).value for state in states]
+
+        def put(index: Index, values: State) -> None:
+            for state, value in zip(states, values, strict=True):
+                memory.store(tracer, state.value, index, [value])
+
+        def fold_share(share: Value) -> None:
+            first, rows = nests.share(tracer, shape[axis], const(shares), share)
+            part, inner = replaced(shape, axis, rows), self._folded[-1]
+
+            def step(counters: Index, state: State) -> State:
+                index = replaced(counters, axis, op("add", first, counters[axis]))
+                position = position_of(tracer, tuple(index[n] for n in self._folded), self.extents)
+                return fold.step(state, virtual.at(tracer, array, index), position)
+
+            def fold_band(counters: Index) -> None:
+                own = (share, *(ZERO if n in self._folded else counters[n] for n in self._kept))
+                top = op("mul", counters[inner], band)
+                ends = top, op("min", op("add", top, band), part[inner])
+
+                def row(i: Value, state: State) -> State:
+                    return step(replaced(counters, inner, i), state)
+
+                put(own, nests.loop(tracer, *ends, get(own), row, regroup=False))
+
+            nests.each(tracer, self.shape, self.order, lambda i: put((share, *i), fold.start()))
+            bands = replaced(part, inner, nests.blocks(tracer, part[inner], const(band)))
+            nests.each(tracer, bands, order, fold_band, serial=self._folded, regroup=False)
+
+        def formula(index: Index) -> Num:
+            parts = (get((const(share), *index)) for share in range(shares))
+            return fold.finish(functools.reduce(fold.merge, parts))
+
+        virtual.consume(tracer, array)
+        if shares == 1:
+            fold_share(ZERO)
+        else:
+            nests.repeat(tracer, ZERO, const(shares), fold_share, independent=True)
+        return virtual.define(tracer, self.shape, formula, moved=states, order=self.order)
+
+
+def every(tracer: Tracer, array: AnyArray) -> Value | None:
+    """`array.all()`."""
+    result = reduce(tracer, folds.Product(tracer, BOOL), array, range(rank_of(array)))
+    return result.value if isinstance(result, Num) else None
