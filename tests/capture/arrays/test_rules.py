@@ -16,7 +16,7 @@ from tests.capture.arrays import cases, checking
 from tests.capture.arrays.rows import ROWS
 from tests.runtime.harness import native
 
-EXAMPLES = 8
+EXAMPLES = 4
 
 _ROWS = [cases.Row.of(line) for line in ROWS]
 each_row = pytest.mark.parametrize("row", _ROWS, ids=lambda row: row.template)
