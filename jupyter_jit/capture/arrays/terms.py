@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jupyter_jit.capture.arrays import elementwise, indexing, reductions
+from jupyter_jit.capture.arrays import elementwise, indexing, reducing, reductions
 from jupyter_jit.capture.arrays.model import Operand
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import NONE, AnyArray, Slice, Sym, Tup, literal
