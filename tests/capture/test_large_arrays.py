@@ -124,3 +124,19 @@ def test_a_target_whose_elements_share_memory_is_left_to_numpy():
             t = t[1:]
             t += 1
     """)
+
+
+LINES = [(300_000,), (13,), (256,), (4096,), (4097,), (32_769,), (262_145,)]
+
+
+@pytest.mark.parametrize("chance", [0, 0.002, 0.5, 1])
+def test_a_long_mask_is_searched_in_blocks(chance):
+    make = f"rng.random(shape) * (rng.random(shape) < {chance})"
+    run("return a[a > 0], len(np.flatnonzero(a))", LINES, make, threads=2)
+
+
+@pytest.mark.parametrize("place", ["0", "shape[0] // 2", "shape[0] - 1", "-1"])
+@pytest.mark.parametrize("test", ["==", "!="])
+def test_one_element_anywhere_decides_any_and_all(place, test):
+    make = f"np.arange(*shape) {test} {place}"
+    run("return a.any(), a.all(), a.max(), a.min()", LINES, make, threads=2)

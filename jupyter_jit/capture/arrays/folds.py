@@ -27,6 +27,8 @@ Reader = Callable[[Index], Num]
 _BLOCK = 512
 # From this length on, finding an extreme and then its place beats doing both in one serial pass.
 _LONG = 32
+# So many runs, each ending eight times as far on as the last, cover any array.
+_FIRST_RUN, _RUNS = 4096, 17
 
 
 @dataclass
@@ -146,6 +148,21 @@ class Sum(PlainSum):
             op("select", op("finite", error), op("add", total, error), total)
             for total, error in zip(state[::2], state[1::2], strict=True)
         ]
+
+
+def until_decided(fold: Fold, size: Value, read: Reader) -> Num:
+    """Folds booleans in ever longer runs, which are empty once the result cannot change."""
+    tracer, op, (neutral,) = fold.tracer, fold.tracer.op, fold.start()
+
+    def step(_: Value, state: State) -> State:
+        result, first = state
+        length = op("min", op("sub", size, first), op("max", op("mul", first, 7), _FIRST_RUN))
+        length = op("select", op("eq", result, neutral), length, 0)
+        (part,) = fold.over((length,), [_from(tracer, first, read)])
+        return [*fold.step([result], part, ZERO), op("add", first, length)]
+
+    result, _ = nests.loop(tracer, ZERO, const(_RUNS), [neutral, ZERO], step, independent=False)
+    return fold.finish([result])
 
 
 def _after(first: Value, read: Reader) -> Reader:

@@ -4,13 +4,16 @@ import numpy as np
 
 from jupyter_jit.capture.arrays import folds, memory, nests, reducing, shaping, virtual
 from jupyter_jit.capture.arrays.memory import Axis
-from jupyter_jit.capture.arrays.model import ZERO, Index, rank_of, shape_of
+from jupyter_jit.capture.arrays.model import ZERO, Index, likely_size, rank_of, shape_of
 from jupyter_jit.capture.arrays.nests import State
 from jupyter_jit.capture.arrays.table import Table
 from jupyter_jit.capture.numbers import Num, casts
 from jupyter_jit.capture.symbols import AnyArray, Arr, Sym, Tup
 from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.ir import I64
+from jupyter_jit.ir import BOOL, I64, Value, const
+
+# A long mask is looked at in blocks, so that vectors pass over those with nothing in them.
+_BLOCK, _WORTH_SKIMMING = 256, 4096
 
 
 def indices(tracer: Tracer, mask: AnyArray, *, flat: bool = False) -> tuple[Arr, ...] | None:
@@ -41,8 +44,21 @@ def _find(tracer: Tracer, mask: AnyArray) -> tuple[Arr, ...] | None:
         is_true = casts.truth(tracer, virtual.at(tracer, mask, index))
         return [op("add", state[0], tracer.cast(is_true, I64))]
 
+    def skim(block: Value, state: State) -> State:
+        first = op("mul", block, _BLOCK)
+        length = op("min", op("sub", shape[0], first), _BLOCK)
+        (has_any,) = folds.PlainSum(tracer, BOOL).over(
+            (length,), [lambda index: virtual.at(tracer, mask, (op("add", first, index[0]),))]
+        )
+        stop = op("add", first, op("select", has_any.value, length, 0))
+        return nests.loop(tracer, first, stop, state, lambda i, s: step((i,), s), independent=False)
+
     virtual.consume(tracer, mask)
-    (kept,) = nests.fold(tracer, shape, [ZERO], step, serial=range(len(shape)))
+    if len(shape) == 1 and likely_size(tracer, shape) >= _WORTH_SKIMMING:
+        blocks = nests.blocks(tracer, shape[0], const(_BLOCK))
+        (kept,) = nests.loop(tracer, ZERO, blocks, [ZERO], skim, independent=False)
+    else:
+        (kept,) = nests.fold(tracer, shape, [ZERO], step, serial=range(len(shape)))
     window = [Axis(0, op("min", kept, count.value))]
     return tuple(memory.view(tracer, array, [ZERO], window) for array in arrays)
 

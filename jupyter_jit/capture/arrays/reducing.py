@@ -13,6 +13,7 @@ from jupyter_jit.capture.arrays.model import (
     Order,
     Shape,
     c_order,
+    element_of,
     every_index,
     in_order,
     is_flat,
@@ -27,13 +28,13 @@ from jupyter_jit.capture.arrays.model import (
 )
 from jupyter_jit.capture.arrays.nests import State
 from jupyter_jit.capture.numbers import Num
-from jupyter_jit.capture.symbols import AnyArray
+from jupyter_jit.capture.symbols import AnyArray, Arr
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.ir import BOOL, Value, const
 from jupyter_jit.ir.types import F16
 
 # In elements.
-_IN_THE_CACHE = 8000
+_IN_THE_CACHE, _LONG_MASK = 8000, 200_000
 # Threads take shares of the rows that are folded into one, if each has many rows.
 _SHARES, _ROWS_IN_A_SHARE = 16, 32
 # The elements in a band of rows, whose width counts as no less and no more than these.
@@ -48,6 +49,8 @@ def reduce(
     if order is None or fold.element == F16:
         return None
     reduction = _Reduction(tracer, fold, shape, order, axes, keepdims)
+    if reduction.can_end_early(array) and isinstance(fold, folds.Place):
+        return None  # NumPy stops at the first that it finds.
     if fold.rereads(reduction.extents):
         array = virtual.cheap(tracer, array)
     virtual.credit(tracer, shape)
@@ -100,12 +103,20 @@ class _Reduction:
 
         return read
 
+    def can_end_early(self, array: AnyArray) -> bool:
+        """Whether one element of a long mask in memory may decide the one result."""
+        is_stored_mask = isinstance(array, Arr) and self._fold.element == element_of(array) == BOOL
+        is_long = likely_size(self._tracer, self.extents) >= _LONG_MASK
+        return is_stored_mask and is_long and not self.shape
+
     def to_number(self, array: AnyArray) -> Num:
         tracer = self._tracer
         virtual.consume(tracer, array)
         if is_flat(array) and not small_shape(self.extents):
-            line = (size_of(tracer, self.extents),)
-            return self._fold.over(line, [functools.partial(virtual.at, tracer, array)])[0]
+            size, read = size_of(tracer, self.extents), functools.partial(virtual.at, tracer, array)
+            if self.can_end_early(array):
+                return folds.until_decided(self._fold, size, read)
+            return self._fold.over((size,), [read])[0]
         return self._fold.over(self.extents, [self._reader(array, ())])[0]
 
     def by_element(self, array: AnyArray, *, loops: bool) -> AnyArray | None:
