@@ -11,6 +11,7 @@ from time import perf_counter
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any
 
+from jupyter_jit.backends import cpu
 from jupyter_jit.cpython import Entry
 from jupyter_jit.report import Stop
 from jupyter_jit.runtime import callees, resting
@@ -109,7 +110,7 @@ class Probe:
             if found := variant.captured.assumptions.matches(values, code):
                 return self._bind(variant, found, code, values)
         if is_hot and not region.problem:
-            added = region.add_variant(code, values, self.unit.threads)
+            added = region.add_variant(code, values)
             if added and (found := added.captured.assumptions.matches(values, code)):
                 self._hurry_outermost()
                 return self._bind(added, found, code, values)
@@ -165,6 +166,8 @@ class Probe:
     def _bind(
         self, variant: Variant, found: list[Any], code: CodeType, values: tuple[Any, ...]
     ) -> Run:
+        if variant.is_parallel and self.unit.threads > cpu.reserved():
+            workshop.hire(self.unit.threads)
         binding = Binding(self, variant, found, code)
         # It refers to the iterator, which must not look shared.
         found.clear()

@@ -13,7 +13,7 @@ from jupyter_jit.capture import Experience, assigned_names, capture
 from jupyter_jit.cpython import Entry
 from jupyter_jit.guards import Failure
 from jupyter_jit.report import Reason, Span, Stop
-from jupyter_jit.runtime import float_errors, trials
+from jupyter_jit.runtime import float_errors, interrupts, trials
 from jupyter_jit.runtime.counters import counters
 from jupyter_jit.runtime.options import Options, limits
 from jupyter_jit.runtime.stopwatch import Stopwatch
@@ -32,6 +32,10 @@ class _Workshop:
         self.lock = threading.RLock()
         self.busy = False
         self.seconds = 0.0
+
+    def hire(self, threads: int) -> None:
+        with self.lock, interrupts.held():
+            cpu.reserve(threads)
 
 
 workshop = _Workshop()
@@ -68,14 +72,14 @@ class Region:
             self.variants.remove(variant)
             self.heat = limits.hot_seconds
 
-    def add_variant(self, code: CodeType, values: tuple[Any, ...], threads: int) -> Variant | None:
+    def add_variant(self, code: CodeType, values: tuple[Any, ...]) -> Variant | None:
         """Captures the region for these values. A variant for a trial is returned, but not kept."""
         with workshop.lock:
             if workshop.busy:
                 return None  # A finaliser or a signal handler has called in while we compile.
             workshop.busy, start = True, time.perf_counter()
             try:
-                return self._add_variant(code, values, threads)
+                return self._add_variant(code, values)
             except RecursionError:
                 self.heat = 0.0
             except Exception as error:
@@ -90,7 +94,7 @@ class Region:
                 workshop.seconds += time.perf_counter() - start
         return None
 
-    def _add_variant(self, code: CodeType, values: tuple[Any, ...], threads: int) -> Variant | None:
+    def _add_variant(self, code: CodeType, values: tuple[Any, ...]) -> Variant | None:
         failures = [variant.captured.assumptions.failure(values, code) for variant in self.variants]
         if None in failures:
             # Another thread has compiled it while this one waited for its turn.
@@ -118,7 +122,7 @@ class Region:
                 variant.declined = Stop(self.span(code), reason)
         if not variant.declined:
             try:
-                variant.compile(threads)
+                variant.compile()
             except cpu.UnsupportedError as error:
                 variant.declined = Stop(self.span(code), Reason("machine", str(error)))
         self.variants.append(variant)

@@ -54,12 +54,16 @@ class Variant:
             n for n, cause in enumerate(captured.causes) if cause.reason.kind == "finished"
         )
 
-    def compile(self, threads: int) -> None:
+    def compile(self) -> None:
         function, start = self.captured.function, time.perf_counter()
         passes.optimise(function)
         optimised = time.perf_counter()
-        self.code = link(function, threads)
+        self.code = link(function)
         self.seconds.update(passes=optimised - start, compile=time.perf_counter() - optimised)
+
+    @property
+    def is_parallel(self) -> bool:
+        return isinstance(self.code, cpu.Executable) and self.code.is_parallel
 
     def leave(self, point: int) -> Callable[..., Any]:
         """Returns an exit's function. Few are ever taken, so each is made when it first is."""
@@ -81,7 +85,7 @@ def prepare() -> None:
             cpu.support()
 
 
-def link(function: Function, threads: int) -> Runnable:
+def link(function: Function) -> Runnable:
     key = to_text(function, spans=False)
     # LLVM calls back into Python, where an interrupt would be lost.
     with interrupts.held():
@@ -89,8 +93,6 @@ def link(function: Function, threads: int) -> Runnable:
         if executable is None:
             executable = _executables[key] = cpu.Executable(function)
             counters.compilations += 1
-        if executable.is_parallel:
-            cpu.reserve(threads)
     return executable
 
 

@@ -7,6 +7,7 @@ to each point down from what the test has put there, and exits where a count rea
 import numpy as np
 
 from jupyter_jit import passes
+from jupyter_jit.backends import cpu
 from jupyter_jit.ir import I64, Array, Block, Builder, Const, Value, clone, to_text, verify
 from jupyter_jit.runtime import trials, variants
 
@@ -45,7 +46,8 @@ class Native:
     counts = ()
 
     def __init__(self, function, threads):
-        self.executable = variants.link(function, threads)
+        self.executable = variants.link(function)
+        cpu.reserve(threads)
         self.run = self.executable.run
 
 
@@ -60,7 +62,8 @@ class CountingNative:
             block.ops = [new for op in block.ops for new in _counted(op, counts, numbers.get(op))]
         verify(function)
         self.counts = np.zeros(len(numbers), np.int64)
-        self._executable = variants.link(function, threads)
+        self._executable = variants.link(function)
+        cpu.reserve(threads)
 
     def run(self, arguments):
         return self._executable.run((*arguments, self.counts))

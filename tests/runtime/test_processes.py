@@ -86,3 +86,16 @@ def test_cloudpickle_sends_a_function_to_another_process():
         cwd=Path(jupyter_jit.__file__).parents[1],
     )
     assert output.decode().strip() == f"{plain(5, 1).tolist()} 1"
+
+
+def test_code_that_was_compiled_for_one_thread_gets_more_later():
+    script = f"""
+import math, threading, jupyter_jit, numpy as np
+{ROWS}
+for threads in 1, 3:
+    jupyter_jit.jit(rows, eager=True, threads=threads)(50, 1)
+    print(sum(each.name == "jupyter-jit helper" for each in threading.enumerate()))
+"""
+    root = Path(jupyter_jit.__file__).parents[1]
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True)
+    assert printed.split() == ["0", "2"]

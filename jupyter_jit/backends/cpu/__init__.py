@@ -7,6 +7,6 @@ of is in `support/`.
 
 from jupyter_jit.backends.cpu.engine import support
 from jupyter_jit.backends.cpu.entry import Executable, UnsupportedError
-from jupyter_jit.backends.cpu.pool import default_threads, reserve
+from jupyter_jit.backends.cpu.pool import default_threads, reserve, reserved
 
-__all__ = ["Executable", "UnsupportedError", "default_threads", "reserve", "support"]
+__all__ = ["Executable", "UnsupportedError", "default_threads", "reserve", "reserved", "support"]

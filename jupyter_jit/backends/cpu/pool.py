@@ -26,6 +26,11 @@ def default_threads() -> int:
     return int(config.NUMBA_NUM_THREADS)
 
 
+def reserved() -> int:
+    """Returns how many threads can work together."""
+    return int(POOL[_HELPERS]) + 1
+
+
 def reserve(threads: int) -> None:
     """Starts helpers until so many threads can work together. The caller serialises this."""
     serve = ctypes.CFUNCTYPE(None, ctypes.c_int64)(engine.support().address("jj_serve"))
