@@ -24,6 +24,8 @@ _CYCLES = {
 def cycles(op: Op) -> int:
     if op.name in ("floordiv", "mod") and isinstance(op.operands[1], Const):
         return 3
+    if "terms" in op.attrs:
+        return int(op.attrs["terms"]) // LANES
     return _CYCLES.get(op.name, 1)
 
 

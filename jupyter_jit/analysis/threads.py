@@ -142,7 +142,7 @@ def _admit(op: Op) -> None:
     if op.operation.effects & Effect.WRITES_OBJECTS:
         remedy = "write the results into a NumPy array"
         raise Declined("objects", f"{where} changes a Python list", remedy)
-    if op.name == "matmul":
+    if op.name == "matmul" and "terms" not in op.attrs:
         raise Declined("blas", f"{where} multiplies matrices, for which BLAS has its own threads")
     if op.name == "alloc" and is_shared(op):
         raise Declined("array-made", f"{where} makes an array that Python may keep")

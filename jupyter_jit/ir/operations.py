@@ -106,7 +106,8 @@ OPERATIONS: dict[str, Operation] = {
     # Sets every element of a contiguous array. A complex value is two operands.
     "fill": Operation("array any ... ->", Effect.WRITES_ARRAYS),
     # matmul(target, a, b) on matrices of one element type, by NumPy's own loop and so by BLAS. The
-    # target is apart from the others.
+    # target is apart from the others. With attrs["terms"], it has about so many, which is too few
+    # for BLAS to use threads.
     "matmul": Operation("array array array ->", Effect.READS_ARRAYS | Effect.WRITES_ARRAYS),
     # Objects. is_a tests for exactly attrs["kind"] (see kinds.py); only then may it be unboxed.
     "is_a": Operation("object -> bool", Effect.READS_OBJECTS),

@@ -17,8 +17,9 @@ from jupyter_jit.runtime import interrupts
 _ITERATIONS, _SECONDS = 300, 0.02
 # What native code must save, as a multiple of what its calls add and of what they take.
 _MARGIN, _SHARE = 1.5, 0.1
-# The share that it is taken to save of a call that it no longer makes.
-_REPLACED = 0.5
+# The share that it is taken to save of a call that it no longer makes, beyond the nanoseconds that
+# `savings` and the trial's own clock account for.
+_REPLACED, _BRIEF = 0.5, 2000
 
 UNPROFITABLE = Reason(
     "unprofitable",
@@ -107,7 +108,7 @@ class Trial(Evaluated):
         saved = sum(captured.savings[loop] * count for loop, count in self._iterations.items())
         costs = {call.site: call.cost for call in captured.calls}
         added = sum(cost * self._calls[site] for site, cost in costs.items())
-        took = {site: least * self._calls[site] for site, least in self._fastest.items()}
-        inside = sum(took.get(site, 0) for site in costs)
-        replaced = sum(took.values()) - inside
+        inside = sum(self._fastest.get(site, 0) * self._calls[site] for site in costs)
+        gone = ((site, took) for site, took in self._fastest.items() if site not in costs)
+        replaced = sum(max(took - _BRIEF, 0) * self._calls[site] for site, took in gone)
         return saved + _REPLACED * replaced > _MARGIN * added + _SHARE * inside

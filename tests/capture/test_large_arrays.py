@@ -140,3 +140,8 @@ def test_a_long_mask_is_searched_in_blocks(chance):
 def test_one_element_anywhere_decides_any_and_all(place, test):
     make = f"np.arange(*shape) {test} {place}"
     run("return a.any(), a.all(), a.max(), a.min()", LINES, make, threads=2)
+
+
+def test_the_blocks_of_a_tall_product_run_on_our_threads():
+    script = SCRIPT.format("return a @ np.ones((40, 30))", "rng.random(shape)", "C", [(9000, 40)])
+    assert native(script, ulp=16, threads=2).loops()[0].parallel.applied

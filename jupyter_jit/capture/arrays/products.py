@@ -1,5 +1,7 @@
 """Products of vectors and matrices. What BLAS does better is left to it."""
 
+from typing import Any
+
 import numpy as np
 
 from jupyter_jit.capture import guesses, numbers, reasons
@@ -124,8 +126,9 @@ def _in_blocks(tracer: Tracer, target: Arr, a: Arr, b: Arr) -> Value:
     """
     op, (rows, _), size = tracer.op, dims(tracer, a), likely_size(tracer, dims(tracer, b))
 
-    def multiply(target: AnyArray, a: AnyArray) -> Value:
-        tracer.emit("matmul", [virtual.real(tracer, each).value for each in (target, a, b)])
+    def multiply(target: AnyArray, a: AnyArray, **attrs: Any) -> Value:
+        operands = [virtual.real(tracer, each).value for each in (target, a, b)]
+        tracer.emit("matmul", operands, **attrs)
         finite = elementwise.ufunc(tracer, np.isfinite, target)
         quiet = reducing.every(tracer, finite) if isinstance(finite, AnyArray) else None
         assert quiet
@@ -144,7 +147,7 @@ def _in_blocks(tracer: Tracer, target: Arr, a: Arr, b: Arr) -> Value:
         first = op("mul", block, height)
         length = op("min", height, op("sub", rows, first))
         parts = (rearranging.part(tracer, each, 0, first, length) for each in (target, a))
-        return [op("and", state[0], multiply(*parts))]
+        return [op("and", state[0], multiply(*parts, terms=terms))]
 
     return nests.loop(tracer, ZERO, nests.blocks(tracer, rows, height), [TRUE], step)[0]
 
