@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
 from jupyter_jit.guards.wording import ROUTINE, describe
@@ -75,8 +75,8 @@ class Assumptions:
         self._sources: dict[str, Source] = {}
         self._guards: set[str] = set()
         self._changes: list[str] = []
-        self._pinned: list[int] = []
-        self._texts: dict[bool, str] = {}
+        self._pinned: dict[int, None] = {}
+        self._checks: dict[bool, Callable[..., Any]] = {}
         self._examples: dict[str, Any] = self._environment(values, root)
 
     @property
@@ -123,7 +123,8 @@ class Assumptions:
             assert self.evaluate(condition), f"{source.path} {words}"
             self._guards.add(condition)
             self.program.append(Guard(source, condition, words, pinned))
-            self._pinned += [source.index] * pinned
+            if pinned:
+                self._pinned[source.index] = None
 
     def example(self, source: Source) -> Any:
         return self._examples["s"][source.index]
@@ -135,21 +136,20 @@ class Assumptions:
         """Lets go of the user's objects."""
         self._examples.clear()
 
-    def matches(self, values: tuple[Any, ...], root: Any) -> list[Any] | None:
-        """Returns the value of every source if all guards hold."""
-        found = self._check(root=root, table=None)(values)
-        return found and found[1]  # type: ignore[no-any-return]
+    def matches(self, values: tuple[Any, ...], root: Any) -> tuple[Any, ...] | None:
+        """Returns `(None, s, *inputs)` if all guards hold."""
+        return self._check(pinned=False)(values, root, None)  # type: ignore[no-any-return]
 
     def checker(self, found: list[Any], root: Any, table: Any) -> Callable[[Any], Any]:
         """Returns `check(values)`, which gives `(table, s, *inputs)`, or None if a guard fails."""
-        pins = {f"pin{index}": found[index] for index in self._pinned}
-        return self._check(root=root, table=table, **pins)
+        check, pins = self._check(pinned=True), (found[index] for index in self._pinned)
+        return FunctionType(check.__code__, check.__globals__, None, (root, table, *pins))
 
-    def _check(self, *, root: Any, table: Any, **pins: Any) -> Callable[[Any], Any]:
-        constants = {f"K{index}": constant for index, constant in enumerate(self.constants)}
-        return self.define(
-            self._text(pinned=bool(pins)), root=root, table=table, **constants, **pins
-        )
+    def _check(self, *, pinned: bool) -> Callable[..., Any]:
+        if pinned not in self._checks:
+            constants = {f"K{index}": constant for index, constant in enumerate(self.constants)}
+            self._checks[pinned] = self.define(self._text(pinned=pinned), **constants)
+        return self._checks[pinned]
 
     def failure(self, values: tuple[Any, ...], root: Any) -> Failure | None:
         environment = self._environment(values, root)
@@ -162,8 +162,6 @@ class Assumptions:
         return None
 
     def _text(self, *, pinned: bool) -> str:
-        if pinned in self._texts:
-            return self._texts[pinned]
         lines = []
         for line in self.program:
             if isinstance(line, Source):
@@ -176,7 +174,8 @@ class Assumptions:
         lines.append(f"return (table, [{sources}], {', '.join(self.inputs)})")
         # Plain variables are quicker to read than the items of a list.
         body = re.sub(r"\b([sK])\[(\d+)\]", r"\1\2", "\n ".join(lines))
-        return self._texts.setdefault(pinned, f"def check(values):\n {body}")
+        pins = "".join(f", pin{index}" for index in self._pinned if pinned)
+        return f"def check(values, root, table{pins}):\n {body}"
 
     def changed(self, condition: str, **names: Any) -> Callable[[list[Any]], bool]:
         """Returns `changed(s)`: whether a watched source has changed, or the condition holds."""

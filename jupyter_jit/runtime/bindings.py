@@ -40,7 +40,8 @@ class Binding:
         self.variant = variant
         self._make_probe = probe.unit.probe_inlined
         self._balance = 0
-        captured, table = variant.captured, None
+        self.table: tuple[Any, ...] | None = None
+        captured = variant.captured
         self._gain = min(
             [_GAIN, *(g for name, g in _GAINS_WITH.items() if name in variant.operations)]
         )
@@ -52,9 +53,8 @@ class Binding:
             self._run = variant.code.run
             pairs = zip(captured.calls, variant.sites, strict=True)
             self._sites = [self._site(call, code, found) for call, code in pairs]
-            changed = captured.assumptions.changed("variant.stale", variant=variant)
-            table = (self.finish, changed, probe.unit.threads, *self._sites)
-        self.check = captured.assumptions.checker(found, root, table)
+            self.table = (self.finish, variant.changed, probe.unit.threads, *self._sites)
+        self.check = captured.assumptions.checker(found, root, self.table)
 
     def start(self, arguments: tuple[Any, ...]) -> Iterator[Any] | None:
         """Returns an iterator whose one step runs the code, with no frame of ours in between."""

@@ -99,21 +99,22 @@ class Probe:
         self._runs = counters.native_runs
         self._misses = 1 if gap > _A_WHILE else self._misses + 1
         is_hot = self._is_hot() and not self._awaits_caller(sys._getframe(2))
-        # A variant may fit that only lacks a binding. Finding out is slow, so it is done ever less.
-        if not is_hot and not self.entry.loop and not 0 < gap < _WORTH_TIMING:
+        is_timed = region.heat >= 0 and not (self.entry.loop or region.reaches_native_code)
+        if is_timed and not is_hot and not 0 < gap < _WORTH_TIMING:
             region.stopwatch = Stopwatch(sys._getframe(2))
+        # A variant may fit that only lacks a binding. Finding out is slow, so it is done ever less.
         if not is_hot and (self._misses & self._misses - 1 or not region.variants):
             return None
 
         code = sys._getframe(2).f_code
         for variant in region.variants:
             if found := variant.captured.assumptions.matches(values, code):
-                return self._bind(variant, found, code, values)
+                return self._bind(variant, found, code)
         if is_hot and not region.problem:
             added = region.add_variant(code, values)
             if added and (found := added.captured.assumptions.matches(values, code)):
                 self._hurry_outermost()
-                return self._bind(added, found, code, values)
+                return self._bind(added, found, code)
         return self._decline(region.problem) if region.problem else None
 
     def _begin(self, values: tuple[Any, ...]) -> None:
@@ -124,15 +125,17 @@ class Probe:
             classes = {name: type(known[name]) for name in region.assigned if name in known}
             region.experience.began_with(classes)
         elif not entry.loop:
-            took, region.stopwatch = region.stopwatch.seconds if region.stopwatch else 0.0, None
-            program, namespace = entry.program, values[0]
+            program, namespace, took = entry.program, values[0], region.last_call()
             if program.is_function:
                 region.heat += max(took, _HEAT_OF_A_CALL)
             elif callees.loops_within_a_step(program, namespace):
                 region.heat = max(region.heat, 0.0) + took
             else:
                 region.heat = -1.0
-            if not self._misses and callees.hides_a_loop(program.code, namespace, values[1:]):
+            is_served = region.reaches_native_code and program.is_function
+            if not (self._misses or is_served) and callees.hides_a_loop(
+                program.code, namespace, values[1:]
+            ):
                 region.heat = limits.hot_seconds
 
     def _is_hot(self) -> bool:
@@ -163,14 +166,10 @@ class Probe:
             probe.region.heat, probe._last = limits.hot_seconds * is_outermost, 0.0
             probe = probe.outer
 
-    def _bind(
-        self, variant: Variant, found: list[Any], code: CodeType, values: tuple[Any, ...]
-    ) -> Run:
+    def _bind(self, variant: Variant, arguments: tuple[Any, ...], code: CodeType) -> Run:
         if variant.is_parallel and self.unit.threads > cpu.reserved():
             workshop.hire(self.unit.threads)
-        binding = Binding(self, variant, found, code)
-        # It refers to the iterator, which must not look shared.
-        found.clear()
+        binding = Binding(self, variant, arguments[1], code)
         if variant in self.region.variants:
             kept = [each for each in self._bindings if not each.variant.stale]
             if not self._bindings:
@@ -181,8 +180,7 @@ class Probe:
         self._last = 0.0
         if variant.declined:
             return self._decline(variant.declined)
-        arguments = binding.check(values)
-        return None if arguments is None else binding.start(arguments)
+        return binding.start((binding.table, *arguments[1:]))
 
     def _decline(self, why: Stop) -> Run:
         __tracebackhide__ = True

@@ -55,6 +55,8 @@ class Region:
         # Seconds that it has run in Python since it was last captured.
         self.heat = 0.0
         self.stopwatch: Stopwatch | None = None
+        # Whether a call that was timed has run other regions natively, which then do its work.
+        self.reaches_native_code = False
         self.problem: Stop | None = None
         self._trial: trials.Trial | None = None
         self._relearnt = 0
@@ -63,6 +65,12 @@ class Region:
         loop, program = self.entry.loop, self.entry.program
         first = code.co_firstlineno if program.is_function else program.steps[0].line
         return Span(code.co_filename, loop.line if loop else first)
+
+    def last_call(self) -> float:
+        """Returns, once, the seconds that the last timed call spent, if it stayed in Python."""
+        stopwatch, self.stopwatch = self.stopwatch, None
+        self.reaches_native_code |= stopwatch is not None and stopwatch.saw_native_code
+        return stopwatch.seconds if stopwatch and not self.reaches_native_code else 0.0
 
     def outgrow(self, variant: Variant) -> None:
         """Has a variant captured again, with what has been learnt since."""

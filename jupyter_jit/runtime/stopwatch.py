@@ -26,6 +26,9 @@ class Stopwatch:
 
     @property
     def seconds(self) -> float:
-        """How long the call took, or zero if it is not over or some of it ran natively."""
-        (start, runs_before), (end, runs_after) = self._readings[0], self._readings[-1]
-        return end - start if runs_before == runs_after else 0.0
+        """How long the call took, or zero if it is not over."""
+        return self._readings[-1][0] - self._readings[0][0]
+
+    @property
+    def saw_native_code(self) -> bool:
+        return bool(self._readings[-1][1] != self._readings[0][1])

@@ -70,6 +70,10 @@ class Variant:
         return self.leaves.setdefault(point, exit_function(self.captured, self.entry, point))
 
     @cached_property
+    def changed(self) -> Callable[[list[Any]], bool]:
+        return self.captured.assumptions.changed("variant.stale", variant=self)
+
+    @cached_property
     def operations(self) -> set[str]:
         return {op.name for op in self.captured.function.walk()}
 
