@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 _HEAT_OF_A_CALL, _WORTH_TIMING = 20e-6, 100e-6
 # An inner loop waits so many times longer, for the loop around it to take it in.
 _DEFERENCE = 4
+# A function waits for so many calls, for the code that calls it to do the same.
+_MOST_WAITS = 12
 # A loop is hot after so many iterations that go into native code and come back.
 _ROUND_TRIPS = 25
 # Entries in vain after which a probe stops looking even at those, by default and when eager.
@@ -54,7 +56,7 @@ class Probe:
     """`outer` is the probe of the enclosing loop. `cpython.patch` describes the protocol."""
 
     __slots__ = (
-        "_bindings", "_last", "_misses", "_runs", "_strikes", "entry", "nap",
+        "_bindings", "_last", "_misses", "_runs", "_strikes", "_waits", "entry", "nap",
         "on_entry", "on_repeat", "outer", "region", "unit",
     )  # fmt: skip
 
@@ -66,7 +68,7 @@ class Probe:
         self.on_entry = self.on_repeat = True
         self.nap = 0.0
         self._bindings: list[Binding] = []
-        self._misses = self._strikes = self._runs = 0
+        self._misses = self._strikes = self._runs = self._waits = 0
         # When Python last passed here, or zero if it has not been running since.
         self._last = 0.0
 
@@ -145,18 +147,20 @@ class Probe:
         return self.region.heat >= limits.hot_seconds * (_DEFERENCE if defers else 1)
 
     def _awaits_caller(self, frame: FrameType) -> bool:
-        """Whether this function is called from a loop that is about to take it in."""
-        if self.entry.loop or self.unit.options.at_first_use:
+        """Whether this function is called from code that is about to take it in."""
+        if self.entry.loop or self.unit.options.at_first_use or self._waits >= _MOST_WAITS:
             return False
         for caller, line in islice(traceback.walk_stack(frame), 1, limits.max_inline_depth):
-            for probe in caller.f_code.co_consts:
-                loop = probe.entry.loop if isinstance(probe, Probe) else None
-                if loop and loop.line <= line <= loop.last_line and probe._is_undecided():
-                    return True
+            probes = (each for each in caller.f_code.co_consts if isinstance(each, Probe))
+            if any(probe._is_warming_at(line) for probe in probes):
+                self._waits += 1
+                return True
         return False
 
-    def _is_undecided(self) -> bool:
-        return self.on_repeat and not self.region.variants
+    def _is_warming_at(self, line: int) -> bool:
+        loop, region = self.entry.loop, self.region
+        is_running = loop.line <= line <= loop.last_line if loop else region.stopwatch is not None
+        return is_running and self.on_repeat and not region.variants
 
     def _hurry_outermost(self) -> None:
         """The loops around a hot one are hot. Only the outermost of them is worth compiling."""
