@@ -104,6 +104,8 @@ class Captured:
     stops: list[int] = field(default_factory=list)
     # The causes that are lost bets. See `guesses.py`.
     bets: dict[int, Wager] = field(default_factory=dict)
+    # The steps that NumPy would have performed, and whether any of them takes a loop.
+    array_sites: set[Site] = field(default_factory=set)
     has_array_loops: bool = False
     declined: Stop | None = None
 

@@ -17,7 +17,7 @@ from jupyter_jit.runtime import interrupts
 _ITERATIONS, _SECONDS = 300, 0.02
 # What native code must save, as a multiple of what its calls add and of what they take.
 _MARGIN, _SHARE = 1.5, 0.1
-# The share that it is taken to save of a call that it no longer makes, beyond the nanoseconds that
+# The share that it is taken to save of an operation on whole arrays, beyond the nanoseconds that
 # `savings` and the trial's own clock account for.
 _REPLACED, _BRIEF = 0.5, 2000
 
@@ -109,6 +109,6 @@ class Trial(Evaluated):
         costs = {call.site: call.cost for call in captured.calls}
         added = sum(cost * self._calls[site] for site, cost in costs.items())
         inside = sum(self._fastest.get(site, 0) * self._calls[site] for site in costs)
-        gone = ((site, took) for site, took in self._fastest.items() if site not in costs)
-        replaced = sum(max(took - _BRIEF, 0) * self._calls[site] for site, took in gone)
+        gone = (self._fastest.keys() & captured.array_sites) - costs.keys()
+        replaced = sum(max(self._fastest[site] - _BRIEF, 0) * self._calls[site] for site in gone)
         return saved + _REPLACED * replaced > _MARGIN * added + _SHARE * inside

@@ -13,8 +13,11 @@ pytestmark = pytest.mark.parametrize("name", kernels.NAMES)
 def test_a_kernel_gives_numpys_results_under_the_magic(name, notebook):
     module = kernels.load(name)
     kernel = kernels.define(module, notebook.shell, "%%jit --eager")
+    before = jupyter_jit.stats()["native_runs"]
     assert_agrees(kernel(*module.inputs(TINY)), module.kernel(*module.inputs(TINY)), name)
-    assert jupyter_jit.explain(kernel).regions
+    assert jupyter_jit.stats()["native_runs"] > before
+    (variant,) = jupyter_jit.explain(kernel).regions[0].variants
+    assert not variant.calls
 
 
 def test_the_numba_forms_give_numpys_results(name):

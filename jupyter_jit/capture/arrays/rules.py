@@ -79,6 +79,8 @@ def _attempt(tracer: Tracer, rule: Rule | None, /, *args: Sym, **keywords: Sym) 
         # What the rule has defined on the way is not needed.
         tracer.path.owed = owed
         _silence(block, emitted)
+    else:
+        tracer.out.array_sites.add(tracer.site)
     return result
 
 
