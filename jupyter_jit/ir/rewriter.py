@@ -12,7 +12,6 @@ from contextlib import contextmanager
 
 from jupyter_jit.ir.builder import Builder
 from jupyter_jit.ir.nodes import Block, Function, Op, State, Value
-from jupyter_jit.ir.types import Type
 
 
 class Rewriter:
@@ -103,24 +102,6 @@ class Rewriter:
         op.operands = list(operands)
         self.edits += 1
 
-    def add_carried(self, loop: Op, initial: Value, next: Callable[[Op, Value], Value]) -> Value:
-        """Returns a new carried value. `next(a_yield, carried)` says what each back edge passes.
-
-        A counted loop also gains a last result.
-        """
-        carried = Value(initial.type, loop, initial.name)
-        loop.operands.append(initial)
-        loop.body.params.append(carried)
-        if loop.name == "for":
-            loop.add_results(initial.type)
-        self._extend_yields(loop, lambda jump: next(jump, carried))
-        return carried
-
-    def add_result(self, scope: Op, type: Type, value: Callable[[Op], Value]) -> Value:
-        """Returns a new result of a scope. `value(a_yield)` says what each yield passes."""
-        self._extend_yields(scope, value)
-        return scope.add_results(type)[0]
-
     def remove_carried(self, loop: Op, positions: Collection[int]) -> None:
         """Drops carried values, by their places in `loop.carried`, and the results they become."""
         _remove(loop.operands, positions, len(loop.operands) - len(loop.carried))
@@ -176,11 +157,6 @@ class Rewriter:
                 for op in ops:
                     op.state = state
         self._replacements.clear()
-
-    def _extend_yields(self, target: Op, value: Callable[[Op], Value]) -> None:
-        for jump in self.yields(target):
-            jump.operands.append(value(jump))
-        self.edits += 1
 
     def _adopt(self, block: Block, ops: list[Op]) -> None:
         for op in ops:

@@ -85,21 +85,18 @@ def test_the_rewriter_keeps_track_of_places():
         assert rewriter.yields(loop) == []
 
 
-def test_carried_values_come_and_go():
-    function = parse(SUM)
-    loop = function.body.ops[0]
+def test_carried_values_go():
+    text = "{} = for ^l 0, 9, 0, {} -> (%i: i64, {}) {{ yield ^l {} }} \n return"
+    function = parse(text.format("%a: i64, %b: i64", "0, -1", "%c: i64, %d: i64", "%i, %d"))
     with Rewriter(function) as rewriter:
-        rewriter.add_carried(loop, const(-1), lambda jump, carried: loop.index)
-        verify(function)
-        assert loop.initial == [const(0), const(-1)]
-        rewriter.remove_carried(loop, {1})
-    assert equal(function, parse(SUM))
+        rewriter.remove_carried(function.body.ops[0], {1})
+    verify(function)
+    assert equal(function, parse(text.format("%a: i64", "0", "%c: i64", "%i")))
 
 
-def test_scope_results_come_and_go():
-    function = parse("%1: f64 = scope ^s { yield ^s %x } \n return")
+def test_scope_results_go():
+    function = parse("%1: f64, %2: i64 = scope ^s { yield ^s %x, 4 } \n return")
     with Rewriter(function) as rewriter:
-        rewriter.add_result(function.body.ops[0], I64, lambda jump: const(4))
         rewriter.remove_results(function.body.ops[0], {0})
     assert equal(function, parse("%1: i64 = scope ^s { yield ^s 4 } \n return"))
 
