@@ -83,10 +83,6 @@ def _constant(value: object) -> Steps:
 
 def _common_constant(at: Cursor) -> Steps:
     value = versions.COMMON_CONSTANTS[at.arg]
-    if value in (any, all):
-        # It is only compared with what the name means, to choose between a call and the same
-        # written out as a loop. Capture has a rule for the call.
-        return [("const", None)]
     raises = isinstance(value, type) and issubclass(value, BaseException)
     return _unsupported("`raise`") if raises else [("const", value)]
 
