@@ -209,6 +209,27 @@ none:
   ret ptr null
 }
 
+; Writes to each page that starts in this range, and changes nothing. A page of new zeros that is read
+; first faults twice, and the second time interrupts every other thread.
+define internal void @jj_claim_pages(ptr %data, i64 %bytes) alwaysinline {
+start:
+  %address = ptrtoint ptr %data to i64
+  %negated = sub i64 0, %address
+  %first = and i64 %negated, 4095
+  br label %head
+head:
+  %offset = phi i64 [%first, %start], [%next, %touch]
+  %more = icmp slt i64 %offset, %bytes
+  br i1 %more, label %touch, label %done
+touch:
+  %page = getelementptr i8, ptr %data, i64 %offset
+  cmpxchg volatile ptr %page, i8 0, i8 0 monotonic monotonic
+  %next = add i64 %offset, 4096
+  br label %head
+done:
+  ret void
+}
+
 ; Copies strided elements to a packed buffer, or back. Returns the end of what it used of the buffer.
 define ptr @jj_pack(ptr %buffer, ptr %data, i64 %rank, ptr %shape, ptr %strides, i64 %itemsize, i1 %back) {
 start:
@@ -237,6 +258,7 @@ body:
 copy:
   %target = select i1 %back, ptr %spread, ptr %packed
   %source = select i1 %back, ptr %packed, ptr %spread
+  call void @jj_claim_pages(ptr %spread, i64 %bytes)
   call void @llvm.memcpy.p0.p0.i64(ptr %target, ptr %source, i64 %bytes, i1 false)
   %after = getelementptr i8, ptr %packed, i64 %bytes
   br label %head
