@@ -2,8 +2,8 @@
 
 from jupyter_jit.analysis.affine import Affine, Forms
 from jupyter_jit.analysis.dependences import indices
-from jupyter_jit.analysis.writes import DIRECT_WRITERS, base_of
-from jupyter_jit.ir import VIEWS, Effect, Function, Op, Value
+from jupyter_jit.analysis.writes import DIRECT_WRITERS
+from jupyter_jit.ir import VIEWS, Effect, Function, Op, Value, base_of
 
 LOCAL_USES = ("load", "dim", "overlap", "check", "alloc", "poll", *VIEWS, *DIRECT_WRITERS)
 """These hand an array on to nothing but, at an exit, to Python."""

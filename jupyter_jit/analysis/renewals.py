@@ -12,8 +12,8 @@ from dataclasses import dataclass, field, replace
 from jupyter_jit.analysis.dependences import indices
 from jupyter_jit.analysis.intervals import split_offset
 from jupyter_jit.analysis.memory import LOCAL_USES, accesses, is_array_loop, nest_of
-from jupyter_jit.analysis.writes import DIRECT_WRITERS, WRITERS, base_of
-from jupyter_jit.ir import Block, Const, Op, Value, const
+from jupyter_jit.analysis.writes import DIRECT_WRITERS, WRITERS
+from jupyter_jit.ir import Block, Const, Op, Value, base_of, const
 
 # What stays as it was must be copied after all, so it may be no wider than this on any axis.
 _MARGINS = 16

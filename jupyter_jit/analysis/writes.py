@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from jupyter_jit.analysis.intervals import split_offset
-from jupyter_jit.ir import OPERATIONS, VIEWS, Block, Const, Effect, Function, Op, Value
+from jupyter_jit.ir import OPERATIONS, Block, Const, Effect, Function, Op, Value, base_of
 
 WRITERS = {name for name, entry in OPERATIONS.items() if entry.effects & Effect.WRITES_ARRAYS}
 # These write their first operand and nothing else.
@@ -41,13 +41,6 @@ def writes_within(function: Function) -> dict[Op, list[Op]]:
 
     collect([function.body])
     return within
-
-
-def base_of(array: Value) -> Value:
-    """Returns the array that this one is a view of, or itself."""
-    while array.op and array.op.name in VIEWS:
-        array = array.op.operands[0]
-    return array
 
 
 def may_change(write: Op, element: Element) -> bool:

@@ -3,7 +3,7 @@
 from jupyter_jit.ir.builder import Builder, Operand, const
 from jupyter_jit.ir.cloning import clone, clone_ops, equal
 from jupyter_jit.ir.folding import FALSE, TRUE, fold
-from jupyter_jit.ir.nodes import Block, Const, Function, Op, State, Value
+from jupyter_jit.ir.nodes import Block, Const, Function, Op, State, Value, base_of
 from jupyter_jit.ir.operations import OPERATIONS, VIEWS, Effect
 from jupyter_jit.ir.rewriter import Rewriter, Rule, apply_rules
 from jupyter_jit.ir.text import from_text, to_text
@@ -39,6 +39,7 @@ __all__ = [
     "Value",
     "Visitor",
     "apply_rules",
+    "base_of",
     "clone",
     "clone_ops",
     "const",

@@ -13,11 +13,11 @@ from __future__ import annotations
 
 import itertools
 import struct
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from jupyter_jit.ir.operations import OPERATIONS, Effect, Operation
+from jupyter_jit.ir.operations import OPERATIONS, VIEWS, Effect, Operation
 from jupyter_jit.ir.types import Array, Scalar, Type
 from jupyter_jit.report import Span
 
@@ -209,3 +209,10 @@ class Function:
 
     def walk(self) -> Iterator[Op]:
         return self.body.walk()
+
+
+def base_of(array: Value, through: Collection[str] = VIEWS) -> Value:
+    """Returns the array that this one is a view of, or itself."""
+    while array.op and array.op.name in through:
+        array = array.op.operands[0]
+    return array

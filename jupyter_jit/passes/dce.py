@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from jupyter_jit.analysis.merges import incoming, merged, position_of
-from jupyter_jit.analysis.writes import DIRECT_WRITERS, base_of
-from jupyter_jit.ir import OPERATIONS, Block, Const, Effect, Function, Op, Rewriter, Value
+from jupyter_jit.analysis.writes import DIRECT_WRITERS
+from jupyter_jit.ir import OPERATIONS, Block, Const, Effect, Function, Op, Rewriter, Value, base_of
 
 _SEEN = Effect.WRITES_ARRAYS | Effect.WRITES_OBJECTS | Effect.WARNS | Effect.EXITS
 # A `while` may never end. A poll matters only as long as its loop does.

@@ -4,7 +4,7 @@ from functools import partial, reduce
 from typing import Any, NamedTuple
 
 from jupyter_jit.analysis.renewals import Renewal
-from jupyter_jit.analysis.writes import DIRECT_WRITERS, base_of
+from jupyter_jit.analysis.writes import DIRECT_WRITERS
 from jupyter_jit.ir import (
     FALSE,
     TRUE,
@@ -15,6 +15,7 @@ from jupyter_jit.ir import (
     Op,
     State,
     Value,
+    base_of,
     clone_ops,
     const,
 )

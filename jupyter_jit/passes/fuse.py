@@ -7,8 +7,7 @@ next in registers, and `dce` drops a temporary array that nothing reads any more
 
 from jupyter_jit.analysis.affine import Affine, Forms
 from jupyter_jit.analysis.memory import Memory, accesses, is_array_loop, nest_of, subscripts
-from jupyter_jit.analysis.writes import base_of
-from jupyter_jit.ir import Block, Function, Op, Rewriter, Value, clone_ops
+from jupyter_jit.ir import Block, Function, Op, Rewriter, Value, base_of, clone_ops
 from jupyter_jit.passes import cse, licm
 from jupyter_jit.passes.unflatten import unflatten
 

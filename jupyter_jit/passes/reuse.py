@@ -6,8 +6,8 @@ In `e = np.exp(x); e / e.sum()`, the quotient takes the memory of `e`.
 from collections import defaultdict
 
 from jupyter_jit.analysis.memory import LOCAL_USES, accesses, is_array_loop
-from jupyter_jit.analysis.writes import base_of, element_of
-from jupyter_jit.ir import Array, Function, Op, Rewriter, Value
+from jupyter_jit.analysis.writes import element_of
+from jupyter_jit.ir import Array, Function, Op, Rewriter, Value, base_of
 
 
 def run(function: Function) -> None:

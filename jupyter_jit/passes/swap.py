@@ -10,8 +10,7 @@ from itertools import chain
 from jupyter_jit.analysis import renewals
 from jupyter_jit.analysis.aliases import Aliases
 from jupyter_jit.analysis.renewals import Renewal
-from jupyter_jit.analysis.writes import base_of
-from jupyter_jit.ir import TRUE, Array, Block, Builder, Function, Op, Value, clone_ops
+from jupyter_jit.ir import TRUE, Array, Block, Builder, Function, Op, Value, base_of, clone_ops
 from jupyter_jit.passes import cse, licm, simplify
 from jupyter_jit.passes.diversion import ACCESSES, divert
 

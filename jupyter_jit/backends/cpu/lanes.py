@@ -96,7 +96,7 @@ class Lanes:
         return self.w.op("and", mask, condition) if mask else condition
 
     def abandon_if(self, condition: Reg, mask: Mask) -> None:
-        hit = scalars.any_lane(self.w, self.both(mask, condition)) if condition.lanes else condition
+        hit = self.w.any_lane(self.both(mask, condition)) if condition.lanes else condition
         self.w.jump_if(hit, self.abandon, rarely=True)
 
     def block(self, block: Block, mask: Mask) -> None:
@@ -107,7 +107,7 @@ class Lanes:
             self._test(ops, mask)
             if (remaining := _RULES[last.name](self, last, mask)) is not None:
                 mask = remaining
-                w.jump_if(w.not_(scalars.any_lane(w, mask)), end)
+                w.jump_if(w.not_(w.any_lane(mask)), end)
         w.jump(end)
         w.block(end)
 
@@ -237,7 +237,7 @@ class Lanes:
             if holds.lanes and all(self._is_trivial(each) for each in block.ops):
                 self.block(block, taken)
                 continue
-            with w.when(scalars.any_lane(w, taken) if holds.lanes and taken else holds):
+            with w.when(w.any_lane(taken) if holds.lanes and taken else holds):
                 self.block(block, taken)
 
     def _is_trivial(self, op: Op) -> bool:
@@ -267,7 +267,7 @@ class Lanes:
             finished.set(active)
             w.jump_if(w.op("icmp sge", index, hi), done)
         if not steady:
-            w.jump_if(w.not_(scalars.any_lane(w, active)), done)
+            w.jump_if(w.not_(w.any_lane(active)), done)
         meeting.mask.set(self.nobody)
         self.bound.update(zip(op.carried, (v.get() for v in meeting.variables), strict=True))
         if op.name == "for":

@@ -65,13 +65,9 @@ def _overflows(w: Writer, op: Op, a: Reg, b: Reg) -> Reg:
     # No vector instruction has the answer, but an estimate in doubles nearly always rules it out.
     estimate = w.op("fmul", w.convert("sitofp", a, "double"), w.convert("sitofp", b, "double"))
     answer = w.holding(Reg("i1", "zeroinitializer", a.lanes))
-    with w.when(any_lane(w, w.op("fcmp oge", w.intrinsic("fabs", estimate), 2.0**62)), rarely=True):
+    with w.when(w.any_lane(w.op("fcmp oge", w.intrinsic("fabs", estimate), 2.0**62)), rarely=True):
         answer.set(overflows(w, operation, a, b))
     return answer.get()
-
-
-def any_lane(w: Writer, mask: Reg) -> Reg:
-    return w.any_lane(mask)
 
 
 def _divide(w: Writer, op: Op, a: Reg, b: Reg) -> Reg:

@@ -11,6 +11,7 @@ from jupyter_jit.ir import Const, Scalar, Value
 from jupyter_jit.ir.types import scalar_of
 
 YES, NO = Num.of(True), Num.of(False)
+FIRST_AXIS = Num.of(0)
 
 
 def is_index(symbol: Sym) -> bool:

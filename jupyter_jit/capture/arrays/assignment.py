@@ -31,7 +31,7 @@ from jupyter_jit.capture.arrays.virtual import Read
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import AnyArray, Arr, Lazy, Sym
 from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.ir import FALSE, I64, VIEWS, Block, Const, Effect, Scalar, Value
+from jupyter_jit.ir import FALSE, I64, Block, Const, Effect, Scalar, Value, base_of
 
 # In elements. Below this, a temporary array stays in the cache, and a loop swaps it in uncopied.
 _BEYOND_THE_CACHE = 200_000
@@ -62,7 +62,7 @@ def assign(
 
 def _is_spread(tracer: Tracer, array: Value) -> bool:
     """Whether no two elements share memory, as those of sliding windows do. May add a bet."""
-    root = _root(array, (*VIEWS, "relax"))
+    root = base_of(array)
     return root.array.layout in "CF" or guesses.bet(
         tracer, tracer.op("not", tracer.op("overlap", root)), reasons.OVERLAP
     )
@@ -192,23 +192,17 @@ def is_clear(tracer: Tracer, target: Value, read: Read) -> bool:
     """Whether a loop that writes the target leaves alone what it has yet to read. May add a bet."""
     if read.aligned and _is_same(tracer, target, read.array):
         return True
-    roots = _root(target, VIEWS), _root(read.array, VIEWS)
+    roots = base_of(target), base_of(read.array)
     older, newer = sorted(roots, key=lambda root: (root.op is not None, root.serial))
     if newer is not older and newer.made_by("alloc"):
         return True
-    if _is_same(tracer, _root(target, ["view"]), _root(read.array, ["view"])):
+    if _is_same(tracer, base_of(target, ["view"]), base_of(read.array, ["view"])):
         return guesses.bet(tracer, _are_disjoint(tracer, target, read.array), reasons.OVERLAP)
     examples = [guesses.guess(tracer, root) for root in roots]
     if all(type(each) is np.ndarray for each in examples) and np.may_share_memory(*examples):
         return False
     overlaps = tracer.op("overlap", target, read.array)
     return guesses.bet(tracer, tracer.op("not", overlaps), reasons.OVERLAP)
-
-
-def _root(array: Value, through: Sequence[str]) -> Value:
-    while array.op and array.op.name in through:
-        array = array.op.operands[0]
-    return array
 
 
 def _in_root(tracer: Tracer, array: Value, index: Index) -> Index:
@@ -225,7 +219,7 @@ def _in_root(tracer: Tracer, array: Value, index: Index) -> Index:
 def _offset(tracer: Tracer, target: Value, read: Read, axis: int) -> int | None:
     """Returns how many rows ahead of the one that is written the read is, if that is fixed."""
     views, rank = (target, read.array), target.array.rank
-    if not read.aligned or not _is_same(tracer, *(_root(view, ["view"]) for view in views)):
+    if not read.aligned or not _is_same(tracer, *(base_of(view, ["view"]) for view in views)):
         return None
     # At any index, the two must be as far apart on the root's axis that runs along this one.
     index = tuple(Value(I64) for _ in range(rank))

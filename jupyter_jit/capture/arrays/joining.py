@@ -6,7 +6,7 @@ import numpy as np
 
 from jupyter_jit.capture import guesses, reasons
 from jupyter_jit.capture.arrays import assembling, creation, elementwise, rearranging, shaping
-from jupyter_jit.capture.arrays.arguments import axis_of, whole_number
+from jupyter_jit.capture.arrays.arguments import FIRST_AXIS, axis_of, whole_number
 from jupyter_jit.capture.arrays.model import Operand, rank_of, shape_of
 from jupyter_jit.capture.arrays.table import Table
 from jupyter_jit.capture.numbers import Num
@@ -14,8 +14,6 @@ from jupyter_jit.capture.symbols import NONE, AnyArray, Lst, Sym, Tup, integer
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.ir import Scalar
 from jupyter_jit.ir.types import scalar_of
-
-_FIRST_AXIS = integer(0)
 
 Adapter = Callable[[Tracer, Sym], AnyArray | None]
 
@@ -59,13 +57,13 @@ def _join(tracer: Tracer, arrays: Sequence[AnyArray], axis: Sym) -> AnyArray | N
     return assembling.joined(tracer, arrays, along, _element(arrays))
 
 
-def _concatenate(tracer: Tracer, arrays: Sym, /, axis: Sym = _FIRST_AXIS) -> AnyArray | None:
+def _concatenate(tracer: Tracer, arrays: Sym, /, axis: Sym = FIRST_AXIS) -> AnyArray | None:
     if axis == NONE:
-        return _join(tracer, _each(tracer, arrays, _line), _FIRST_AXIS)
+        return _join(tracer, _each(tracer, arrays, _line), FIRST_AXIS)
     return _join(tracer, _each(tracer, arrays, creation.as_array), axis)
 
 
-def _stack(tracer: Tracer, arrays: Sym, axis: Sym = _FIRST_AXIS) -> AnyArray | None:
+def _stack(tracer: Tracer, arrays: Sym, axis: Sym = FIRST_AXIS) -> AnyArray | None:
     given = _each(tracer, arrays, creation.as_array)
     if not given or (along := axis_of(tracer, axis, rank_of(given[0]) + 1)) is None:
         return None
@@ -78,7 +76,7 @@ def _hstack(tracer: Tracer, tup: Sym) -> AnyArray | None:
 
 
 def _vstack(tracer: Tracer, tup: Sym) -> AnyArray | None:
-    return _join(tracer, _each(tracer, tup, _matrix([None, 0])), _FIRST_AXIS)
+    return _join(tracer, _each(tracer, tup, _matrix([None, 0])), FIRST_AXIS)
 
 
 def _column_stack(tracer: Tracer, tup: Sym) -> AnyArray | None:
@@ -90,7 +88,7 @@ def _append(tracer: Tracer, arr: Operand, values: Operand, axis: Sym = NONE) -> 
 
 
 def _split(
-    tracer: Tracer, ary: AnyArray, indices_or_sections: Sym, axis: Sym = _FIRST_AXIS
+    tracer: Tracer, ary: AnyArray, indices_or_sections: Sym, axis: Sym = FIRST_AXIS
 ) -> Sym | None:
     count, along = whole_number(tracer, indices_or_sections), axis_of(tracer, axis, rank_of(ary))
     if along is None or count is None or not 0 < count <= guesses.SHORT:

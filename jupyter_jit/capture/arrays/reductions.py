@@ -6,7 +6,7 @@ import numpy as np
 
 from jupyter_jit.capture import guesses, reasons
 from jupyter_jit.capture.arrays import folds
-from jupyter_jit.capture.arrays.arguments import NO, YES, axes_of, dtype_of
+from jupyter_jit.capture.arrays.arguments import FIRST_AXIS, NO, YES, axes_of, dtype_of
 from jupyter_jit.capture.arrays.folds import Fold
 from jupyter_jit.capture.arrays.model import (
     ZERO,
@@ -19,7 +19,7 @@ from jupyter_jit.capture.arrays.reducing import reduce
 from jupyter_jit.capture.arrays.table import Table
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.signatures import Rule
-from jupyter_jit.capture.symbols import NONE, AnyArray, Known, Sym, Tup, integer
+from jupyter_jit.capture.symbols import NONE, AnyArray, Known, Sym, Tup
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.ir import BOOL, I64, Scalar, Value
 from jupyter_jit.ir.types import U64
@@ -106,11 +106,10 @@ _OF_UFUNCS = {
     np.minimum: "min",
     np.maximum: "max",
 }
-_FIRST_AXIS = integer(0)
 
 
 def _reduce(
-    tracer: Tracer, ufunc: Known, array: AnyArray, /, axis: Sym = _FIRST_AXIS, *, keepdims: Sym = NO
+    tracer: Tracer, ufunc: Known, array: AnyArray, /, axis: Sym = FIRST_AXIS, *, keepdims: Sym = NO
 ) -> Sym | None:
     name = _OF_UFUNCS.get(ufunc.value)
     return _METHODS[name](tracer, array, axis, keepdims=keepdims) if name else None

@@ -7,7 +7,7 @@ import numpy as np
 
 from jupyter_jit.capture import guesses, numbers, reasons
 from jupyter_jit.capture.arrays import memory, nests, reductions, shaping, virtual
-from jupyter_jit.capture.arrays.arguments import axis_of, dtype_of
+from jupyter_jit.capture.arrays.arguments import FIRST_AXIS, axis_of, dtype_of
 from jupyter_jit.capture.arrays.model import (
     ONE,
     ZERO,
@@ -27,12 +27,11 @@ from jupyter_jit.capture.arrays.nests import State
 from jupyter_jit.capture.arrays.table import Table
 from jupyter_jit.capture.numbers import Num, casts
 from jupyter_jit.capture.signatures import Rule
-from jupyter_jit.capture.symbols import NONE, AnyArray, Arr, Known, Sym, integer
+from jupyter_jit.capture.symbols import NONE, AnyArray, Arr, Known, Sym
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.ir import Scalar, Value
 from jupyter_jit.ir.types import F16
 
-_FIRST_AXIS = integer(0)
 _TOTALS = {np.add: "add", np.multiply: "mul"}
 # The kinds of element that each ufunc is accumulated in.
 _KINDS: dict[np.ufunc, str] = {
@@ -141,7 +140,7 @@ def _cumulative(ufunc: np.ufunc) -> Rule:
 
 
 def _accumulate(
-    tracer: Tracer, ufunc: Known, array: AnyArray, /, axis: Sym = _FIRST_AXIS, dtype: Sym = NONE
+    tracer: Tracer, ufunc: Known, array: AnyArray, /, axis: Sym = FIRST_AXIS, dtype: Sym = NONE
 ) -> Sym | None:
     along = axis_of(tracer, axis, rank_of(array))
     return None if along is None else _scan(tracer, ufunc.value, array, along, dtype)
