@@ -3,11 +3,13 @@
 from jupyter_jit.report.model import (
     FORMAT_VERSION,
     GuardReport,
+    Launch,
     LoopReport,
     RegionReport,
     Report,
     Stop,
     Timing,
+    Transfers,
     VariantReport,
     Verdict,
 )
@@ -16,6 +18,7 @@ from jupyter_jit.report.reasons import Reason, Span
 __all__ = [
     "FORMAT_VERSION",
     "GuardReport",
+    "Launch",
     "LoopReport",
     "Reason",
     "RegionReport",
@@ -23,6 +26,7 @@ __all__ = [
     "Span",
     "Stop",
     "Timing",
+    "Transfers",
     "VariantReport",
     "Verdict",
 ]

@@ -29,10 +29,30 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class Launch:
+    """How often a loop was launched on the GPU, and its largest grid: `blocks` of `threads`."""
+
+    count: int
+    blocks: int
+    threads: int
+
+
+@dataclass(frozen=True)
+class Transfers:
+    """Copies of arrays to the GPU and back, and their total sizes."""
+
+    uploads: int = 0
+    downloads: int = 0
+    bytes_up: int = 0
+    bytes_down: int = 0
+
+
+@dataclass(frozen=True)
 class LoopReport:
     """One native loop. A variant lists its loops outermost first; `depth` gives the tree.
 
     One that stands for operations on whole arrays has the lines that it computes in `fused`.
+    `gpu` is None unless the GPU was considered.
     """
 
     span: Span
@@ -40,6 +60,8 @@ class LoopReport:
     vector: Verdict
     parallel: Verdict
     fused: tuple[Span, ...] = ()
+    gpu: Verdict | None = None
+    launch: Launch | None = None
 
 
 @dataclass(frozen=True)
@@ -53,12 +75,17 @@ class Stop:
 
 @dataclass(frozen=True)
 class Timing:
-    """Seconds spent on a variant. `native` includes the Python calls made from native code."""
+    """Seconds spent on a variant.
+
+    `native` includes the Python calls made from native code, and the GPU's `kernel` and `transfer`.
+    """
 
     capture: float = 0.0
     passes: float = 0.0
     compile: float = 0.0
     native: float = 0.0
+    kernel: float = 0.0
+    transfer: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -67,7 +94,8 @@ class VariantReport:
 
     `declined` says why it runs in Python, and is None if it is native. `trigger` is the failed
     guard that led to it. `calls` are the lines that call into Python while the code around them
-    stays native, and `stops` those where Python takes over. `ir` and `asm` are given on request.
+    stays native, and `stops` those where Python takes over. `transfers` is None unless it runs on
+    the GPU. `ir`, `asm` and `cuda` are given on request.
     """
 
     guards: list[GuardReport]
@@ -81,6 +109,8 @@ class VariantReport:
     timing: Timing = Timing()
     ir: str | None = None
     asm: str | None = None
+    transfers: Transfers | None = None
+    cuda: str | None = None
 
 
 @dataclass(frozen=True)
