@@ -33,7 +33,7 @@ class _Cell:
 
 
 class CompileHook:
-    """`start` takes a cell's name and the text of its options, and returns its unit."""
+    """`start` takes a cell's file name and the text of its options, and returns its unit."""
 
     def __init__(self, shell: InteractiveShell, start: Callable[[str, str], Unit]) -> None:
         self._shell = shell
@@ -71,7 +71,7 @@ class CompileHook:
             def __call__(self, source: Any, filename: str, *args: Any, **kwargs: Any) -> CodeType:
                 plain = super().__call__
                 return hook._compile(
-                    self, source, filename, lambda file: plain(source, file, *args, **kwargs)
+                    source, filename, lambda file: plain(source, file, *args, **kwargs)
                 )
 
         return JitCompiler
@@ -97,9 +97,7 @@ class CompileHook:
             return None
         return next((self._cells[node] for node in ast.walk(tree) if node in self._cells), None)
 
-    def _compile(
-        self, compiler: CachingCompiler, tree: object, file: str, build: Callable[[str], CodeType]
-    ) -> CodeType:
+    def _compile(self, tree: object, file: str, build: Callable[[str], CodeType]) -> CodeType:
         cell = self._owner(tree)
         timed = file in _TIME_FILES or file == _TIMEIT_FILE
         if cell is None or not (timed or file == cell.file):
@@ -107,7 +105,7 @@ class CompileHook:
         if cell.unit is None:
             if timed:  # those magics keep no source, and the report shows it
                 cell.file = remember_source(self._shell, cell.source)
-            cell.unit = self._start(file_label(compiler, cell.file), cell.options)
+            cell.unit = self._start(cell.file, cell.options)
         # An embedded shell and `%%timeit` run their code with locals that are not its globals.
         top_level = self._shell.user_ns is self._shell.user_global_ns and file != _TIMEIT_FILE
         return cell.unit.patch(build(cell.file), top_level=top_level)

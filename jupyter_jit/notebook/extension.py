@@ -25,6 +25,9 @@ def load(shell: InteractiveShell) -> None:
         shell.register_magics(magics)
         undo.callback(_unregister, shell, magics)
 
+        magics.watcher.attach()
+        undo.callback(magics.watcher.close)
+
         hook = CompileHook(shell, magics.start_cell)
         hook.install()
         undo.callback(hook.uninstall)

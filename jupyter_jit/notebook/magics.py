@@ -19,6 +19,7 @@ from traitlets import Bool, Enum, Float, Int, observe
 from jupyter_jit.notebook import explaining
 from jupyter_jit.notebook.compile_hook import file_label, remember_source
 from jupyter_jit.notebook.options import TARGETS, parse_options
+from jupyter_jit.notebook.watching import Watcher
 from jupyter_jit.report import Reason
 from jupyter_jit.runtime import Unit, limits
 from jupyter_jit.views import text
@@ -53,6 +54,7 @@ class JitMagics(Magics):
     shell: InteractiveShell
 
     def __init__(self, shell: InteractiveShell) -> None:
+        self.watcher = Watcher(shell)
         self._last_cell: Unit | None = None
         self._noticed: set[Reason] = set()
         self._replaced_limits: dict[str, object] = {}
@@ -120,14 +122,15 @@ class JitMagics(Magics):
         else:
             print(text.render(report, label=lambda file: file_label(self.shell.compile, file)))
 
-    def start_cell(self, name: str, line: str) -> Unit:
+    def start_cell(self, file: str, line: str) -> Unit:
         """Returns the unit for a cell that is about to run, given the text after its `%%jit`."""
         options = parse_options(line, self, self.shell.var_expand)
-        unit = self._last_cell = Unit(name, options)
+        unit = self._last_cell = Unit(file_label(self.shell.compile, file), options, file)
         for notice in unit.notices:
             if not options.quiet and notice not in self._noticed:
                 self._noticed.add(notice)
                 print(f"%%jit: {text.sentences(notice)}", file=sys.stderr)
+        self.watcher.add(unit)
         return unit
 
     def restore_limits(self) -> None:

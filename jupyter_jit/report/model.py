@@ -4,10 +4,14 @@ Programs read it, so a field is never removed or given another meaning.
 """
 
 import json
+import operator
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
+from jupyter_jit.report.comparison import Comparison
+from jupyter_jit.report.graph import FlowGraph
 from jupyter_jit.report.reasons import Reason, Span
+from jupyter_jit.report.sources import SourceFile
 
 FORMAT_VERSION = 1
 
@@ -18,6 +22,20 @@ class GuardReport:
 
     source: str
     assumption: str
+
+
+@dataclass(frozen=True)
+class GuardFailure:
+    """A guard that did not hold: `x` "holds float64", but `found` was "an array of int32".
+
+    `variant` is the place, from 0, of the region's variant that made the assumption, or None if
+    that one has been replaced since.
+    """
+
+    source: str
+    assumption: str
+    found: str
+    variant: int | None = None
 
 
 @dataclass(frozen=True)
@@ -48,11 +66,39 @@ class Transfers:
 
 
 @dataclass(frozen=True)
+class Trips:
+    """How many iterations a loop makes each time that it starts. Either field may be unknown.
+
+    `expression` is in the user's names, such as `len(x) - 1`. `basis` says what `count` is:
+
+    - "constant": the same in every run;
+    - "capture": what it was for the values that the variant was compiled from;
+    - "remaining": what was left of it then, for a loop that may have been under way.
+
+    For operations on whole arrays, it is the number of elements.
+    """
+
+    count: int | None = None
+    expression: str | None = None
+    basis: Literal["constant", "capture", "remaining"] = "capture"
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """A variable or array that a loop only accumulates into. `name` is empty if it has none."""
+
+    name: str
+    operation: Literal["sum", "product", "min", "max", "and", "or", "xor"]
+
+
+@dataclass(frozen=True)
 class LoopReport:
     """One native loop. A variant lists its loops outermost first; `depth` gives the tree.
 
     One that stands for operations on whole arrays has the lines that it computes in `fused`.
-    `gpu` is None unless the GPU was considered.
+    `gpu` is None unless the GPU was considered. `dependence` is what ties an iteration to earlier
+    ones, if that cost the loop its threads or vectors. `fast` is set where `--fast` would pay,
+    and says what it would allow.
     """
 
     span: Span
@@ -62,6 +108,12 @@ class LoopReport:
     fused: tuple[Span, ...] = ()
     gpu: Verdict | None = None
     launch: Launch | None = None
+    trips: Trips | None = None
+    reductions: tuple[Reduction, ...] = ()
+    dependence: Reason | None = None
+    fast: Reason | None = None
+    # The lines whose code runs in it, those of inner loops and of inlined calls too.
+    lines: tuple[Span, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -75,9 +127,11 @@ class Stop:
 
 @dataclass(frozen=True)
 class Timing:
-    """Seconds spent on a variant.
+    """Seconds spent on a variant or a region.
 
     `native` includes the Python calls made from native code, and the GPU's `kernel` and `transfer`.
+    `python` is a region's time in the interpreter while it was being watched, which is until it
+    is compiled or declined. It is a lower bound, and a variant has none.
     """
 
     capture: float = 0.0
@@ -86,6 +140,46 @@ class Timing:
     native: float = 0.0
     kernel: float = 0.0
     transfer: float = 0.0
+    python: float = 0.0
+
+    @property
+    def compiling(self) -> float:
+        """All three stages of compilation."""
+        return self.capture + self.passes + self.compile
+
+    @property
+    def total(self) -> float:
+        return self.compiling + self.native + self.python
+
+    def __add__(self, other: "Timing") -> "Timing":
+        return Timing(*map(operator.add, vars(self).values(), vars(other).values()))
+
+    def __sub__(self, other: "Timing") -> "Timing":
+        return Timing(*map(operator.sub, vars(self).values(), vars(other).values()))
+
+
+@dataclass(frozen=True)
+class Period:
+    """A region's native `runs` and its time during one execution of any cell, such as `In[7]`.
+
+    `number` rises from one execution to the next, and is the same in every region.
+    """
+
+    number: int
+    label: str
+    runs: int
+    timing: Timing
+
+
+@dataclass(frozen=True)
+class PassReport:
+    """The IR after a pass, or None if the pass changed nothing. The first is named "capture".
+
+    A value keeps its number from one pass to the next, so the texts can be diffed by line.
+    """
+
+    name: str
+    ir: str | None
 
 
 @dataclass(frozen=True)
@@ -95,7 +189,10 @@ class VariantReport:
     `declined` says why it runs in Python, and is None if it is native. `trigger` is the failed
     guard that led to it. `calls` are the lines that call into Python while the code around them
     stays native, and `stops` those where Python takes over. `transfers` is None unless it runs on
-    the GPU. `ir`, `asm` and `cuda` are given on request.
+    the GPU. `ir`, `asm` and `cuda` are given on request, and `passes` and `llvm` with `ir`.
+
+    `failure` is `trigger` as data. `hits` counts the entries at which all guards held, of which
+    `runs` got some work done. `lines` are those that it compiled, in inlined calls too.
     """
 
     guards: list[GuardReport]
@@ -111,6 +208,11 @@ class VariantReport:
     asm: str | None = None
     transfers: Transfers | None = None
     cuda: str | None = None
+    hits: int = 0
+    failure: GuardFailure | None = None
+    lines: tuple[Span, ...] = ()
+    passes: list[PassReport] = field(default_factory=list)
+    llvm: str | None = None
 
 
 @dataclass(frozen=True)
@@ -119,6 +221,10 @@ class RegionReport:
 
     `state` is "cold" until the region has been worth capturing. `problem` is what keeps the whole
     region, or its further variants, in Python.
+
+    `timing` is its total, with variants that have been replaced and earlier runs of a cell with
+    the same text. `history` has the latest periods in which it ran, oldest first. `graph` is given
+    once a function, a statement or an outermost loop has had any part of it captured.
     """
 
     name: str
@@ -128,17 +234,35 @@ class RegionReport:
     state: Literal["cold", "native", "python"]
     problem: Stop | None = None
     variants: list[VariantReport] = field(default_factory=list)
+    timing: Timing = Timing()
+    history: list[Period] = field(default_factory=list)
+    graph: FlowGraph | None = None
 
 
 @dataclass(frozen=True)
 class Report:
-    """All that is known about one function or cell."""
+    """All that is known about one function or cell.
+
+    `sources` has the text that spans refer to, with the cell's or function's own first.
+    `comparison` is what `%jit_explain --compare` found.
+    """
 
     name: str
     options: dict[str, bool | int | str | None]
     regions: list[RegionReport]
     notices: list[Reason] = field(default_factory=list)
     version: int = FORMAT_VERSION
+    sources: list[SourceFile] = field(default_factory=list)
+    comparison: Comparison | None = None
+
+    def text_at(self, span: Span) -> str:
+        """Returns a line of source, or "" if the report lacks it."""
+        holders = (source for source in self.sources if source.has(span))
+        return next((source.lines[span.line - source.first_line] for source in holders), "")
+
+    def label_of(self, file: str) -> str:
+        """Returns the name that the reader knows a file by."""
+        return next((source.label for source in self.sources if source.file == file), file)
 
     def to_json(self) -> str:
         """Returns the report as JSON, with the same field names."""

@@ -6,7 +6,9 @@ share a `Region`, which owns `Variant`s. A `Binding` ties a variant to one probe
 
 from jupyter_jit.runtime.api import explain, jit
 from jupyter_jit.runtime.counters import stats
+from jupyter_jit.runtime.listings import labellers
 from jupyter_jit.runtime.options import Options, StrictError, limits
+from jupyter_jit.runtime.progress import activity
 from jupyter_jit.runtime.resting import reopen
 from jupyter_jit.runtime.units import Unit
 from jupyter_jit.runtime.variants import prepare
@@ -15,8 +17,10 @@ __all__ = [
     "Options",
     "StrictError",
     "Unit",
+    "activity",
     "explain",
     "jit",
+    "labellers",
     "limits",
     "prepare",
     "reopen",

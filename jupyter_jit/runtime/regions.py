@@ -66,6 +66,10 @@ class Region:
         first = code.co_firstlineno if program.is_function else program.steps[0].line
         return Span(code.co_filename, loop.line if loop else first)
 
+    def fingerprint(self) -> tuple[Any, ...]:
+        counts = [(variant.runs, variant.nanoseconds) for variant in self.variants.copy()]
+        return self.problem is None, counts
+
     def last_call(self) -> float:
         """Returns, once, the seconds that the last timed call spent, if it stayed in Python."""
         stopwatch, self.stopwatch = self.stopwatch, None

@@ -8,7 +8,7 @@ from jupyter_jit import cpython
 from jupyter_jit.backends import cpu
 from jupyter_jit.cpython import Entry, Program
 from jupyter_jit.report import Reason, Report
-from jupyter_jit.runtime import reporting
+from jupyter_jit.runtime import listings, reporting
 from jupyter_jit.runtime.options import Options
 from jupyter_jit.runtime.probes import Probe
 
@@ -17,10 +17,11 @@ _WORK = ("call", "call_unpacked", "binary")
 
 
 class Unit:
-    """`notices` are what the user should be told before the code runs."""
+    """`notices` are what the user should be told before the code runs. A cell has a `file`."""
 
-    def __init__(self, name: str, options: Options) -> None:
+    def __init__(self, name: str, options: Options, file: str | None = None) -> None:
         self.name = name
+        self.file = file
         self.options = options
         self.threads = options.threads or cpu.default_threads()
         self.notices = [_NO_GPU] if options.target == "gpu" else []
@@ -65,6 +66,10 @@ class Unit:
             self._probes[code, entry.start] = Probe(self, entry, outer)
         return self._probes[code, entry.start]
 
+    def fingerprint(self) -> tuple[Any, ...]:
+        """Returns something cheap that changes whenever the report does."""
+        return tuple(probe.region.fingerprint() for probe in list(self._probes.values()))
+
     def report(self, ir: bool = False, asm: bool = False, within: CodeType | None = None) -> Report:
         """Returns the report on the whole unit, or on one function of it."""
         probes = list(self._probes.values())
@@ -72,4 +77,6 @@ class Unit:
             probes = list(reporting.probes_in(within))
         regions = [reporting.describe(probe, ir=ir, asm=asm) for probe in probes]
         name = self.name if within is None else within.co_qualname
-        return Report(name, vars(self.options).copy(), regions, self.notices.copy())
+        options, notices = vars(self.options).copy(), self.notices.copy()
+        sources = listings.for_regions(regions, self.file if within is None else None)
+        return Report(name, options, regions, notices, sources=sources)

@@ -1,0 +1,128 @@
+"""What became of each line of source, and why. Every view marks lines with this."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from jupyter_jit.report import LoopReport, Reason, RegionReport, Report, Span, Stop, VariantReport
+
+Kind = Literal["python", "gpu", "parallel", "vector", "native", "cold"]
+
+WORDS: dict[Kind, str] = {
+    "python": "Python",
+    "gpu": "GPU",
+    "parallel": "parallel",
+    "vector": "vector",
+    "native": "native",
+    "cold": "not compiled yet",
+}
+"""What to call each kind of mark, the most telling first."""
+
+# Reasons for which a loop lacks vectors or threads that nobody would want to act on.
+_UNREMARKABLE = frozenset({"inner-loop", "outer-loop", "short"})
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something to say beside a line: a `title`, such as "not parallel", and the reason.
+
+    A "problem" is work left to Python, a "hint" is speed that was missed, and "good" is speed
+    that was gained. `count` is how often it has ended a native run.
+    """
+
+    title: str
+    reason: Reason
+    tone: Literal["problem", "hint", "good"]
+    count: int = 0
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A line's `kinds`, in the order of `WORDS`, and its `notes`, problems first.
+
+    A line is "native" only if it is nothing better. It is that and "python" too if only a part of
+    it, or only some of its runs, are left to Python.
+    """
+
+    kinds: tuple[Kind, ...]
+    notes: tuple[Note, ...] = ()
+
+
+def line_marks(report: Report) -> dict[Span, Mark]:
+    """Returns a mark for each line that has code in a region, or was compiled into one."""
+    kinds: dict[Span, set[Kind]] = {}
+    notes: dict[Span, list[Note]] = {}
+    variants = [variant for region in report.regions for variant in region.variants]
+    for variant in variants:
+        for span, kind in _compiled(variant):
+            kinds.setdefault(span, set()).add(kind)
+        for loop in variant.loops:
+            notes.setdefault(loop.span, []).extend(_loop_notes(loop))
+    native = set(kinds)
+
+    for title, stop in _left_to_python(report):
+        is_covered = title == "not compiled" and stop.span in native
+        if not is_covered:
+            kinds.setdefault(stop.span, set()).add("python")
+        note = Note(title, stop.reason, "hint" if is_covered else "problem", stop.count)
+        notes.setdefault(stop.span, []).append(note)
+    # What no native code covers is Python's if the compiler has been there, and else still cold.
+    for region in sorted(report.regions, key=lambda region: region.state == "cold"):
+        for span in _code_lines(report, region):
+            kinds.setdefault(span, {_remainder(region, report)})
+    return {span: _mark(kinds.get(span, {"native"}), notes.get(span, [])) for span in kinds | notes}
+
+
+def _compiled(variant: VariantReport) -> Iterator[tuple[Span, Kind]]:
+    yield from ((span, "native") for span in variant.lines)
+    for loop in variant.loops:
+        verdicts = {"vector": loop.vector, "parallel": loop.parallel, "gpu": loop.gpu}
+        for span in (loop.span, *loop.fused, *loop.lines):
+            yield span, "native"
+            for kind in WORDS:
+                if (verdict := verdicts.get(kind)) and verdict.applied:
+                    yield span, kind
+
+
+def _loop_notes(loop: LoopReport) -> Iterator[Note]:
+    ways = {"vector": loop.vector, "parallel": loop.parallel, "on the GPU": loop.gpu}
+    titles: dict[tuple[Reason, bool], list[str]] = {}
+    for way, verdict in ways.items():
+        if verdict and (verdict.applied or verdict.reason.kind not in _UNREMARKABLE):
+            title = way if verdict.applied else f"not {way}"
+            titles.setdefault((verdict.reason, verdict.applied), []).append(title)
+    for (reason, applied), words in titles.items():
+        yield Note(", ".join(words), reason, "good" if applied else "hint")
+    if loop.fast and (loop.fast, False) not in titles:
+        yield Note("--fast would pay", loop.fast, "hint")
+
+
+def _left_to_python(report: Report) -> Iterator[tuple[str, Stop]]:
+    for region in report.regions:
+        for variant in region.variants:
+            if variant.declined:
+                yield "not compiled", variant.declined
+            yield from (("calls Python", call) for call in variant.calls)
+            yield from (("Python takes over", stop) for stop in variant.stops)
+        if region.problem:
+            yield "runs in Python", region.problem
+
+
+def _remainder(region: RegionReport, report: Report) -> Kind:
+    """Returns the kind of a region's lines that no variant compiled."""
+    return "python" if region.state == "python" else "cold"
+
+
+def _code_lines(report: Report, region: RegionReport) -> Iterator[Span]:
+    for line in range(region.span.line, region.last_line + 1):
+        span = Span(region.span.file, line)
+        if report.text_at(span).strip()[:1] not in ("", "#"):
+            yield span
+
+
+def _mark(kinds: set[Kind], notes: list[Note]) -> Mark:
+    if kinds & {"vector", "parallel", "gpu"}:
+        kinds = kinds - {"native"}
+    tones = ("problem", "hint", "good")
+    ordered = sorted(dict.fromkeys(notes), key=lambda note: tones.index(note.tone))
+    return Mark(tuple(kind for kind in WORDS if kind in kinds), tuple(ordered))
