@@ -57,7 +57,7 @@ def line_marks(report: Report) -> dict[Span, Mark]:
         for span, kind in _compiled(variant):
             kinds.setdefault(span, set()).add(kind)
         for loop in variant.loops:
-            notes.setdefault(loop.span, []).extend(_loop_notes(loop))
+            notes.setdefault(loop.span, []).extend(loop_notes(loop))
     native = set(kinds)
 
     for title, stop in _left_to_python(report):
@@ -84,7 +84,7 @@ def _compiled(variant: VariantReport) -> Iterator[tuple[Span, Kind]]:
                     yield span, kind
 
 
-def _loop_notes(loop: LoopReport) -> Iterator[Note]:
+def loop_notes(loop: LoopReport) -> Iterator[Note]:
     ways = {"vector": loop.vector, "parallel": loop.parallel, "on the GPU": loop.gpu}
     titles: dict[tuple[Reason, bool], list[str]] = {}
     for way, verdict in ways.items():
