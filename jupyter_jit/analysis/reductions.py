@@ -1,5 +1,7 @@
 """Which carried values, and which arrays, a loop only accumulates into or overwrites."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from jupyter_jit.analysis import wording
@@ -43,6 +45,16 @@ def classify(loop: Op, flow: Flow) -> list[Carried]:
         if each.residues and compensation(each, carried, flow) is None:
             raise _dependent(each.value)
     return carried
+
+
+def accumulators(loop: Op) -> Iterator[Carried]:
+    """Yields the carried values that are reductions, whatever the others are."""
+    flow, yields = Flow(loop.body.walk()), loop.yields()
+    for position in range(len(loop.carried)):
+        with suppress(Declined):
+            found = _Chain(loop, position, flow).classify([y.operands[position] for y in yields])
+            if found.kind != "last":
+                yield found
 
 
 def compensation(total: Carried, carried: list[Carried], flow: Flow) -> int | None:

@@ -81,6 +81,8 @@ class _Walk:
         for index in range(block.start, block.stop):
             tracer.move_to(index)
             step = self.program.steps[index]
+            if index == block.start or step.line != self.program.steps[index - 1].line:
+                tracer.note_line()
             if jump := _JUMPS.get(step.kind):
                 return jump(self, step.arg)
             if (consumer := tracer.frame.scope.consumer) and self.program.yields(index):
@@ -124,12 +126,14 @@ class _Walk:
 
         carrying = self.loops[header] = Carrying(tracer, bounds)
         outer_loop, tracer.innermost_loop = tracer.innermost_loop, tracer.site
+        tracer.open_loops.append(tracer.span)
         with tracer.arm(carrying.op.body):
             if isinstance(iterator, Counted):
                 tracer.frame.stack[-1] = replace(iterator, index=carrying.op.index)
             carrying.begin_iteration()
             self.tree(header)
         tracer.innermost_loop = outer_loop
+        tracer.open_loops.pop()
         del self.loops[header]
         if not isinstance(iterator, Counted):
             return None

@@ -83,6 +83,15 @@ class Warning:
     messages: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Extent:
+    """The range of a loop's index, for the example values or for any."""
+
+    first: int
+    end: int
+    is_constant: bool
+
+
 @dataclass
 class Captured:
     """A region's IR, and the tables that the numbers in its attributes and states refer to."""
@@ -108,6 +117,11 @@ class Captured:
     array_sites: set[Site] = field(default_factory=set)
     has_array_loops: bool = False
     declined: Stop | None = None
+    # For the report: the user's lines that were compiled, each with the key of its program; those
+    # within each loop; and the extents of loops, by their line and whether they are over arrays.
+    lines: dict[Span, str] = field(default_factory=dict)
+    loop_lines: dict[Span, set[Span]] = field(default_factory=dict)
+    extents: dict[tuple[Span, bool], Extent] = field(default_factory=dict)
 
     def cause(self, span: Span, reason: Reason) -> int:
         self.causes.append(Stop(span, reason))

@@ -3,7 +3,7 @@
 from types import CodeType
 from typing import Any
 
-from jupyter_jit.capture import calls, control, functions, iterators, reasons
+from jupyter_jit.capture import calls, control, functions, iterators, reasons, sketches
 from jupyter_jit.capture.frames import Place, Scope
 from jupyter_jit.capture.inputs import Inputs
 from jupyter_jit.capture.knowledge import Captured, Experience
@@ -99,6 +99,7 @@ def _trace(tracer: Tracer, entry: Entry, count: int) -> None:
 
 def _conclude(tracer: Tracer) -> Captured:
     out = tracer.out
+    sketches.note_extents(tracer)
     if not tracer.productive:
         out.declined = (
             out.causes[out.stops[0]] if out.stops else Stop(tracer.span, reasons.RUNS_ONCE)

@@ -95,6 +95,7 @@ class Tracer(Emitter):
         self.meanings: dict[Hashable, Hashable] = {}
         self.first_arrivals: dict[Value, Value] = {}
         self.innermost_loop: Site | None = None
+        self.open_loops: list[Span] = []
         self.settled = True
         self.productive = False
         self.move_to(start)
@@ -111,6 +112,14 @@ class Tracer(Emitter):
         frame = self.frame
         frame.step = step
         self.span = Span(frame.scope.file, frame.scope.program.steps[step].line)
+
+    def note_line(self) -> None:
+        """Tells the report that the current line is compiled, in all the loops around it."""
+        scope = self.frame.scope
+        if self.span.line and not scope.is_library:
+            self.out.lines[self.span] = scope.program.key
+            for loop in self.open_loops:
+                self.out.loop_lines.setdefault(loop, set()).add(self.span)
 
     def push(self, *symbols: Sym) -> None:
         self.frame.stack += symbols

@@ -55,9 +55,12 @@ class Failure:
     position: int
     found: str
 
+    @property
+    def expected(self) -> str:
+        return self.guard.assumption or "is as before"
+
     def __str__(self) -> str:
-        expected = self.guard.assumption or "is as before"
-        return f"assumed that `{self.guard.source.path}` {expected}, but it is {self.found}"
+        return f"assumed that `{self.guard.source.path}` {self.expected}, but it is {self.found}"
 
 
 @lru_cache(maxsize=4096)

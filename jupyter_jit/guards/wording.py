@@ -35,13 +35,13 @@ def describe(value: Any) -> str:
         known = array_type(value)
         layout = f", {LAYOUTS[known.layout]}" if known else ""
         access = "" if value.flags.writeable else ", read-only"
-        return f"a {value.ndim}-dimensional array of {value.dtype}{layout}{access}"
+        return f"a {value.ndim}-dimensional array of {value.dtype!s:.40}{layout}{access}"
     if cls is int and not kinds.is_a(value, "int"):
         return f"an int of {value.bit_length()} bits"
     if cls in kinds.NUMBERS:
         return f"{value}, {a_class(cls)}"
     if value is None or cls is str:
-        return f"{value!r:.40}"
+        return f"{value and value[:40]!r:.40}"
     if cls in (list, tuple, dict):
         return f"{a_class(cls)} of {len(value)} items"
     if cls is types.CodeType:

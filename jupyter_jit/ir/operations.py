@@ -148,6 +148,7 @@ OPERATIONS: dict[str, Operation] = {
     # for(lo, hi, work, initial...) counts from lo up to hi, and gives the last carried values.
     # `work` is zero, or says that iterations may run in parallel and what one costs.
     # analysis/plan.py describes attrs["plan"], and the extra operands that it puts after `work`.
+    # attrs["peeled"] tells the report that the iteration before lo has been run apart.
     # A loop that stands for a NumPy operation has no poll, and may have these:
     # attrs["independent"]: no iteration touches an element that another writes, and if one exits,
     # nothing sees what any has written.

@@ -37,6 +37,11 @@ def to_text(function: Function, *, spans: bool = True) -> str:
     return _Printer(spans).function(function)
 
 
+def successive_texts() -> Callable[[Function], str]:
+    """Returns a `to_text` under which values and labels keep their numbers from call to call."""
+    return _Printer(spans=True).function
+
+
 def from_text(text: str) -> Function:
     """The inverse of `to_text`. Raises ValueError, naming the line, if the text is malformed."""
     return _Parser(text).function()
@@ -72,7 +77,8 @@ class _Printer:
 
     def function(self, function: Function) -> str:
         fast = "fast " if function.fast else ""
-        self.lines.append(f"function {fast}({self.definitions(function.body.params)}) {{")
+        self.span = NOWHERE
+        self.lines = [f"function {fast}({self.definitions(function.body.params)}) {{"]
         for op in function.body.ops:
             self.op(op, "  ")
         return "\n".join([*self.lines, "}\n"])

@@ -163,6 +163,8 @@ class Watcher:
         return max(self._shell.execution_count - 1, 0)
 
     def _begin(self, info: ExecutionInfo) -> None:
+        if not self._running:
+            runtime.begin_period(f"In[{self._shell.execution_count}]")
         self._running.append(info)
         self._adjust()
 

@@ -53,6 +53,7 @@ def _peel_for(loop: Op, rewriter: Rewriter) -> None:
         with b.inside(some):
             carried = emit_iteration(b, loop, [lo, *loop.initial])
             (rest,) = clone_ops([loop], {})
+            rest.attrs["peeled"] = True
             rest.operands[0] = b.op("add", lo, 1)
             rest.operands[-len(carried) :] = carried
             some.ops.append(rest)

@@ -72,15 +72,16 @@ class Trips:
     `expression` is in the user's names, such as `len(x) - 1`. `basis` says what `count` is:
 
     - "constant": the same in every run;
+    - "measured": the length of its range when native code last started it;
     - "capture": what it was for the values that the variant was compiled from;
-    - "remaining": what was left of it then, for a loop that may have been under way.
+    - "remaining": what was left of it when native code took over, perhaps in its middle.
 
-    For operations on whole arrays, it is the number of elements.
+    A `break` may end a loop sooner. For whole arrays, the count is over all axes that have loops.
     """
 
     count: int | None = None
     expression: str | None = None
-    basis: Literal["constant", "capture", "remaining"] = "capture"
+    basis: Literal["constant", "measured", "capture", "remaining"] = "capture"
 
 
 @dataclass(frozen=True)
@@ -130,8 +131,10 @@ class Timing:
     """Seconds spent on a variant or a region.
 
     `native` includes the Python calls made from native code, and the GPU's `kernel` and `transfer`.
-    `python` is a region's time in the interpreter while it was being watched, which is until it
-    is compiled or declined. It is a lower bound, and a variant has none.
+    `python` is a region's time in the interpreter: before it was hot, and from where it was
+    declined to the end of that call or statement, less what other regions account for. Calls in
+    quick succession and statements redone after a side exit are not timed, so it is a lower bound.
+    A variant has none.
     """
 
     capture: float = 0.0
@@ -224,7 +227,9 @@ class RegionReport:
 
     `timing` is its total, with variants that have been replaced and earlier runs of a cell with
     the same text. `history` has the latest periods in which it ran, oldest first. `graph` is given
-    once a function, a statement or an outermost loop has had any part of it captured.
+    for a function or a top-level statement, once any part of it has been captured. `lines` are
+    those of its file that have its own code. A function's `inlined` lines are those that run
+    natively as part of its callers, from any cell.
     """
 
     name: str
@@ -237,6 +242,8 @@ class RegionReport:
     timing: Timing = Timing()
     history: list[Period] = field(default_factory=list)
     graph: FlowGraph | None = None
+    lines: tuple[int, ...] = ()
+    inlined: tuple[Span, ...] = ()
 
 
 @dataclass(frozen=True)

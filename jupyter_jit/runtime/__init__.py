@@ -9,6 +9,7 @@ from jupyter_jit.runtime.counters import stats
 from jupyter_jit.runtime.listings import labellers
 from jupyter_jit.runtime.options import Options, StrictError, limits
 from jupyter_jit.runtime.progress import activity
+from jupyter_jit.runtime.regions import begin_period
 from jupyter_jit.runtime.resting import reopen
 from jupyter_jit.runtime.units import Unit
 from jupyter_jit.runtime.variants import prepare
@@ -18,6 +19,7 @@ __all__ = [
     "StrictError",
     "Unit",
     "activity",
+    "begin_period",
     "explain",
     "jit",
     "labellers",

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from jupyter_jit import cpython
 from jupyter_jit.capture import Call
 from jupyter_jit.runtime import float_errors, resting
+from jupyter_jit.runtime.clocks import spent
 from jupyter_jit.runtime.counters import counters
 from jupyter_jit.runtime.variants import Variant
 
@@ -109,7 +110,10 @@ class Binding:
             if progressed or (ended and not variant.entry.loop):
                 counters.native_runs += 1
                 variant.runs += 1
+            else:
+                variant.idle_hits += 1
             variant.nanoseconds += elapsed
+            spent.nanoseconds += elapsed
             if threads > variant.threads:
                 variant.threads = threads
             if not (ended and self._always):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import PurePath
+from typing import NamedTuple
 
 from jupyter_jit.report import RegionReport, SourceFile, Span
 
@@ -32,16 +33,35 @@ def for_regions(regions: list[RegionReport], cell: str | None) -> list[SourceFil
     ]
 
 
-def syntax(file: str) -> tuple[ast.stmt, ...]:
-    """Returns a file's statements, outer before inner, or none if it cannot be read."""
-    return _statements("".join(_lines(file)))
+def loops_on(span: Span) -> list[ast.AST]:
+    """Returns the loops, and the `for`s of comprehensions, that start on a line."""
+    return _outline("".join(_lines(span.file))).loops.get(span.line, [])
 
 
-@lru_cache(maxsize=32)
-def _statements(text: str) -> tuple[ast.stmt, ...]:
+def is_unchanged(span: Span, file: str) -> bool:
+    """Whether another file has the same text on the same line."""
+    lines = slice(span.line - 1, span.line)
+    return _lines(span.file)[lines] == _lines(file)[lines]
+
+
+class _Outline(NamedTuple):
+    functions: list[Lines]  # outer before inner
+    loops: dict[int, list[ast.AST]]
+
+
+@lru_cache(maxsize=64)
+def _outline(text: str) -> _Outline:
+    outline = _Outline([], {})
+    # The text has been compiled before, unless its file has been edited since.
     with suppress(SyntaxError, ValueError, RecursionError):
-        return tuple(node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.stmt))
-    return ()
+        for node in ast.walk(ast.parse(text)):
+            if isinstance(node, ast.FunctionDef):
+                outline.functions.append((node.lineno, node.end_lineno or node.lineno))
+            elif isinstance(node, ast.For | ast.While):
+                outline.loops.setdefault(node.lineno, []).append(node)
+            elif isinstance(node, ast.comprehension):
+                outline.loops.setdefault(node.iter.lineno, []).append(node)
+    return outline
 
 
 def _lines(file: str) -> list[str]:
@@ -63,11 +83,9 @@ def _mentioned(region: RegionReport) -> Iterator[Span]:
 
 def _function_around(span: Span) -> Lines:
     """Returns the lines of the innermost function that a line is in, or else just that line."""
-    found = span.line, span.line
-    for node in syntax(span.file):
-        if isinstance(node, ast.FunctionDef) and node.lineno <= span.line <= (node.end_lineno or 0):
-            found = node.lineno, node.end_lineno or 0
-    return found
+    functions = reversed(_outline("".join(_lines(span.file))).functions)
+    around = ((first, last) for first, last in functions if first <= span.line <= last)
+    return next(around, (span.line, span.line))
 
 
 def _merged(ranges: set[Lines]) -> list[Lines]:

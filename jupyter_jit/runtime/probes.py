@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from jupyter_jit.backends import cpu
 from jupyter_jit.cpython import Entry
 from jupyter_jit.report import Stop
-from jupyter_jit.runtime import callees, resting
+from jupyter_jit.runtime import callees, clocks, resting
 from jupyter_jit.runtime.bindings import Binding
 from jupyter_jit.runtime.counters import counters
 from jupyter_jit.runtime.options import StrictError, limits
@@ -52,12 +52,17 @@ _MOST_BOUND = 256
 _bound: deque[Probe] = deque()
 
 
+def bound() -> list[Probe]:
+    """Returns the probes whose code may be running natively, in the order of their first runs."""
+    return list(_bound)
+
+
 class Probe:
     """`outer` is the probe of the enclosing loop. `cpython.patch` describes the protocol."""
 
     __slots__ = (
-        "_bindings", "_last", "_misses", "_runs", "_strikes", "_waits", "entry", "nap",
-        "on_entry", "on_repeat", "outer", "region", "unit",
+        "_bindings", "_last", "_misses", "_runs", "_since", "_strikes", "_waits", "entry",
+        "nap", "on_entry", "on_repeat", "outer", "region", "unit",
     )  # fmt: skip
 
     def __init__(self, unit: Unit, entry: Entry, outer: Probe | None) -> None:
@@ -71,6 +76,8 @@ class Probe:
         self._misses = self._strikes = self._runs = self._waits = 0
         # When Python last passed here, or zero if it has not been running since.
         self._last = 0.0
+        # The idle clock's reading when Python began on this loop, while it is being timed.
+        self._since: float | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.unit.probe_at, (self.entry.program, self.entry.start)
@@ -83,8 +90,10 @@ class Probe:
             arguments = None if binding.variant.stale else binding.check(values)
             if arguments is not None:
                 self._last = 0.0
-                declined = binding.variant.declined
-                return self._decline(declined) if declined else binding.start(arguments)
+                if declined := binding.variant.declined:
+                    binding.variant.idle_hits += 1
+                    return self._decline(declined, sys._getframe(1))
+                return binding.start(arguments)
         return self._miss(first, values)
 
     def _miss(self, first: bool, values: tuple[Any, ...]) -> Run:
@@ -98,12 +107,15 @@ class Probe:
             region.heat += gap
         else:
             region.heat += max(gap, limits.hot_seconds / _ROUND_TRIPS)
+        if self.entry.loop:
+            self._time_iteration(has_begun=first or not gap)
         self._runs = counters.native_runs
         self._misses = 1 if gap > _A_WHILE else self._misses + 1
         is_hot = self._is_hot() and not self._awaits_caller(sys._getframe(2))
         is_timed = region.heat >= 0 and not (self.entry.loop or region.reaches_native_code)
         if is_timed and not is_hot and not 0 < gap < _WORTH_TIMING:
             region.stopwatch = Stopwatch(sys._getframe(2))
+            clocks.claim_rest_of(region, sys._getframe(2))
         # A variant may fit that only lacks a binding. Finding out is slow, so it is done ever less.
         if not is_hot and (self._misses & self._misses - 1 or not region.variants):
             return None
@@ -117,7 +129,13 @@ class Probe:
             if added and (found := added.captured.assumptions.matches(values, code)):
                 self._hurry_outermost()
                 return self._bind(added, found, code)
-        return self._decline(region.problem) if region.problem else None
+        return self._decline(region.problem, sys._getframe(2)) if region.problem else None
+
+    def _time_iteration(self, *, has_begun: bool) -> None:
+        if self._since is not None and not has_begun:
+            clocks.claim(self.region, self._since)
+        elif not self.entry.program.suspends:  # between a generator's iterations, others run
+            self._since = clocks.idle()
 
     def _begin(self, values: tuple[Any, ...]) -> None:
         region, entry = self.region, self.entry
@@ -183,10 +201,11 @@ class Probe:
                 _bound.popleft()._bindings = []
         self._last = 0.0
         if variant.declined:
-            return self._decline(variant.declined)
+            variant.idle_hits += 1
+            return self._decline(variant.declined, sys._getframe(3))
         return binding.start((binding.table, *arguments[1:]))
 
-    def _decline(self, why: Stop) -> Run:
+    def _decline(self, why: Stop, frame: FrameType) -> Run:
         __tracebackhide__ = True
         if self.unit.options.strict and self.entry.loop and why.reason.kind in _STRICT_KINDS:
             remedy = f" ({why.reason.remedy})" if why.reason.remedy else ""
@@ -194,6 +213,9 @@ class Probe:
                 f"the loop on line {self.entry.loop.line} would stay in Python: "
                 f"on line {why.span.line}, {why.reason.text}{remedy}"
             )
+        self._since = None
+        if not self.entry.program.suspends:
+            clocks.claim_rest_of(self.region, frame)
         allowed = _EAGER_STRIKES if self.unit.options.at_first_use else _STRIKES
         self._strikes = (self._strikes + 1) % allowed
         resting.rest(self, entirely=not self._strikes)

@@ -5,6 +5,8 @@ import threading
 import time
 import traceback
 from collections import OrderedDict
+from dataclasses import dataclass, replace
+from functools import cached_property
 from types import CodeType
 from typing import Any
 
@@ -12,8 +14,8 @@ from jupyter_jit.backends import cpu
 from jupyter_jit.capture import Experience, assigned_names, capture
 from jupyter_jit.cpython import Entry
 from jupyter_jit.guards import Failure
-from jupyter_jit.report import Reason, Span, Stop
-from jupyter_jit.runtime import float_errors, interrupts, trials
+from jupyter_jit.report import FlowGraph, Reason, Span, Stop, Timing
+from jupyter_jit.runtime import clocks, float_errors, history, interrupts, trials
 from jupyter_jit.runtime.counters import counters
 from jupyter_jit.runtime.options import Options, limits
 from jupyter_jit.runtime.stopwatch import Stopwatch
@@ -25,12 +27,22 @@ _MOST_RELEARNING = 6
 _WORTH_ENTERING = 2000
 
 
+@dataclass
+class Job:
+    """A compilation that is under way. It has a `variant` once capture is over."""
+
+    region: "Region"
+    code: CodeType
+    started: float
+    variant: Variant | None = None
+
+
 class _Workshop:
     """One region is compiled at a time. `seconds` is the total, which makes nothing hot."""
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
-        self.busy = False
+        self.job: Job | None = None
         self.seconds = 0.0
 
     def hire(self, threads: int) -> None:
@@ -59,7 +71,38 @@ class Region:
         self.reaches_native_code = False
         self.problem: Stop | None = None
         self._trial: trials.Trial | None = None
-        self._relearnt = 0
+        # For the report: the variants that have been outgrown, the seconds of all captures and
+        # of Python, and the lines of this function that are compiled into its callers.
+        self.retired: list[Variant] = []
+        self.capturing = self.python = 0.0
+        self.inlined: frozenset[int] = frozenset()
+        self.graph: FlowGraph | None = None
+        self.history = history.History()
+
+    @property
+    def name(self) -> str:
+        program = self.entry.program
+        return program.code.co_qualname if program.is_function else "top level"
+
+    @cached_property
+    def lines(self) -> tuple[int, ...]:
+        """The numbers of the lines that have its own code."""
+        program, loop = self.entry.program, self.entry.loop
+        blocks = (program.blocks[start] for start in (loop.members if loop else program.blocks))
+        steps = (step for block in blocks for step in program.steps[block.start : block.stop])
+        return tuple(sorted({step.line for step in steps if step.line > 0}))
+
+    @property
+    def all_variants(self) -> list[Variant]:
+        return list(dict.fromkeys([*self.variants, *self.retired]))
+
+    def totals(self) -> tuple[int, Timing]:
+        """Returns its native runs and its times."""
+        variants = self.all_variants
+        timing = sum((variant.timing for variant in variants), Timing())
+        python = self.python + clocks.unclaimed(self)
+        runs = sum(variant.runs for variant in variants)
+        return runs, replace(timing, capture=self.capturing, python=python)
 
     def span(self, code: CodeType) -> Span:
         loop, program = self.entry.loop, self.entry.program
@@ -67,8 +110,9 @@ class Region:
         return Span(code.co_filename, loop.line if loop else first)
 
     def fingerprint(self) -> tuple[Any, ...]:
-        counts = [(variant.runs, variant.nanoseconds) for variant in self.variants.copy()]
-        return self.problem is None, counts
+        counts = [(v.stale, v.nanoseconds, v.idle_hits) for v in self.all_variants]
+        python = self.python + clocks.unclaimed(self)
+        return self.problem is None, self.capturing, python, self.inlined, counts
 
     def last_call(self) -> float:
         """Returns, once, the seconds that the last timed call spent, if it stayed in Python."""
@@ -78,8 +122,8 @@ class Region:
 
     def outgrow(self, variant: Variant) -> None:
         """Has a variant captured again, with what has been learnt since."""
-        if variant in self.variants and self._relearnt < _MOST_RELEARNING:
-            self._relearnt += 1
+        if variant in self.variants and len(self.retired) < _MOST_RELEARNING:
+            self.retired.append(variant)
             variant.stale = True
             self.variants.remove(variant)
             self.heat = limits.hot_seconds
@@ -87,11 +131,11 @@ class Region:
     def add_variant(self, code: CodeType, values: tuple[Any, ...]) -> Variant | None:
         """Captures the region for these values. A variant for a trial is returned, but not kept."""
         with workshop.lock:
-            if workshop.busy:
+            if workshop.job:
                 return None  # A finaliser or a signal handler has called in while we compile.
-            workshop.busy, start = True, time.perf_counter()
+            job = workshop.job = Job(self, code, time.perf_counter())
             try:
-                return self._add_variant(code, values)
+                return self._add_variant(job, values)
             except RecursionError:
                 self.heat = 0.0
             except Exception as error:
@@ -102,11 +146,13 @@ class Region:
                 )
                 self.problem = Stop(self.span(code), reason)
             finally:
-                workshop.busy = False
-                workshop.seconds += time.perf_counter() - start
+                workshop.job, seconds = None, time.perf_counter() - job.started
+                workshop.seconds += seconds
+                clocks.spent.seconds += seconds
         return None
 
-    def _add_variant(self, code: CodeType, values: tuple[Any, ...]) -> Variant | None:
+    def _add_variant(self, job: Job, values: tuple[Any, ...]) -> Variant | None:
+        code = job.code
         failures = [variant.captured.assumptions.failure(values, code) for variant in self.variants]
         if None in failures:
             # Another thread has compiled it while this one waited for its turn.
@@ -119,8 +165,9 @@ class Region:
             return None
         if failure:
             self.experience.varying.add(failure.guard.source.path)
-        variant = self._capture(code, values, failure)
-        captured = variant.captured
+        failed = (failure, self.variants[failures.index(failure)]) if failure else None
+        variant = job.variant = self._capture(code, values, failure)
+        captured, variant.failure = variant.captured, failed
         if not variant.declined and not self.options.at_first_use:
             if captured.calls and not self._trial:
                 if captured.has_array_loops:
@@ -137,6 +184,8 @@ class Region:
                 variant.compile()
             except cpu.UnsupportedError as error:
                 variant.declined = Stop(self.span(code), Reason("machine", str(error)))
+        if variant.code:
+            _note_inlined(variant)
         self.variants.append(variant)
         self.heat, self._trial = 0.0, None
         return variant
@@ -173,7 +222,9 @@ class Region:
                 assumptions.assume(source, f"{source} is not None", "only warns or ignores")
                 variant.reported = assumptions.watch(source)
         assumptions.forget_examples()
+        variant.file = code.co_filename
         variant.seconds["capture"] = time.perf_counter() - start
+        self.capturing += variant.seconds["capture"]
         return variant
 
 
@@ -184,6 +235,24 @@ _TOO_SHORT = Reason(
 )
 
 _regions: OrderedDict[tuple[Any, ...], Region] = OrderedDict()
+
+
+def _note_inlined(variant: Variant) -> None:
+    """Tells the functions that a variant has taken in which of their lines it runs natively."""
+    captured, lines = variant.captured, dict[str, set[int]]()
+    left = {call.stop.span for call in captured.calls}
+    left |= {captured.causes[cause].span for cause in captured.stops}
+    for span, key in captured.lines.items():
+        if key != variant.entry.program.key and span not in left:
+            lines.setdefault(key, set()).add(span.line)
+    for (key, start, *_), region in list(_regions.items()) if lines else ():
+        if key in lines and not start and not region.entry.loop:
+            region.inlined |= lines[key]
+
+
+def begin_period(label: str) -> None:
+    """From now on, the history of every region is put down to this execution of a cell."""
+    history.turn(list(_regions.values()), label)
 
 
 def region_for(entry: Entry, options: Options) -> Region:

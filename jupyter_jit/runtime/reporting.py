@@ -6,20 +6,22 @@ from dataclasses import replace
 from types import CodeType
 from typing import Literal
 
-from jupyter_jit.backends import cpu
-from jupyter_jit.ir import Block, Op
-from jupyter_jit.ir.text import to_text
+from jupyter_jit.ir import Block, Op, clone
+from jupyter_jit.ir.text import successive_texts, to_text
 from jupyter_jit.report import (
+    FlowGraph,
+    GuardFailure,
     GuardReport,
     LoopReport,
+    PassReport,
     Reason,
     RegionReport,
     Span,
     Stop,
-    Timing,
     VariantReport,
     Verdict,
 )
+from jupyter_jit.runtime import flow_graphs, listings, loop_facts
 from jupyter_jit.runtime.probes import Probe
 from jupyter_jit.runtime.variants import Variant
 
@@ -34,30 +36,68 @@ def probes_in(code: CodeType) -> Iterator[Probe]:
             yield from probes_in(constant)
 
 
+def describe_all(probes: list[Probe], *, ir: bool, asm: bool) -> list[RegionReport]:
+    """The outermost region of each function or statement gets its graph, if any was captured."""
+    regions = [describe(probe, ir=ir, asm=asm) for probe in probes]
+    programs = [id(probe.entry.program.code) for probe in probes]
+    captured = {
+        key for key, region in zip(programs, regions, strict=True) if region.state != "cold"
+    }
+    for place in map(programs.index, captured):
+        regions[place] = replace(regions[place], graph=_graph(probes[place]))
+    return regions
+
+
+def _graph(probe: Probe) -> FlowGraph:
+    probe.region.graph = probe.region.graph or flow_graphs.draw(probe.entry.program)
+    return probe.region.graph
+
+
 def describe(probe: Probe, *, ir: bool, asm: bool) -> RegionReport:
     region, program, loop = probe.region, probe.entry.program, probe.entry.loop
-    code = program.code
+    # Another thread may be adding to them.
+    code, variants, problem = program.code, region.variants.copy(), region.problem
+    file, (runs, timing) = code.co_filename, region.totals()
+    earlier = {region.entry.program.code.co_filename, *(variant.file for variant in variants)}
+    earlier |= {problem.span.file} if problem else set()
 
     def locate(span: Span) -> Span:
         """The region may have been captured from an earlier run of the cell, under another name."""
-        is_ours = span.file == region.entry.program.code.co_filename
-        return replace(span, file=code.co_filename) if is_ours else span
+        has_moved = span.file != file and span.file in earlier and listings.is_unchanged(span, file)
+        return Span(file, span.line) if has_moved else span
 
     kind: Literal["function", "statement", "loop"]
     kind = "loop" if loop else "function" if program.is_function else "statement"
-    state: Literal["cold", "native", "python"] = (
-        "python" if region.variants or region.problem else "cold"
-    )
-    if any(variant.code for variant in region.variants):
+    state: Literal["cold", "native", "python"] = "python" if variants or problem else "cold"
+    if any(variant.code for variant in variants):
         state = "native"
     return RegionReport(
-        name=code.co_qualname if program.is_function else "top level",
+        name=region.name,
         kind=kind,
         span=region.span(code),
         last_line=loop.last_line if loop else max(step.line for step in program.steps),
         state=state,
-        problem=region.problem and replace(region.problem, span=locate(region.problem.span)),
-        variants=[_variant(variant, locate, ir, asm) for variant in region.variants],
+        problem=problem and replace(problem, span=locate(problem.span)),
+        variants=[
+            replace(_variant(variant, locate, ir, asm), failure=_failure(variant, variants))
+            for variant in variants
+        ],
+        timing=timing,
+        history=region.history.periods(runs, timing),
+        lines=region.lines,
+        inlined=tuple(Span(file, line) for line in sorted(region.inlined)),
+    )
+
+
+def _failure(variant: Variant, variants: list[Variant]) -> GuardFailure | None:
+    if variant.failure is None:
+        return None
+    failure, owner = variant.failure
+    return GuardFailure(
+        failure.guard.source.path,
+        failure.expected,
+        failure.found,
+        variants.index(owner) if owner in variants else None,
     )
 
 
@@ -69,27 +109,54 @@ def _variant(variant: Variant, locate: Locate, ir: bool, asm: bool) -> VariantRe
         guards=list(dict.fromkeys(guards)),
         trigger=variant.trigger,
         calls=_tally([call.stop for call in captured.calls], locate),
-        timing=Timing(**variant.seconds, native=variant.nanoseconds / 1e9),
+        timing=variant.timing,
+        hits=variant.runs + variant.idle_hits,
     )
     if variant.declined:
         return replace(report, declined=_tally([variant.declined], locate)[0])
-    taken = [replace(captured.causes[cause], count=count) for cause, count in variant.exits.items()]
-    machine = variant.code.code if isinstance(variant.code, cpu.Executable) else None
+    exits = dict(variant.exits)
+    taken = [replace(captured.causes[cause], count=count) for cause, count in exits.items()]
+    machine = variant.machine and variant.machine.code
     return replace(
         report,
         runs=variant.runs,
         threads=max(1, variant.threads),
-        loops=_once_each(_loops(captured.function.body, 0, locate)),
+        loops=_once_each(_loops(captured.function.body, 0, locate, variant)),
         stops=_tally([*(captured.causes[cause] for cause in captured.stops), *taken], locate),
         ir=to_text(captured.function) if ir else None,
         asm=machine.assembly() if asm and machine else None,
+        lines=_in_order(map(locate, captured.lines)),
+        passes=_passes(variant) if ir else [],
+        llvm=machine.llvm() if ir and machine else None,
     )
+
+
+def _passes(variant: Variant) -> list[PassReport]:
+    """Runs the passes again, since keeping their results would slow down every compilation."""
+    if variant.unoptimised is None:
+        return []
+    function, text_of = clone(variant.unoptimised), successive_texts()
+    stages = [("capture", text_of(function))]
+    variant.optimise(function, lambda name, function: stages.append((name, text_of(function))))
+    before = [None, *(text for _, text in stages)]
+    return [
+        PassReport(name, None if text == earlier else text)
+        for (name, text), earlier in zip(stages, before, strict=False)
+    ]
+
+
+def _in_order(spans: Iterable[Span]) -> tuple[Span, ...]:
+    return tuple(sorted(set(spans), key=lambda span: (span.file, span.line)))
 
 
 def _once_each(loops: Iterable[LoopReport]) -> list[LoopReport]:
     """One operation on whole arrays may take several passes, of which there is the same to say."""
-    runs = (list(run) for _, run in itertools.groupby(loops))
-    return [loop for run in runs for loop in (run[:1] if run[0].fused else run)]
+    kept = []
+    for _, group in itertools.groupby(loops, lambda x: replace(x, trips=None, reductions=())):
+        first, *others = run = list(group)
+        reductions = tuple(dict.fromkeys(each for loop in run for each in loop.reductions))
+        kept += [replace(first, reductions=reductions)] if first.fused else [first, *others]
+    return kept
 
 
 def _tally(stops: list[Stop], locate: Locate) -> list[Stop]:
@@ -100,19 +167,20 @@ def _tally(stops: list[Stop], locate: Locate) -> list[Stop]:
     return sorted((Stop(*key, count) for key, count in counts.items()), key=lambda s: s.span.line)
 
 
-def _loops(block: Block, depth: int, locate: Locate) -> Iterator[LoopReport]:
+def _loops(block: Block, depth: int, locate: Locate, variant: Variant) -> Iterator[LoopReport]:
     for op in block.ops:
         if "spare" in op.attrs or "minor" in op.attrs:
             continue
         if "independent" in op.attrs:
-            yield from _array_loop(op, depth, locate)
+            yield from (loop_facts.complete(x, op, variant) for x in _array_loop(op, depth, locate))
             continue
         if _is_shown(op):
-            yield LoopReport(
-                locate(op.span), depth, _verdict(op, "vector"), _verdict(op, "parallel")
-            )
+            lines = _in_order(map(locate, variant.captured.loop_lines.get(op.span, ())))
+            verdicts = _verdict(op, "vector"), _verdict(op, "parallel")
+            report = LoopReport(locate(op.span), depth, *verdicts, lines=lines)
+            yield loop_facts.complete(report, op, variant)
         for inner in op.blocks:
-            yield from _loops(inner, depth + op.is_loop, locate)
+            yield from _loops(inner, depth + op.is_loop, locate, variant)
 
 
 def _array_loop(op: Op, depth: int, locate: Locate) -> Iterator[LoopReport]:
@@ -122,9 +190,8 @@ def _array_loop(op: Op, depth: int, locate: Locate) -> Iterator[LoopReport]:
             max((_verdict(loop, way) for loop in among), key=lambda verdict: verdict.applied)
             for way, among in (("vector", loops[::-1]), ("parallel", loops))
         )
-        spans = {locate(each.span) for each in op.walk() if each.span.line}
-        fused = tuple(sorted(spans, key=lambda span: (span.file, span.line)))
-        yield LoopReport(locate(op.span), depth, vector, parallel, fused)
+        fused = _in_order(locate(each.span) for each in op.walk() if each.span.line)
+        yield LoopReport(locate(op.span), depth, vector, parallel, fused, lines=fused)
 
 
 def _is_shown(op: Op) -> bool:

@@ -11,6 +11,12 @@ from types import FrameType
 from jupyter_jit.runtime.counters import counters
 
 
+def token_of(frame: FrameType) -> object:
+    """Returns an object that only the frame holds. No tracer may be set."""
+    frame.f_trace = frame.f_trace or (lambda *event: None)
+    return frame.f_trace
+
+
 class Stopwatch:
     """Leaves a token in the frame, and notes when that is let go."""
 
@@ -20,7 +26,7 @@ class Stopwatch:
         )
         self._readings = [*islice(readings, 1)]
         if sys.gettrace() is None:
-            token = frame.f_trace = lambda *event: None
+            token = token_of(frame)
             # The callback is all built in, since an interrupt that arrived in one would be lost.
             self._alive = weakref.ref(token, partial(next, map(self._readings.append, readings)))
 

@@ -75,7 +75,7 @@ class Unit:
         probes = list(self._probes.values())
         if within is not None:
             probes = list(reporting.probes_in(within))
-        regions = [reporting.describe(probe, ir=ir, asm=asm) for probe in probes]
+        regions = reporting.describe_all(probes, ir=ir, asm=asm)
         name = self.name if within is None else within.co_qualname
         options, notices = vars(self.options).copy(), self.notices.copy()
         sources = listings.for_regions(regions, self.file if within is None else None)

@@ -13,10 +13,11 @@ from jupyter_jit import cpython, passes
 from jupyter_jit.backends import cpu
 from jupyter_jit.capture import Call, Captured, exit_function
 from jupyter_jit.cpython import Entry
-from jupyter_jit.guards import Source
-from jupyter_jit.ir import Function
+from jupyter_jit.guards import Failure, Source
+from jupyter_jit.ir import Function, Op, clone
 from jupyter_jit.ir.text import to_text
-from jupyter_jit.report import Stop
+from jupyter_jit.report import Reduction, Stop, Timing
+from jupyter_jit.report.activity import Stage
 from jupyter_jit.runtime import interrupts
 from jupyter_jit.runtime.counters import counters
 
@@ -44,6 +45,14 @@ class Variant:
         self.reported: Source | None = None
         self.seconds: dict[str, float] = {}
         self.runs = self.threads = self.nanoseconds = 0
+        # For the report: the file that it was captured from, the guard that failed and whose that
+        # was, the hits that were not `runs`, and the IR before the passes.
+        self.file = entry.program.code.co_filename
+        self.failure: tuple[Failure, Variant] | None = None
+        self.idle_hits = 0
+        self.stage: Stage = "capture"
+        self.unoptimised: Function | None = None
+        self.reductions: dict[Op, tuple[Reduction, ...]] = {}
         self.exits: Counter[int] = Counter()
         # When each bet first failed, and the seconds of native code until then.
         self.first_losses: dict[int, tuple[float, float]] = {}
@@ -56,10 +65,25 @@ class Variant:
 
     def compile(self) -> None:
         function, start = self.captured.function, time.perf_counter()
-        passes.optimise(function)
-        optimised = time.perf_counter()
+        self.stage, self.unoptimised = "passes", clone(function)
+        self.optimise(function)
+        self.stage, optimised = "compile", time.perf_counter()
         self.code = link(function)
         self.seconds.update(passes=optimised - start, compile=time.perf_counter() - optimised)
+
+    def optimise(
+        self, function: Function, observe: Callable[[str, Function], None] | None = None
+    ) -> None:
+        """The report calls this again, on a copy, to show each pass."""
+        passes.optimise(function, observe)
+
+    @property
+    def machine(self) -> cpu.Executable | None:
+        return self.code if isinstance(self.code, cpu.Executable) else None
+
+    @property
+    def timing(self) -> Timing:
+        return Timing(**self.seconds, native=self.nanoseconds / 1e9)
 
     @property
     def is_parallel(self) -> bool:

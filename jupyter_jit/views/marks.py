@@ -58,18 +58,22 @@ def line_marks(report: Report) -> dict[Span, Mark]:
             kinds.setdefault(span, set()).add(kind)
         for loop in variant.loops:
             notes.setdefault(loop.span, []).extend(loop_notes(loop))
+    for region in report.regions:
+        is_native = region.kind == "function" and (region.inlined or region.state == "native")
+        for span in (region.span, *region.inlined) if is_native else ():
+            kinds.setdefault(span, set()).add("native")
     native = set(kinds)
 
     for title, stop in _left_to_python(report):
-        is_covered = title == "not compiled" and stop.span in native
-        if not is_covered:
+        note = Note(title, stop.reason, "problem", stop.count)
+        if title == "not compiled" and stop.span in native:
+            note = Note("not always compiled", stop.reason, "hint")
+        else:
             kinds.setdefault(stop.span, set()).add("python")
-        note = Note(title, stop.reason, "hint" if is_covered else "problem", stop.count)
         notes.setdefault(stop.span, []).append(note)
-    # What no native code covers is Python's if the compiler has been there, and else still cold.
     for region in sorted(report.regions, key=lambda region: region.state == "cold"):
-        for span in _code_lines(report, region):
-            kinds.setdefault(span, {_remainder(region, report)})
+        for line in (region.span.line, *region.lines):
+            kinds.setdefault(Span(region.span.file, line), {_remainder(region)})
     return {span: _mark(kinds.get(span, {"native"}), notes.get(span, [])) for span in kinds | notes}
 
 
@@ -108,16 +112,10 @@ def _left_to_python(report: Report) -> Iterator[tuple[str, Stop]]:
             yield "runs in Python", region.problem
 
 
-def _remainder(region: RegionReport, report: Report) -> Kind:
-    """Returns the kind of a region's lines that no variant compiled."""
-    return "python" if region.state == "python" else "cold"
-
-
-def _code_lines(report: Report, region: RegionReport) -> Iterator[Span]:
-    for line in range(region.span.line, region.last_line + 1):
-        span = Span(region.span.file, line)
-        if report.text_at(span).strip()[:1] not in ("", "#"):
-            yield span
+def _remainder(region: RegionReport) -> Kind:
+    """Lines that no variant compiled lie behind a stop, or else on a branch not taken so far."""
+    has_stops = any(variant.stops or variant.declined for variant in region.variants)
+    return "python" if has_stops or region.problem else "cold"
 
 
 def _mark(kinds: set[Kind], notes: list[Note]) -> Mark:

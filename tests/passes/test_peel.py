@@ -16,7 +16,7 @@ CASES = {
       + %1: f64 = scope ^s {
       +   if %runs {
       +     %first: f64 = mul %y, %y
-      +     %rest: f64 = for ^l 1, %n, 0, %first -> (%i: i64, %z: f64) {
+      +     %rest: f64 = for[peeled=True] ^l 1, %n, 0, %first -> (%i: i64, %z: f64) {
       +       poll
       +       %4: f64 = mul %z, %z
       +       yield ^l %4

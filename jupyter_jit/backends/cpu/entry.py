@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Callable
 from typing import Any
 
-from jupyter_jit.backends.cpu import arrays, engine, loops, parallel, scalars
+from jupyter_jit.backends.cpu import arrays, engine, gauge, loops, parallel, scalars
 from jupyter_jit.backends.cpu.layout import CONSTANTS, EXIT_KINDS, WORD
 from jupyter_jit.backends.cpu.lowering import Lowering, Shared
 from jupyter_jit.backends.cpu.values import Parts
@@ -37,12 +37,14 @@ def to_llvm(function: Function) -> str:
     w.call("void", "jj_open_run", run, arguments, i64(not needs_gil))
     frame = shared.open_frame(w, run, i64(CONSTANTS["SERIAL"]))
     out = Lowering(shared, w, frame, w.stack(f"[{shared.exit_words} x i64]"))
+    out.gauge = gauge.GaugeWriter(w, function, run)
     for position, param in enumerate(function.body.params, 2):
         boxed = w.load("ptr", arguments, CONSTANTS["tuple.items"] + WORD * position)
         out.bound[param] = _unbox(out, param, boxed)
     out.block(function.body)
 
     point = out.close()
+    out.gauge.close()
     letters = [EXIT_KINDS + shared.letters.get(n, "") for n in range(1 + max(shared.letters))]
     rows = (f"{{ptr, i64}} {{{w.module.letters(text)}, {i64(len(text))}}}" for text in letters)
     table = w.module.data(f"[{len(letters)} x {{ptr, i64}}] [{', '.join(rows)}]")
@@ -96,6 +98,7 @@ class Executable:
             raise UnsupportedError("this processor has no float16 instructions")
         engine.support()
         self.code = engine.MachineCode(text)
+        self.gauge = gauge.Gauge(self.code.address(gauge.SYMBOL), function)
         self.is_parallel = any(map(parallel.is_parallel, function.walk()))
         definition = _MethodDef(b"region", self.code.address("region"), _METH_O, None)
         # The built-in function keeps its definition and its code alive for as long as it runs.

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from jupyter_jit.backends.cpu import arrays, objects, scalars, values, warnings
+from jupyter_jit.backends.cpu.gauge import GaugeWriter
 from jupyter_jit.backends.cpu.layout import CONSTANTS, EXIT_KINDS, WORD
 from jupyter_jit.backends.cpu.ownership import Ownership, is_reference
 from jupyter_jit.backends.cpu.values import Parts, View
@@ -81,6 +82,7 @@ class Lowering:
         self.targets: dict[Op, Target] = {}
         # The owners that are alive in each open block.
         self.alive: list[list[Value]] = []
+        self.gauge: GaugeWriter | None = None
         self._exits: dict[object, _Exit] = {}
 
     # Values
@@ -145,6 +147,8 @@ class Lowering:
                 (value, [reg]) for value, reg in zip(op.results, results, strict=True)
             )
         elif op.is_loop:
+            if self.gauge:
+                self.gauge.begin(op, self.regs(op.operands[: 2 * (op.name == "for")]))
             self.shared.loops[op.name](self, op)
         elif parts := RULES[op.name](self, op):
             split = [parts] if len(op.results) == 1 else [[part] for part in parts]
@@ -272,6 +276,12 @@ def _warn(out: Lowering, op: Op) -> None:
         out.w.store(Reg("i8", "1"), out.flag(op))
 
 
+def _poll(out: Lowering, op: Op) -> None:
+    if out.gauge and (loop := out.gauge.polled(op)):
+        out.gauge.reach(loop, out.reg(loop.index))
+    out.poll(lambda stop: out.exit_if(stop, op))
+
+
 RULES: dict[str, Callable[[Lowering, Op], Parts | None]] = {
     **arrays.RULES,
     **objects.RULES,
@@ -281,5 +291,5 @@ RULES: dict[str, Callable[[Lowering, Op], Parts | None]] = {
     "warn": _warn,
     "check": lambda out, op: out.exit_if(out.w.not_(out.reg(op.operands[0])), op),
     "exit": lambda out, op: out.w.jump(out.exit_label(op)),
-    "poll": lambda out, op: out.poll(lambda stop: out.exit_if(stop, op)),
+    "poll": _poll,
 }

@@ -201,6 +201,8 @@ class _Loop(Outlined):
             w.store(value, job, f"job.{name}")
 
         head, has_job = w.enter("job"), w.op("icmp ne", chunk, 0)
+        if out.gauge:
+            out.gauge.reach(op, w.load("i64", job, "job.committed"))
         with w.when(has_job):
             self._fork(out, job)
             finished = w.op("icmp eq", w.load("i64", job, "job.committed"), hi)
