@@ -119,12 +119,12 @@ def _divide_arrays(
 ) -> None:
     """Finds for each array that the loop writes a way for threads to share it."""
     conditions, nest = threads.conditions, threads.conditions.nest
-    accesses = _outside_accesses(nest)
+    accesses = outside_accesses(nest)
     written = [array for array, ops in accesses.items() if any(op.name == "store" for op in ops)]
     for array in written:
         ops = accesses[array]
         try:
-            threads.owned[array] = _own(array, ops, conditions)
+            threads.owned[array] = own(array, ops, conditions)
         except Declined:
             if _can_sum(array, ops, nest):
                 threads.summed.append(array)
@@ -148,7 +148,7 @@ def _admit(op: Op) -> None:
         raise Declined("array-made", f"{where} makes an array that Python may keep")
 
 
-def _outside_accesses(nest: Nest) -> dict[Value, list[Op]]:
+def outside_accesses(nest: Nest) -> dict[Value, list[Op]]:
     """Returns the operations that may touch each array from outside the loop, in program order."""
     accesses: dict[Value, list[Op]] = {}
     for op in nest.ops:
@@ -175,7 +175,7 @@ def _admit_write(op: Op, nest: Nest) -> None:
         raise Declined("dependence", f"{what}, which another iteration may also use")
 
 
-def _own(array: Value, accesses: list[Op], conditions: Conditions) -> Slab:
+def own(array: Value, accesses: list[Op], conditions: Conditions) -> Slab:
     """Finds an axis along which the iterations divide an array, and adds what that assumes."""
     nest = conditions.nest
     for op in accesses:

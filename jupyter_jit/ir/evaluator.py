@@ -11,7 +11,7 @@ import numpy as np
 
 from jupyter_jit.ir import arithmetic, kinds
 from jupyter_jit.ir.nodes import Block, Const, Function, Op, Value
-from jupyter_jit.ir.types import OBJECT, Scalar
+from jupyter_jit.ir.types import Scalar
 
 
 class Host(Protocol):
@@ -41,7 +41,7 @@ class Outcome(Exception):
 def evaluate(function: Function, inputs: Sequence[Any], host: Host) -> Outcome:
     """Runs a function to its exit."""
     try:
-        _Evaluator(host).run(function.body, list(inputs))
+        Evaluator(host).run(function.body, list(inputs))
     except Outcome as outcome:
         return outcome.with_traceback(None)
     raise AssertionError("a function ends in an exit")
@@ -50,7 +50,9 @@ def evaluate(function: Function, inputs: Sequence[Any], host: Host) -> Outcome:
 Jump = tuple[Op, list[Any]]
 
 
-class _Evaluator:
+class Evaluator:
+    """One run. A subclass may `perform` some operations in its own way."""
+
     def __init__(self, host: Host) -> None:
         self.host = host
         self.values: dict[Value, Any] = {}
@@ -67,7 +69,7 @@ class _Evaluator:
     def run(self, block: Block, arguments: list[Any]) -> Jump:
         """Runs a block, and returns the `yield` that left it as its target and operands.
 
-        It lets go of an object after the last use, as its finaliser may be waiting to run.
+        It lets go of an object or an array after the last use, as a finaliser may be waiting.
         """
         self.values.update(zip(block.params, arguments, strict=True))
         arguments.clear()
@@ -75,25 +77,28 @@ class _Evaluator:
             self.last_uses[block] = _last_uses(block)
         objects = self.last_uses[block]
         for op in block.ops:
-            operands = [self.get(value) for value in op.operands]
-            if op.name in CONTROL:
-                target, results = CONTROL[op.name](self, op, *operands)
-                if target is not op:
-                    self.values.update(dict.fromkeys(objects))
-                    return target, results
-            elif op.name in arithmetic.COMPUTABLE:
-                source, types = op.operands[0].scalar, [result.type for result in op.results]
-                results = arithmetic.compute(op.name, op.attrs, source, operands, types)
-            else:
-                # A call's frame state is the one after it, so it cannot exit beforehand.
-                if op.state and op.name != "call" and self.host.interrupts(op):
-                    self.exit(op)
-                results = RULES[op.name](self, op, *operands) or []
+            target, results = self.perform(op)
+            if target is not op:
+                self.values.update(dict.fromkeys(objects))
+                return target, results
             self.values.update(zip(op.results, results, strict=True))
-            operands = results = []
+            results = []
             if objects:
                 self.values.update({value: None for value, last in objects.items() if last is op})
         raise AssertionError("a block ends in a terminator")
+
+    def perform(self, op: Op) -> Jump:
+        """Returns the operation and its results, unless a `yield` has left it."""
+        operands = [self.get(value) for value in op.operands]
+        if op.name in CONTROL:
+            return CONTROL[op.name](self, op, *operands)
+        if op.name in arithmetic.COMPUTABLE:
+            source, types = op.operands[0].scalar, [result.type for result in op.results]
+            return op, arithmetic.compute(op.name, op.attrs, source, operands, types)
+        # A call's frame state is the one after it, so it cannot exit beforehand.
+        if op.state and op.name != "call" and self.host.interrupts(op):
+            self.exit(op)
+        return op, RULES[op.name](self, op, *operands) or []
 
     def exit(self, op: Op, error: BaseException | None = None) -> None:
         assert op.state
@@ -154,12 +159,12 @@ class _Evaluator:
 
 
 def _last_uses(block: Block) -> dict[Value, Op]:
-    """Returns, for each object that a block defines, the last of its operations to need it."""
-    last = {value: block.ops[0] for value in block.params if value.type == OBJECT}
+    """Returns, for each object or array that a block defines, the last operation to need it."""
+    last = {value: block.ops[0] for value in block.params if not isinstance(value.type, Scalar)}
     for op in block.ops:
         if last:
             last.update({v: op for inner in op.walk() for v in inner.uses if v in last})
-        last.update({value: op for value in op.results if value.type == OBJECT})
+        last.update({value: op for value in op.results if not isinstance(value.type, Scalar)})
     return last
 
 
@@ -174,6 +179,12 @@ def _part(op: Op, array: Any) -> Any:
 def _element(array: Any, index: tuple[int, ...]) -> tuple[int, ...]:
     assert all(0 <= i < n for i, n in zip(index, array.shape, strict=True)), "a check is missing"
     return index
+
+
+def _accumulate(op: Op, array: Any, x: Any, index: tuple[int, ...]) -> Any:
+    old = _part(op, array).item(_element(array, index))
+    _part(op, array)[index] = arithmetic.fit(old + x, op.result.scalar)
+    return old
 
 
 def _overlap(a: Any, *other: Any) -> bool:
@@ -220,20 +231,21 @@ def _matmul(target: Any, a: Any, b: Any) -> None:
 CONTROL: dict[str, Callable[..., Jump]] = {
     "scope": lambda self, op: self.run(op.body, []),
     "if": lambda self, op, condition: self.run(op.blocks[not condition], []),
-    "while": _Evaluator.while_,
-    "for": _Evaluator.for_,
-    "yield": _Evaluator.yield_,
+    "while": Evaluator.while_,
+    "for": Evaluator.for_,
+    "yield": Evaluator.yield_,
 }
 
 RULES: dict[str, Callable[..., Any]] = {
     "dim": lambda self, op, a: [0 if a is None else a.shape[op.attrs["axis"]]],
     "load": lambda self, op, a, *index: [_part(op, a).item(_element(a, index))],
     "store": lambda self, op, a, x, *index: _part(op, a).__setitem__(_element(a, index), x),
+    "accumulate": lambda self, op, a, x, *index: [_accumulate(op, a, x, index)],
     "view": lambda self, op, a, *operands: [None if a is None else _view(op, a, *operands)],
     "reshape": lambda self, op, a, *extents: [_reshape(a, extents)],
     "relax": lambda self, op, a: [a],
     "overlap": lambda self, op, *arrays: [_overlap(*arrays)],
-    "alloc": _Evaluator.alloc,
+    "alloc": Evaluator.alloc,
     "copy": lambda self, op, target, source: np.copyto(target, source),
     "divert": lambda self, op, a, new, old: self.diverted.update({op.operands[0]: (a, new)}),
     "settle": lambda self, op, a, new: self.settle(op.operands[0]),
@@ -246,11 +258,13 @@ RULES: dict[str, Callable[..., Any]] = {
     "item": lambda self, op, items, index: [items[index]],
     "set_item": lambda self, op, items, value, index: items.__setitem__(index, value),
     "append": lambda self, op, items, value: items.append(value),
-    "call": _Evaluator.call,
-    "recheck": _Evaluator.recheck,
-    "warn": _Evaluator.warn,
+    "call": Evaluator.call,
+    "recheck": Evaluator.recheck,
+    "warn": Evaluator.warn,
     "warn_float": lambda self, op, x, *inputs: self.warn(op, arithmetic.float_flags(x, inputs)),
     "check": lambda self, op, holds: None if holds else self.exit(op),
-    "exit": _Evaluator.exit,
+    "exit": Evaluator.exit,
     "poll": lambda self, op: None,
+    "admit": lambda self, op, wanted, *arrays: [wanted],
+    "checkpoint": lambda self, op: None,
 }

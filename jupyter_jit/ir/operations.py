@@ -85,6 +85,8 @@ OPERATIONS: dict[str, Operation] = {
     "dim": Operation("array -> i64", speculative=True),
     "load": Operation("array i64 ... -> any", Effect.READS_ARRAYS),
     "store": Operation("array any i64 ... ->", Effect.WRITES_ARRAYS),
+    # accumulate(a, x, indices...) adds to an element atomically, and gives what it held before.
+    "accumulate": Operation("array N i64 ... -> N", Effect.READS_ARRAYS | Effect.WRITES_ARRAYS),
     # view(a, one start per axis of a, then a length and a step per axis of the view).
     # attrs["axes"] names the axis of `a` that each axis of the view runs along, or None if new.
     "view": Operation("array i64 ... -> array", speculative=True),
@@ -135,6 +137,11 @@ OPERATIONS: dict[str, Operation] = {
     # Lets signals and other threads in now and then, and exits if they ask for it. It is the first
     # operation of a loop's body, and may be dropped where the work is bounded and small.
     "poll": Operation("->", Effect.EXITS),
+    # For the GPU; passes/offload has the whole form. admit(wanted, arrays...) is `wanted`, unless
+    # the device has no room for the arrays. A checkpoint does nothing, but if a later kernel fails,
+    # all since is undone and the run exits there.
+    "admit": Operation("bool array ... -> bool", Effect.ALLOCATES),
+    "checkpoint": Operation("->", Effect.EXITS),
     # Control. A scope's results, or a loop's next carried values, are the operands of a `yield`
     # that targets it from any depth.
     "scope": Operation("-> any ..."),
@@ -157,6 +164,9 @@ OPERATIONS: dict[str, Operation] = {
     # attrs["minor"] one that takes too little of the time to be planned or reported.
     "for": Operation("i64 i64 i64 any ... -> any ..."),
 }
+
+GPU_ONLY = ("accumulate", "admit", "checkpoint")
+"""The operations that the CPU's back end is never given."""
 
 VIEWS = ("view", "reshape", "relax")
 """The operations whose result is their first operand's memory."""

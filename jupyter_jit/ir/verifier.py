@@ -236,6 +236,7 @@ _RULES: dict[str, Callable[[Op], None]] = {
     "dim": _dim,
     "load": lambda op: _access(op, op.result, op.operands[1:]),
     "store": lambda op: _access(op, op.operands[1], op.operands[2:]),
+    "accumulate": lambda op: _access(op, op.operands[1], op.operands[2:]),
     "view": _view,
     "reshape": _reshape,
     "relax": _relax,

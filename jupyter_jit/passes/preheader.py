@@ -1,14 +1,25 @@
 """Builds the code before a loop that tests its conditions and estimates its work."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from jupyter_jit.analysis.affine import Affine, Terms
 from jupyter_jit.analysis.conditions import Conditions
 from jupyter_jit.analysis.costs import Frequency
-from jupyter_jit.ir import FALSE, Builder, Value, const
+from jupyter_jit.ir import FALSE, Block, Builder, Op, Value, const
 
 # No factor of an estimate exceeds this, so no product of two overflows.
 _MOST_WORK = 1 << 30
+
+
+@contextmanager
+def before(block: Block, op: Op) -> Iterator[Builder]:
+    """Gives a builder, and puts what it has built into the block, just before the operation."""
+    builder = Builder(Block(), op.span)
+    yield builder
+    position = block.ops.index(op)
+    block.ops[position:position] = builder.block.ops
 
 
 class Preheader:

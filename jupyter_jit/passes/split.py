@@ -15,7 +15,7 @@ from jupyter_jit.analysis.plan import MIN_TRIPS
 from jupyter_jit.ir import FALSE, OPERATIONS, TRUE, Block, Builder, Const, Function, Op, Value, fold
 from jupyter_jit.ir.cloning import clone_ops
 from jupyter_jit.ir.rewriter import Rewriter, Rule, apply_rules
-from jupyter_jit.passes.preheader import Preheader
+from jupyter_jit.passes.preheader import Preheader, before
 
 # A second body takes time to compile, so it must save this share of an iteration.
 _WORTHWHILE = 0.04
@@ -33,10 +33,8 @@ def run(function: Function) -> None:
 def split(block: Block, interior: Interior) -> Op:
     """Splits the interior's loop, which is in `block`, and returns the new `if`."""
     loop = interior.nest.loop
-    before = Builder(Block(), loop.span)
-    start, stop = Preheader(before).interior(interior.conditions)
-    position = block.ops.index(loop)
-    block.ops[position:position] = before.block.ops
+    with before(block, loop) as builder:
+        start, stop = Preheader(builder).interior(interior.conditions)
 
     polls = loop.body.ops[0].name == "poll"
     general = Block(ops=loop.body.ops[polls:])

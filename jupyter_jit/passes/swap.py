@@ -10,9 +10,10 @@ from itertools import chain
 from jupyter_jit.analysis import renewals
 from jupyter_jit.analysis.aliases import Aliases
 from jupyter_jit.analysis.renewals import Renewal
-from jupyter_jit.ir import TRUE, Array, Block, Builder, Function, Op, Value, base_of, clone_ops
+from jupyter_jit.ir import TRUE, Array, Block, Builder, Function, Op, Value, base_of
 from jupyter_jit.passes import cse, licm, simplify
 from jupyter_jit.passes.diversion import ACCESSES, divert
+from jupyter_jit.passes.versions import version
 
 
 def run(function: Function) -> None:
@@ -44,7 +45,8 @@ def _swap(block: Block, loop: Op, function: Function) -> bool:
     condition, position = b.all(*conditions.values()), block.ops.index(loop)
     block.ops[position:position] = b.block.ops
     if condition != TRUE:
-        block = _version(block, loop, condition)
+        block, spare = version(block, loop, condition)
+        spare.ops[0].attrs["minor"] = True
     for array in conditions:
         divert(block, loop, array, steps[array])
     return bool(conditions)
@@ -86,20 +88,3 @@ def _is_safe(b: Builder, array: Value, steps: list[Renewal], others: list[Value]
         *(b.op("not", b.op("overlap", array, other)) for other in others),
         *(b.op("eq", *pair) for pair in extents),
     )
-
-
-def _version(block: Block, loop: Op, condition: Value) -> Block:
-    """Has a copy of the loop run where the condition fails. Returns the loop's new block."""
-    (spare,) = clone_ops([loop], {})
-    spare.attrs["minor"] = True
-    choice = Op("if", [condition], blocks=[Block(ops=[loop]), Block(ops=[spare])], span=loop.span)
-    whole = choice
-    if loop.name == "for":
-        whole = Op("scope", results=loop.results, blocks=[Block(ops=[choice])], span=loop.span)
-        loop.results = [Value(value.type, loop, value.name) for value in whole.results]
-        for value in whole.results:
-            value.op = whole
-        for arm in choice.blocks:
-            Builder(arm, loop.span).yield_to(whole, arm.ops[0].results)
-    block.ops[block.ops.index(loop)] = whole
-    return choice.body
