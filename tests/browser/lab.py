@@ -12,6 +12,7 @@ Tests get it from the `lab` and `book` fixtures. A script can take screenshots w
 import itertools
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -107,7 +108,7 @@ def _server(home, folder):
     ) as server:
         try:
             log = ""
-            while "is running at" not in log:
+            while not (url := re.search(r"http://127\.0\.0\.1:[1-9]\d*/lab", log)):
                 line = server.stderr.readline()
                 assert line, f"JupyterLab did not start:\n{log}"
                 log += line
@@ -115,8 +116,7 @@ def _server(home, folder):
             threading.Thread(
                 target=sys.stderr.writelines, args=[server.stderr], daemon=True
             ).start()
-            info = json.loads((home / f"runtime/jpserver-{server.pid}.json").read_text())
-            yield f"{info['url']}lab?token={info['token']}"
+            yield f"{url[0]}?token={environment['JUPYTER_TOKEN']}"
         finally:
             server.terminate()
             server.wait()
