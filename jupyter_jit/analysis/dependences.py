@@ -121,13 +121,15 @@ def _is_plausible(test: Test, nest: Nest) -> bool:
 def conflict(store: Op, other: Op, axes: list[tuple[Extent, Extent]], nest: Nest) -> Declined:
     """Explains why two accesses could not be kept apart."""
     known = [found for pair in axes if (found := _distances(*pair, nest)) and len(found) == 1]
-    verb = "reads" if other.name == "load" else "writes"
+    is_read = other.name == "load"
+    verb = "reads" if is_read else "writes"
     subject = f"{wording.iteration(nest.loop)} {verb} {wording.element(other)}"
     if not known:
         also = "also " * (other.name == "store")
         return Declined("dependence", f"{subject}, which another iteration may {also}write")
     if distance := known[0][0]:
         writer = wording.iteration(nest.loop, -distance)
-        return Declined("dependence", f"{subject}, which {writer} writes")
+        remedy = "if it should see the old values, write to a second array"
+        return Declined("dependence", f"{subject}, which {writer} writes", remedy * is_read)
     remedy = "keep the value in a variable, and store it last"
     return Declined("dependence", f"{subject} after writing it", remedy)

@@ -53,7 +53,10 @@ def plan(nest: Nest, vectorised: set[Op]) -> Threads:
     for op in nest.ops:
         _admit(op)
     if jumps := breaks(nest.loop):
-        raise Declined("early-end", f"{wording.place(jumps[0])} may end the iterations early")
+        text = f"{wording.place(jumps[0])} may end the iterations early"
+        raise Declined(
+            "early-end", text, "if it seldom does, note the result and let the loop finish"
+        )
     conditions = Conditions(nest)
     carried = reductions.admit_carried(conditions)
     frequencies = costs.frequencies(nest, vectorised)
@@ -138,14 +141,17 @@ def _divide_arrays(
 def _admit(op: Op) -> None:
     where = wording.place(op)
     if op.name in ("call", "recheck"):
-        raise Declined("python-call", f"{where} calls into Python")
+        raise Declined(
+            "python-call", f"{where} calls into Python", "do that before or after the loop"
+        )
     if op.operation.effects & Effect.WRITES_OBJECTS:
         remedy = "write the results into a NumPy array"
         raise Declined("objects", f"{where} changes a Python list", remedy)
     if op.name == "matmul" and "terms" not in op.attrs:
         raise Declined("blas", f"{where} multiplies matrices, for which BLAS has its own threads")
     if op.name == "alloc" and is_shared(op):
-        raise Declined("array-made", f"{where} makes an array that Python may keep")
+        remedy = "make one array before the loop, and fill a row of it in each iteration"
+        raise Declined("array-made", f"{where} makes an array that Python may keep", remedy)
 
 
 def outside_accesses(nest: Nest) -> dict[Value, list[Op]]:

@@ -78,7 +78,9 @@ def plan(nest: Nest) -> Vectors:
 def _admit(op: Op, nest: Nest) -> None:
     where = wording.place(op)
     if op.name in ("call", "recheck"):
-        raise Declined("python-call", f"{where} calls into Python")
+        raise Declined(
+            "python-call", f"{where} calls into Python", "do that before or after the loop"
+        )
     if op.name not in _ARRAY_OPS and op.operation.effects & (
         Effect.ALLOCATES | Effect.WRITES_ARRAYS
     ):

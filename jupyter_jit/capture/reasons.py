@@ -21,22 +21,36 @@ NAN_IDENTITY = Reason(
     "a NaN is found by its identity, so Python has to keep hold of it",
     "test for it with `math.isnan`",
 )
-OUT_OF_BOUNDS = Reason("index", "an index was out of range")
+OUT_OF_BOUNDS = Reason(
+    "index",
+    "an index was out of range",
+    "if that is meant to happen, test the index instead of catching the error",
+)
 BAD_SHAPE = Reason("shape", "an array's shape was negative, or too large for memory")
 OTHER_EXTENT = Reason("extent", "a short axis, or a small number that shapes an array, changed")
 SHAPES_DIFFER = Reason("broadcast", "the shapes of arrays did not fit together as they had before")
-OVERLAP = Reason("overlap", "an assignment read memory that it was overwriting")
+OVERLAP = Reason(
+    "overlap", "an assignment read memory that it was overwriting", "assign from a `.copy()`"
+)
 CLIPPED = Reason("clipped", "a short slice reached past the end of its array")
 EMPTY = Reason("empty", "there were too few elements to reduce")
 OTHER_POWER = Reason("exponent", "an exponent changed to or from one that NumPy treats specially")
 NOT_FINITE = Reason("product", "a matrix product was not finite, so NumPy may have to warn")
-UNORDERED = Reason("sort-nan", "there was a NaN among the numbers to sort or search")
+UNORDERED = Reason(
+    "sort-nan",
+    "there was a NaN among the numbers to sort or search",
+    "drop them first, as with `a[~np.isnan(a)]`",
+)
 NEGATIVE_ZERO = Reason("sort-zero", "there was a -0.0 among the numbers to sort")
 ODD_RANGE = Reason("odd-range", "a range of floats was vast, not finite, or had next to no step")
 TOLERANCE = Reason("tolerance", "a tolerance was negative or very large")
 BAD_RANGE = Reason("range", "a range had a step of zero, or was longer than 64 bits can count")
 LENGTHS_DIFFER = Reason("length", "a sequence did not have the number of items expected")
-LIST_RESIZED = Reason("list-resized", "the list changed its length while the loop went over it")
+LIST_RESIZED = Reason(
+    "list-resized",
+    "the list changed its length while the loop went over it",
+    "go over a copy of the list, or build a new one",
+)
 USES_NONE = Reason("none", "None is used as a value here, which raises")
 IRREDUCIBLE = Reason("irreducible", "this loop can be entered in the middle")
 TOO_COMPLEX = Reason(
@@ -62,11 +76,16 @@ def undefined(name: str) -> Reason:
 
 
 def reads_frames(name: str) -> Reason:
-    return Reason("reads-frames", f"`{name}` looks at the running function, so Python runs it")
+    return Reason(
+        "reads-frames",
+        f"`{name}` looks at the running function, so Python runs it",
+        "call it outside the loop",
+    )
 
 
 def python_call(what: str) -> Reason:
-    return Reason("python-call", f"{what} is left to Python")
+    remedy = "if it runs often, move it out of the loop, or use numbers and arrays"
+    return Reason("python-call", f"{what} is left to Python", remedy)
 
 
 def whole_array(what: str) -> Reason:

@@ -301,12 +301,14 @@ class Join:
         self.tracer = tracer
         self.scope = tracer.scope()
         self.arrivals: list[tuple[Block, Path]] = []
+        self._spans: list[Span] = []
         self._before = tracer.path.snapshot
         self._first_inside = Value(TRUE.type).serial
 
     def arrive(self) -> None:
         """Ends the current block, though its `yield` is written only when all paths are known."""
         self.arrivals.append((self.tracer.block, self.tracer.path))
+        self._spans.append(self.tracer.span)
 
     def close(self) -> None:
         """Goes on after the scope with what the paths have in common."""
@@ -334,9 +336,10 @@ class Join:
             place: self._merge([tracer.value_of(place, path) for path in paths], yielded, place.key)
             for place in {place: None for path in paths for place in path.variables}
         }
-        for (block, _), values in zip(self.arrivals, yielded, strict=True):
+        for (block, _), values, span in zip(self.arrivals, yielded, self._spans, strict=True):
             with tracer.inside(block):
                 tracer.yield_to(self.scope, values)
+            block.terminator.span = span
         tracer.path = merged
 
     def _merge(self, symbols: Sequence[Sym], yielded: list[list[Value]], name: object) -> Sym:

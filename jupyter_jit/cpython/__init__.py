@@ -11,7 +11,7 @@ from .entries import Entry, Point, entries
 from .graph import Block, Loop
 from .iterators import iterator_state
 from .patching import patch
-from .program import Program, decode, nested
+from .program import Program, decode, nested, original
 from .resuming import raising, resume_function, resumption, returning
 from .steps import FINISHABLE, UNBOUND, UNTOUCHED, Step, stack_effect
 from .versions import SUPPORTED
@@ -31,6 +31,7 @@ __all__ = [
     "entries",
     "iterator_state",
     "nested",
+    "original",
     "patch",
     "raising",
     "resume_function",

@@ -87,6 +87,12 @@ def decode(code: CodeType) -> Program:
     return _by_identity.remember(id(code), program)
 
 
+def original(code: CodeType) -> CodeType:
+    """The code that `code` was generated from, or else itself."""
+    last = code.co_consts[-1] if code.co_consts else None
+    return last.code if type(last) is Program else code
+
+
 def nested(code: CodeType, index: int) -> CodeType:
     """What the step `code index` pushes when `code` runs it, patched if `code` is."""
     inner: CodeType = code.co_consts[index]

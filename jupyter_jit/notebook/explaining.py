@@ -1,23 +1,28 @@
 """Works out which report a `%jit_explain` line asks for."""
 
 import ast
+import difflib
 import functools
 import inspect
 import io
 import re
+import sys
 import tokenize
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from types import FunctionType
+from typing import Any, Protocol
 
 from IPython.core.error import UsageError
 
-from jupyter_jit.report import Report
-from jupyter_jit.runtime import Unit, explain
+from jupyter_jit.report import Comparison, Report
+from jupyter_jit.runtime import UncopyableError, Unit, compare, explain, is_explainable, joined
 
-_USAGE = "Usage: %jit_explain [NAME | CALL] [--json] [--ir] [--asm]"
-_FLAGS = ("--json", "--ir", "--asm")
+_USAGE = "Usage: %jit_explain [NAME | CALL] [--json] [--ir] [--asm] [--compare]"
+_FLAGS = ("--json", "--ir", "--asm", "--compare")
+_MOST_NAMES = 20
+_DEFINITIONS = (FunctionType, type, type(functools.cache(len)))
 # Flags stand at either end of the line, so that whatever is inside a call is left alone.
 _LINE = re.compile(r"((?:-\S+\s*)*+)(.*?)((?:\s+--?[A-Za-z][\w=-]*)*)", re.DOTALL)
 
@@ -30,6 +35,13 @@ class Request:
     json: bool
     ir: bool
     asm: bool
+    compare: bool
+
+
+class Fetch(Protocol):
+    """Returns the subject's report as it is now. It runs none of the user's code."""
+
+    def __call__(self, *, ir: bool, asm: bool) -> Report: ...
 
 
 def parse(line: str) -> Request:
@@ -40,15 +52,21 @@ def parse(line: str) -> Request:
     for flag in flags:
         if flag not in _FLAGS:
             raise UsageError(f"%jit_explain has no option {flag}\n{_USAGE}")
-    return Request(_parse_subject(subject) if subject else None, *(f in flags for f in _FLAGS))
+    request = Request(_parse_subject(subject) if subject else None, *(f in flags for f in _FLAGS))
+    if request.compare and not isinstance(request.subject, ast.Call):
+        example = f"{subject}(...)" if subject else "step(grid, 0.1)"
+        raise UsageError(
+            f"--compare needs a call to run both ways, as in: %jit_explain {example} --compare"
+        )
+    return request
 
 
-def report(
+def resolve(
     request: Request,
     last_cell: Unit | None,
     global_names: dict[str, Any],
     local_names: dict[str, Any] | None,
-) -> Report:
+) -> Fetch:
     """Runs the request's call, if it has one. Exceptions from that call are the user's to see."""
 
     def evaluate(node: ast.expr) -> Any:
@@ -59,18 +77,36 @@ def report(
     if subject is None:
         if last_cell is None:
             raise UsageError(f"No %%jit cell has run yet, so there is nothing to explain\n{_USAGE}")
-        return last_cell.report(ir=request.ir, asm=request.asm)
+        return last_cell.report
 
     named = subject.func if isinstance(subject, ast.Call) else subject
     name = ast.unparse(named)
     try:
         value = evaluate(named)
     except (NameError, AttributeError) as error:
-        raise UsageError(f"%jit_explain cannot find {name}: {error}") from None
+        known = _known_names(name, global_names | (local_names or {}))
+        raise UsageError(f"%jit_explain cannot find {name}: {error}\n{known}") from None
+    functions = _explainable(name, value)  # refuse now, not after a long call
+    comparison = None
     if isinstance(subject, ast.Call):
-        _explain(name, value, ir=False, asm=False)  # refuse now, not after a long call
-        _call(value, subject, evaluate)
-    return _explain(name, value, ir=request.ir, asm=request.asm)
+        args, keywords = _arguments(subject, evaluate)
+        if request.compare:
+            comparison = _compare(request, value, args, keywords)
+        else:
+            value(*args, **keywords)
+    # It keeps the functions alone, and not an object that they are the methods of.
+    title = name if len(functions) > 1 or inspect.isclass(value) else None
+    return functools.partial(_explain, title, functions, comparison)
+
+
+def report(
+    request: Request,
+    last_cell: Unit | None,
+    global_names: dict[str, Any],
+    local_names: dict[str, Any] | None,
+) -> Report:
+    fetch = resolve(request, last_cell, global_names, local_names)
+    return fetch(ir=request.ir, asm=request.asm)
 
 
 def _without_comment(line: str) -> str:
@@ -89,35 +125,80 @@ def _parse_subject(source: str) -> ast.expr:
     raise UsageError(f"%jit_explain takes a name or a call, and {source} is neither\n{_USAGE}")
 
 
-def _call(function: Any, call: ast.Call, evaluate: Callable[[ast.expr], Any]) -> None:
-    """Makes the call without evaluating the expression for its function a second time."""
+def _arguments(call: ast.Call, evaluate: Callable[[ast.expr], Any]) -> Any:
+    """Returns them without evaluating the expression for the call's function a second time."""
     collect = ast.parse("lambda *args, **keywords: (args, keywords)", mode="eval").body
-    args, keywords = evaluate(ast.Call(collect, call.args, call.keywords))
-    function(*args, **keywords)
+    return evaluate(ast.Call(collect, call.args, call.keywords))
 
 
-def _explain(name: str, value: object, *, ir: bool, asm: bool) -> Report:
+def _compare(
+    request: Request, function: Any, args: tuple[Any, ...], keywords: dict[str, Any]
+) -> Comparison:
+    assert request.subject
+    call = ast.unparse(request.subject)
+    print(
+        f"Running {call} again, as plain Python and compiled, on copies of its inputs.",
+        file=sys.stderr if request.json else sys.stdout,
+        flush=True,
+    )
+    try:
+        return compare(call, function, args, keywords)
+    except UncopyableError as error:
+        raise UsageError(
+            f"--compare has not run {call}, because {error}. Pass a list or an array instead, or "
+            "compare a function that makes this input itself."
+        ) from None
+
+
+def _explainable(name: str, value: object) -> list[Any]:
+    """Returns the functions behind a value that are under the JIT, of which there must be some."""
     if not (callable(value) or isinstance(value, property | functools.cached_property)):
         raise UsageError(
             f"%jit_explain takes a function, a method or a class, "
             f"but {name} is of type {type(value).__name__}"
         )
-    reports = []
-    for function in {id(f): f for f in _functions(value)}.values():  # once, if it has two names
-        with suppress(TypeError, ValueError):  # not a Python function, or not under the JIT
-            reports.append(explain(function, ir=ir, asm=asm))
-    if not reports:
+    if not (functions := _jitted(value)):
         raise UsageError(
             f"{name} is not under the JIT. Define it in a %%jit cell, or decorate it with "
             "jupyter_jit.jit. If a %%jit cell calls it, %jit_explain alone shows that cell."
         )
-    if len(reports) == 1 and not inspect.isclass(value):
-        return reports[0]
+    return functions
+
+
+def _jitted(value: object) -> list[Any]:
+    functions = (getattr(each, "__func__", each) for each in _functions(value))
+    # Once each, even if it has two names.
+    return list({id(each): each for each in functions if is_explainable(each)}.values())
+
+
+def _known_names(wanted: str, names: dict[str, Any]) -> str:
+    """Says what can be explained. It looks only into functions and classes, so no code runs."""
+    known = []
+    for name, value in names.items():
+        if not name.startswith("_") and issubclass(type(value), _DEFINITIONS) and _jitted(value):
+            members = vars(value).items() if inspect.isclass(value) else ()
+            methods = (key for key, member in members if _jitted(member) and key[0] != "_")
+            known += [name, *(f"{name}.{method}" for method in methods)]
+    if not known:
+        return "No function is under the JIT yet. Define one in a %%jit cell."
+    closest = difflib.get_close_matches(wanted, known, n=1)
+    shown = list(dict.fromkeys([*closest, *sorted(known)]))[:_MOST_NAMES]
+    more = f" and {len(known) - len(shown)} more" if len(known) > len(shown) else ""
+    guess = f"Did you mean {closest[0]}? " if closest else ""
+    return f"{guess}These are under the JIT: {', '.join(sorted(shown))}{more}"
+
+
+def _explain(
+    title: str | None, functions: list[Any], comparison: Comparison | None, *, ir: bool, asm: bool
+) -> Report:
+    reports = [explain(function, ir=ir, asm=asm) for function in functions]
     return replace(
         reports[0],
-        name=name,
+        name=title or reports[0].name,
         regions=[region for report in reports for region in report.regions],
         notices=list(dict.fromkeys(notice for report in reports for notice in report.notices)),
+        sources=joined(source for report in reports for source in report.sources),
+        comparison=comparison,
     )
 
 

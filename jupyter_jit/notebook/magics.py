@@ -106,21 +106,23 @@ class JitMagics(Magics):
 
         Usage::
 
-            %jit_explain [NAME | CALL] [--json] [--ir] [--asm]
+            %jit_explain [NAME | CALL] [--json] [--ir] [--asm] [--compare]
 
         Without an argument, this explains the last %%jit cell. NAME is a function, a method or a
         class. CALL, such as `step(grid, 0.1)`, is run once, and then its function is explained.
 
-        --json  Print the report as JSON.
-        --ir    Include the compiler's intermediate representation.
-        --asm   Include the machine code, as assembly.
+        --json     Print the report as JSON.
+        --ir       Include the compiler's intermediate representation.
+        --asm      Include the machine code, as assembly.
+        --compare  Run CALL as plain Python and compiled, several times each, on copies of its
+                   inputs. Say whether the results agree, and how long each way takes.
         """
         request = explaining.parse(line)
         report = explaining.report(request, self._last_cell, self.shell.user_global_ns, local_ns)
         if request.json:
             print(report.to_json())
         else:
-            print(text.render(report, label=lambda file: file_label(self.shell.compile, file)))
+            print(text.render(report))
 
     def start_cell(self, file: str, line: str) -> Unit:
         """Returns the unit for a cell that is about to run, given the text after its `%%jit`."""

@@ -56,7 +56,8 @@ class Update:
     """What has happened since the last update.
 
     A cell is `started` just before its first statement runs, in the thread that runs it, and the
-    cells that it replaces are `removed` in the same update. All are removed on unloading.
+    cells that it replaces are `removed` in the same update. A cell is also removed when it has run
+    again without `%%jit`, and all are on unloading.
     A `final` update comes from that thread too, when any cell ends. The others come from the
     watcher's own. `activity` is what is going on now, if anything.
     """
@@ -81,6 +82,10 @@ class Watcher:
         self._keys = itertools.count(1)
         # The executions under way: a cell may run others.
         self._running: list[ExecutionInfo] = []
+        # The cells from before the outermost of them. One execution may start several.
+        self._earlier: list[LiveCell] = []
+        # Read between executions, since IPython's versions differ in when they raise it.
+        self._execution: int = shell.execution_count
         self._activity: Activity | None = None
         self._telling = threading.RLock()
         self._wanted = threading.Event()
@@ -115,7 +120,7 @@ class Watcher:
         source = (self._running[-1].raw_cell or "") if self._running else ""
         cell = LiveCell(next(self._keys), cell_id, self._execution, source, unit)
         with self._telling:
-            replaced = [old for old in self._cells if _is_rerun(cell, old)]
+            replaced = [old for old in self._cells if old in self._earlier and _is_rerun(cell, old)]
             self._cells = [*(old for old in self._cells if old not in replaced), cell]
             removed = (*replaced, *self._cells[:-_MOST_CELLS])
             del self._cells[:-_MOST_CELLS]
@@ -158,21 +163,25 @@ class Watcher:
         label = self._shell.compile.format_code_name(file)
         return label[1] if label else None
 
-    @property
-    def _execution(self) -> int:
-        return max(self._shell.execution_count - 1, 0)
-
     def _begin(self, info: ExecutionInfo) -> None:
         if not self._running:
-            runtime.begin_period(f"In[{self._shell.execution_count}]")
+            runtime.begin_period(f"In[{self._execution}]")
+            self._earlier = self.cells()
         self._running.append(info)
         self._adjust()
 
     def _end(self, result: ExecutionResult | None) -> None:
-        # The cell that loaded the extension ends without having begun.
-        del self._running[-1:]
+        # A blank cell, and the one that loads the extension, end without having begun.
+        ended = result.info if result else next(reversed(self._running), None)
+        if ended in self._running:
+            del self._running[self._running.index(ended) :]
         self._adjust()
         if not self._running:
+            self._execution = self._shell.execution_count
+            earlier, self._earlier = self._earlier, []
+            for cell in earlier:
+                if ended and cell.cell_id and cell.cell_id == ended.cell_id:
+                    self.forget(cell)
             self.look(final=True)
 
     def _adjust(self) -> None:

@@ -97,7 +97,8 @@ def _choose_threads(
 
 def _attempt(plan: Callable[[Nest], Choice], nest: Nest | None) -> Choice | Reason:
     if nest is None:
-        return Reason("not-counted", "its number of iterations is not known when it starts")
+        text = "its number of iterations is not known when it starts"
+        return Reason("not-counted", text, "if it can be, loop with `for` over a range or an array")
     if nest.runs_under(MIN_TRIPS):
         return Reason("short", f"it has fewer than {MIN_TRIPS} iterations")
     try:

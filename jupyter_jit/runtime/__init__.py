@@ -4,9 +4,10 @@ A `Unit` (a cell or a decorated function) puts `Probe`s in code. Probes in code 
 share a `Region`, which owns `Variant`s. A `Binding` ties a variant to one probe's live objects.
 """
 
-from jupyter_jit.runtime.api import explain, jit
+from jupyter_jit.runtime.api import explain, is_explainable, jit
+from jupyter_jit.runtime.comparing import UncopyableError, compare
 from jupyter_jit.runtime.counters import stats
-from jupyter_jit.runtime.listings import labellers
+from jupyter_jit.runtime.listings import joined, labellers
 from jupyter_jit.runtime.options import Options, StrictError, limits
 from jupyter_jit.runtime.progress import activity
 from jupyter_jit.runtime.regions import begin_period
@@ -17,11 +18,15 @@ from jupyter_jit.runtime.variants import prepare
 __all__ = [
     "Options",
     "StrictError",
+    "UncopyableError",
     "Unit",
     "activity",
     "begin_period",
+    "compare",
     "explain",
+    "is_explainable",
     "jit",
+    "joined",
     "labellers",
     "limits",
     "prepare",

@@ -93,19 +93,27 @@ def _decorate(function: Any, options: Options) -> FunctionType:
 def explain(function: Callable[..., Any], *, ir: bool = False, asm: bool = False) -> Report:
     """Returns the report on a function from a `%%jit` cell or from `jit`.
 
-    With `ir` and `asm` it includes each variant's optimised IR and its assembly.
+    With `ir` and `asm` it includes each variant's IR, after each pass too, and its assembly.
     """
-    bound = getattr(function, "__func__", function)
-    found = inspect.unwrap(bound, stop=lambda each: _unit_of(each) is not None)
+    found = _innermost(function)
     if not isinstance(found, FunctionType):
         raise TypeError(f"explain needs a function written in Python, not {type(found).__name__!r}")
-    # A wrapper that is itself compiled says less than what it wraps.
-    inner = inspect.unwrap(found)
-    found = inner if _unit_of(inner) else found
     unit = _unit_of(found)
     if unit is None:
         raise ValueError(f"{found.__qualname__} was defined neither in a %%jit cell nor with jit")
     return unit.report(ir, asm, within=found.__code__)
+
+
+def is_explainable(function: Any) -> bool:
+    return _unit_of(_innermost(function)) is not None
+
+
+def _innermost(function: Any) -> Any:
+    bound = getattr(function, "__func__", function)
+    found = inspect.unwrap(bound, stop=lambda each: _unit_of(each) is not None)
+    # A wrapper that is itself compiled says less than what it wraps.
+    inner = inspect.unwrap(found)
+    return inner if _unit_of(inner) else found
 
 
 def _unit_of(function: Any) -> Unit | None:

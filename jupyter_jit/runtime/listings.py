@@ -2,7 +2,7 @@
 
 import ast
 import linecache
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import PurePath
@@ -25,6 +25,19 @@ def for_regions(regions: list[RegionReport], cell: str | None) -> list[SourceFil
         ranges = wanted.setdefault(span.file, set())
         if not any(first <= span.line <= last for first, last in ranges):
             ranges.add(_function_around(span))
+    return _read(wanted)
+
+
+def joined(sources: Iterable[SourceFile]) -> list[SourceFile]:
+    """Returns the sources of several reports as those of one."""
+    wanted: dict[str, set[Lines]] = {}
+    for each in sources:
+        last = each.first_line + len(each.lines) - 1
+        wanted.setdefault(each.file, set()).add((each.first_line, last))
+    return _read(wanted)
+
+
+def _read(wanted: dict[str, set[Lines]]) -> list[SourceFile]:
     return [
         SourceFile(file, _label(file), first, lines)
         for file, ranges in wanted.items()

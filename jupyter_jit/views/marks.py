@@ -107,15 +107,17 @@ def _left_to_python(report: Report) -> Iterator[tuple[str, Stop]]:
             if variant.declined:
                 yield "not compiled", variant.declined
             yield from (("calls Python", call) for call in variant.calls)
-            yield from (("Python takes over", stop) for stop in variant.stops)
+            stops = (stop for stop in variant.stops if stop.reason.kind != "interrupted")
+            yield from (("Python takes over", stop) for stop in stops)
         if region.problem:
             yield "runs in Python", region.problem
 
 
 def _remainder(region: RegionReport) -> Kind:
     """Lines that no variant compiled lie behind a stop, or else on a branch not taken so far."""
-    has_stops = any(variant.stops or variant.declined for variant in region.variants)
-    return "python" if has_stops or region.problem else "cold"
+    has_stops = any(s.reason.kind != "interrupted" for v in region.variants for s in v.stops)
+    is_declined = region.problem or any(variant.declined for variant in region.variants)
+    return "python" if has_stops or is_declined else "cold"
 
 
 def _mark(kinds: set[Kind], notes: list[Note]) -> Mark:

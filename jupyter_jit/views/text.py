@@ -1,11 +1,13 @@
 """A report as plain text, for a terminal or a cell's output."""
 
-import linecache
+import itertools
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 
 from jupyter_jit.report import (
+    Comparison,
     LoopReport,
     Reason,
     RegionReport,
@@ -13,107 +15,114 @@ from jupyter_jit.report import (
     Span,
     Stop,
     VariantReport,
-    Verdict,
 )
+from jupyter_jit.views import wording
+from jupyter_jit.views.marks import WORDS, Mark, line_marks
+from jupyter_jit.views.wording import count, duration
 
 _WIDTH = 100
 _HEADING_WIDTH = 9
 # A longer region shows only its first line and the lines that there is something to say about.
 _LISTED_LINES = 25
 _COLD_NAMES = 6
+_LISTED_PERIODS = 5
+
+_AGREEMENTS = {
+    "exact": "the results agree exactly",
+    "rounding": "the results agree, but for rounding",
+    "different": "the results differ",
+    "unknown": "not all of the results can be compared",
+}
+_TRIP_BASES = {
+    "constant": "",
+    "measured": " when it last ran",
+    "capture": " when it was compiled",
+    "remaining": " left when native code took over",
+}
 
 
-def render(report: Report, label: Callable[[str], str] = str) -> str:
-    """`label` gives the name that the reader knows a file by, such as `In[3]`."""
-    head = [" ".join([report.name, *_flags(report)])]
+def render(report: Report) -> str:
+    head = [" ".join([report.name, *wording.flags(report)])]
     for notice in report.notices:
         head += _wrap(sentences(notice), "Note: ")
-    blocks = [head]
-    blocks += [list(_Region(r, label).lines()) for r in report.regions if r.state != "cold"]
-    if cold := [region for region in report.regions if region.state == "cold"]:
-        blocks.append([_cold(cold)])
-        if len(cold) == len(report.regions) and not report.options.get("eager"):
+    blocks, marks = [head], line_marks(report)
+    blocks += [list(_Region(report, r, marks).lines()) for r in report.regions if r.state != "cold"]
+    cold = [region for region in report.regions if region.state == "cold"]
+    if cold:
+        blocks.append(list(_cold(cold)))
+        is_untouched = len(cold) == len(report.regions) and not any(r.inlined for r in cold)
+        if is_untouched and not report.options.get("eager"):
             blocks[-1].append(
                 "Code is compiled once it has run for a while; --eager does not wait."
             )
     elif not report.regions and not report.notices:
         blocks.append(["There is nothing to compile here."])
-    return "\n\n".join("\n".join(block) for block in blocks)
+    if report.comparison:
+        blocks.append(list(_comparison(report.comparison)))
+    return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
 def sentences(reason: Reason) -> str:
     """Returns a reason and its remedy as one paragraph."""
-    return " ".join(_sentence(part) for part in (reason.text, reason.remedy) if part)
+    return " ".join(wording.sentence(part) for part in (reason.text, reason.remedy) if part)
 
 
 @dataclass(frozen=True)
 class _Region:
     """Draws a region that has been captured, whether or not it became native."""
 
+    report: Report
     region: RegionReport
-    label: Callable[[str], str]
+    marks: dict[Span, Mark]
 
     def lines(self) -> Iterator[str]:
         region = self.region
-        state = "native" if region.state == "native" else "runs in Python"
-        yield f"{_title(region)}: {state}"
+        in_python = "native within its callers" if region.inlined else "runs in Python"
+        yield f"{wording.title(region)}: {'native' if region.state == 'native' else in_python}"
         yield from self._listing()
         for number, variant in enumerate(region.variants, 1):
             yield ""
             if len(region.variants) > 1:
-                yield f"  Variant {number} of {len(region.variants)}"
+                yield f"  Variant {number} of {len(region.variants)}, {count(variant.hits, 'hit')}"
             yield from self._variant(variant)
+        rest = [*_section("Overall", _overall(region))]
         if region.problem and all(region.problem != v.declined for v in region.variants):
+            rest += _section("Python", self._stops([region.problem]))
+        if rest and len(region.variants) != 1:
             yield ""
-            yield from _section("Python", self._stop(region.problem))
+        yield from rest
 
     def _listing(self) -> Iterator[str]:
         file, first, last = self.region.span.file, self.region.span.line, self.region.last_line
-        numbers = range(first, max(first, last) + 1)
-        source = textwrap.dedent("".join(_source(Span(file, n)) + "\n" for n in numbers))
-        marks = self._marks()
+        spans = [Span(file, number) for number in range(first, max(first, last) + 1)]
+        source = textwrap.dedent("".join(self._source(span) + "\n" for span in spans))
+        marks = {span: self.marks[span] for span in spans if span in self.marks}
+        noted = {spans[0], *(span for span, mark in marks.items() if mark.notes)}
         shown = {
-            number: text
-            for number, text in zip(numbers, source.split("\n"), strict=False)
-            if text and (len(numbers) <= _LISTED_LINES or number == first or number in marks)
+            span: text
+            for span, text in zip(spans, source.split("\n"), strict=False)
+            if text and (len(spans) <= _LISTED_LINES or span in noted)
         }
-        column = max((len(text) for number, text in shown.items() if number in marks), default=0)
-        for number, text in shown.items():
-            mark = f"  <- {', '.join(marks[number])}" if number in marks else ""
-            yield f"  {number:>4} | {text:<{column}}{mark}".rstrip()
-        if shown and len(numbers) > _LISTED_LINES:
-            yield f"{'':>6} | ({len(numbers) - len(shown)} other lines)"
-
-    def _marks(self) -> dict[int, list[str]]:
-        """Returns, by line number, the words that stand beside the region's source."""
-        found: list[tuple[Span, str]] = []
-        for variant in self.region.variants:
-            for loop in variant.loops:
-                found.append((loop.span, "array loop" if loop.fused else "native loop"))
-                found += [(span, "fused") for span in loop.fused if span != loop.span]
-                found += [(loop.span, word) for word, verdict in _verdicts(loop) if verdict.applied]
-            found += [(call.span, "calls Python") for call in variant.calls]
-            found += [(stop.span, "Python takes over") for stop in variant.stops]
-        for stop in (self.region.problem, *(v.declined for v in self.region.variants)):
-            if stop:
-                found.append((stop.span, "not compiled"))
-        marks: dict[int, list[str]] = {}
-        for span, word in dict.fromkeys(found):
-            if span.file == self.region.span.file:
-                marks.setdefault(span.line, []).append(word)
-        return marks
+        words = {span: ", ".join(WORDS[kind] for kind in marks[span].kinds) for span in marks}
+        column = max((len(words[span]) for span in shown if span in words), default=0)
+        for span, text in shown.items():
+            yield f"  {words.get(span, ''):<{column}} {span.line:>4} | {text}"
+        if shown and len(spans) > _LISTED_LINES:
+            yield f"  {'':<{column + 5}} | ({len(spans) - len(shown)} other lines)"
 
     def _variant(self, variant: VariantReport) -> Iterator[str]:
         if variant.trigger:
             yield from _section("Because", _paragraph(variant.trigger))
         yield from _section("Assumes", _guards(variant))
         if variant.declined:
-            yield from _section("Python", self._stop(variant.declined))
+            yield from _section("Python", self._stops([variant.declined]))
         else:
             yield from _section("Time", _times(variant))
         yield from _section("Loops", [line for loop in variant.loops for line in self._loop(loop)])
-        yield from _section("Calls", [line for call in variant.calls for line in self._stop(call)])
-        yield from _section("Stops", [line for stop in variant.stops for line in self._stop(stop)])
+        yield from _section("Calls", self._stops(variant.calls))
+        yield from _section("Stops", self._stops(variant.stops))
+        changed = ", ".join(each.name for each in variant.passes[1:] if each.ir)
+        yield from _section("Passes", _paragraph(changed))
         for heading, listing in (("IR", variant.ir), ("Assembly", variant.asm)):
             if listing:
                 yield f"  {heading}"
@@ -121,62 +130,79 @@ class _Region:
 
     def _loop(self, loop: LoopReport) -> list[str]:
         indent = "  " * loop.depth
-        lines = [indent + self._quote(loop.span)]
+        facts = [*_trips(loop), *_reductions(loop)]
         if others := [self._place(span) for span in loop.fused if span != loop.span]:
-            text = f"fused: the same pass over the arrays computes {', '.join(others)}"
-            lines += _paragraph(text, f"{indent}  - ")
-        verdicts = [(word if v.applied else f"not {word}", v.reason) for word, v in _verdicts(loop)]
-        if loop.vector.reason == loop.parallel.reason:
-            verdicts = [(", ".join(word for word, _ in verdicts), loop.vector.reason)]
-        for word, reason in verdicts:
-            lines += _reason(f"{word}: {reason.text}" if reason.text else word, reason, indent)
+            facts.append(f"fused: the same pass over the arrays computes {', '.join(others)}")
+        lines = [indent + self._quote(loop.span)]
+        lines += [line for fact in facts for line in _paragraph(fact, f"{indent}  - ")]
+        ways = {"vector": loop.vector, "parallel": loop.parallel, "on the GPU": loop.gpu}
+        titles: dict[Reason, list[str]] = {}
+        for way, verdict in ways.items():
+            if verdict:
+                titles.setdefault(verdict.reason, []).append("not " * (not verdict.applied) + way)
+        if loop.fast:
+            titles.setdefault(loop.fast, ["--fast would pay"])
+        for reason, words in titles.items():
+            lines += _reason(
+                ": ".join(filter(None, (", ".join(words), reason.text))), reason, indent
+            )
         return lines
 
-    def _stop(self, stop: Stop) -> list[str]:
-        count = f"  ({_count(stop.count, 'time')})" if stop.count else ""
-        return [self._quote(stop.span) + count, *_reason(stop.reason.text, stop.reason, "")]
+    def _stops(self, stops: list[Stop]) -> list[str]:
+        """Quotes each line once, and gives a remedy after the last of the reasons that share it."""
+        lines = []
+        for span, on_line in itertools.groupby(stops, attrgetter("span")):
+            lines.append(self._quote(span))
+            for remedy, alike in itertools.groupby(on_line, attrgetter("reason.remedy")):
+                for stop in alike:
+                    times = f" ({count(stop.count, 'time')})" if stop.count else ""
+                    lines += _paragraph(stop.reason.text + times, "  - ")
+                lines += _paragraph(remedy, "    Remedy: ")
+        return lines
 
     def _place(self, span: Span) -> str:
-        file = f"{self.label(span.file)}, " if span.file != self.region.span.file else ""
+        file = f"{self.report.label_of(span.file)}, " if span.file != self.region.span.file else ""
         return f"{file}line {span.line}"
 
     def _quote(self, span: Span) -> str:
-        place, source = self._place(span), _source(span).strip()
+        place, source = self._place(span), self._source(span).strip()
         return f"{place}: {source}" if source else place
 
-
-def _flags(report: Report) -> Iterator[str]:
-    for name, value in report.options.items():
-        if value is True:
-            yield f"--{name}"
-        elif value and value != "auto":
-            yield f"--{name} {value}"
+    def _source(self, span: Span) -> str:
+        return self.report.text_at(span).rstrip().expandtabs(4)
 
 
-def _title(region: RegionReport) -> str:
-    first, last = region.span.line, region.last_line
-    lines = f"lines {first}-{last}" if last > first else f"line {first}"
-    if region.kind == "function":
-        return f"{region.name}, {lines}"
-    # Names in angle brackets are Python's for code that has none.
-    inside = f" in {region.name}" if region.kind == "loop" and region.name[:1] != "<" else ""
-    return f"{region.kind.capitalize()}{inside}, {lines}"
-
-
-def _cold(regions: list[RegionReport]) -> str:
+def _cold(regions: list[RegionReport]) -> Iterator[str]:
     functions = [region for region in regions if region.kind == "function"]
-    names = [region.name for region in functions]
+    if inlined := [region.name for region in functions if region.inlined]:
+        yield f"Native within their callers: {_some(inlined)}"
+    names = [region.name for region in functions if not region.inlined]
     for region in regions:
         file, line = region.span.file, region.span.line
         if not any(f.span.file == file and f.span.line <= line <= f.last_line for f in functions):
             names.append(f"line {line}")
+    if names:
+        yield f"Not compiled on their own so far: {_some(names)}"
+
+
+def _some(names: list[str]) -> str:
     names = list(dict.fromkeys(names))
     more = f" and {len(names) - _COLD_NAMES} more" if len(names) > _COLD_NAMES else ""
-    return f"Not compiled on their own so far: {', '.join(names[:_COLD_NAMES])}{more}"
+    return ", ".join(names[:_COLD_NAMES]) + more
 
 
-def _verdicts(loop: LoopReport) -> list[tuple[str, Verdict]]:
-    return [("vector", loop.vector), ("parallel", loop.parallel)]
+def _trips(loop: LoopReport) -> Iterator[str]:
+    if (trips := loop.trips) and trips.count is not None:
+        counted = count(trips.count, "iteration") + _TRIP_BASES[trips.basis]
+        yield f"{counted} ({trips.expression})" if trips.expression else counted
+    elif trips:
+        yield f"{trips.expression} iterations"
+
+
+def _reductions(loop: LoopReport) -> Iterator[str]:
+    if loop.reductions:
+        words = (f"{r.operation} in `{r.name}`" if r.name else r.operation for r in loop.reductions)
+        yield f"reduces: {', '.join(words)}"
 
 
 def _guards(variant: VariantReport) -> list[str]:
@@ -190,13 +216,48 @@ def _guards(variant: VariantReport) -> list[str]:
 def _times(variant: VariantReport) -> list[str]:
     timing = variant.timing
     threads = f", on {variant.threads} threads" if variant.threads > 1 else ""
-    ran = f"{_count(variant.runs, 'run')} in {_duration(timing.native)}{threads}"
+    ran = f"{count(variant.runs, 'run')} in {duration(timing.native)}{threads}"
     stages = {"capture": timing.capture, "passes": timing.passes, "machine code": timing.compile}
-    parts = ", ".join(f"{stage} {_duration(seconds)}" for stage, seconds in stages.items())
+    parts = ", ".join(f"{stage} {duration(seconds)}" for stage, seconds in stages.items())
     return [
         ran if variant.runs else "not run yet",
-        f"compiled in {_duration(sum(stages.values()))} ({parts})",
+        f"compiled in {duration(timing.compiling)} ({parts})",
     ]
+
+
+def _overall(region: RegionReport) -> list[str]:
+    """What the variants' own times do not say."""
+    lines = [f"at least {duration(region.timing.python)} in Python"] * bool(region.timing.python)
+    if len(region.history) > 1:
+        periods = region.history[-_LISTED_PERIODS:]
+        times = ", ".join(f"{each.label} {duration(each.timing.total)}" for each in periods)
+        lines += _paragraph(f"by cell: {times}")
+    return lines
+
+
+def _comparison(found: Comparison) -> Iterator[str]:
+    yield f"{found.call}, both ways: {_AGREEMENTS[found.agreement]}"
+    results = [f"{each.subject} {each.text}" for each in found.differences]
+    yield from _section("Results", [line for result in results for line in _paragraph(result)])
+    sides = (
+        ("as Python", found.python, found.python_runs),
+        (
+            "compiled" if found.ran_natively else "under the JIT",
+            found.compiled,
+            found.compiled_runs,
+        ),
+    )
+    times = [
+        f"{duration(seconds)} {way} ({'one run' if runs == 1 else f'best of {runs:,} runs'})"
+        for way, seconds, runs in sides
+    ]
+    if (ratio := found.speedup) is not None:
+        times.append(f"{ratio:,.{0 if ratio >= 100 else 1 if ratio >= 2 else 2}f} times as fast")
+    if found.compiling:
+        times.append(f"compiling took another {duration(found.compiling)}")
+    yield from _section("Time", times)
+    notes = [line for note in found.notes for line in _reason(note.text, note, "")]
+    yield from _section("Notes", [line.removeprefix("  ") for line in notes])
 
 
 def _section(heading: str, lines: list[str]) -> Iterator[str]:
@@ -223,22 +284,3 @@ def _wrap(text: str, lead: str, width: int = _WIDTH) -> list[str]:
         break_long_words=False,
         break_on_hyphens=False,
     )
-
-
-def _source(span: Span) -> str:
-    return linecache.getline(span.file, span.line).rstrip().expandtabs(4)
-
-
-def _sentence(text: str) -> str:
-    return text if text.endswith((".", "?", "!")) else f"{text}."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _duration(seconds: float) -> str:
-    for unit, size in (("µs", 1e-6), ("ms", 1e-3), ("s", 1.0)):
-        if seconds / size < 999.5:
-            return f"{round(seconds / size, 2):.3g} {unit}"
-    return f"{seconds:,.0f} s"

@@ -106,6 +106,10 @@ def test_ir_and_assembly_come_on_request(notebook):
         ("missing", "cannot find missing"),
         ("Model.missing", "cannot find Model.missing"),
         ("missing(1)", "cannot find missing"),
+        ("totl", "Did you mean total? These are under the JIT: Base, Base.inherited, Model, "),
+        ("--compare", "--compare needs a call"),
+        ("total --compare", "as in: %jit_explain total(...) --compare"),
+        ("total(i for i in []) --compare", "`n` cannot be copied"),
         ("number", "number is of type int"),
         ("plain", "plain is not under the JIT"),
         ("len", "len is not under the JIT"),
@@ -121,6 +125,19 @@ def test_usage_errors(notebook, line, message):
     ran = notebook.attempt(f"%jit_explain {line}")
     assert isinstance(ran.error, UsageError)
     assert message in ran.err
+
+
+def test_a_class_has_the_source_of_all_its_methods(notebook):
+    [source] = notebook.report("Model")["sources"]
+    assert source["label"] == "In[1]"
+    assert {"    def inherited(self):", "        return 3"} <= set(source["lines"])
+
+
+def test_compare_says_that_it_runs_the_call_again(notebook):
+    out = notebook.run("%jit_explain --compare model.step(1000)").out
+    assert out.startswith("Running model.step(1000) again")
+    assert "model.step(1000), both ways: the results agree exactly" in out
+    assert notebook.report("total(1000) --compare")["comparison"]["ran_natively"]
 
 
 def test_call_that_cannot_be_explained_is_not_made(notebook):

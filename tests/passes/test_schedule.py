@@ -165,7 +165,7 @@ def test_loops_get_these_plans(body, expected):
 @pytest.mark.parametrize(
     ("body", "text", "remedy"),
     [
-        ("y[i] = y[i - 1]", "iteration i reads y[i - 1], which iteration i - 1 writes", ""),
+        ("y[i] = y[i - 1]", "iteration i reads y[i - 1], which iteration i - 1 writes", "if it should see the old values, write to a second array"),
         ("q[p[i]] = i", "iteration i writes q[p[i]], which another iteration may also write", ""),
         (
             "total += x[i]",
@@ -186,7 +186,7 @@ def test_reasons_are_in_the_users_words(body, text, remedy):
 
 def test_fast_is_not_offered_where_it_would_not_help():
     (plan,) = plans(EACH + "total += x[i]; y[i] = y[i - 1]")
-    assert plan["vector"][3] == plan["parallel"][3] == ""
+    assert "--fast" not in plan["vector"][3] + plan["parallel"][3]
 
 
 def test_fast_regroups_sums_and_scatters():

@@ -7,7 +7,11 @@ OVERFLOW = Reason(
     "an integer grew past 64 bits",
     "if only the low digits matter, take `% m` sooner; if an estimate will do, use floats",
 )
-ZERO_DIVISION = Reason("zero-division", "a number was divided by zero")
+ZERO_DIVISION = Reason(
+    "zero-division",
+    "a number was divided by zero",
+    "if that is meant to happen, test the divisor instead of catching the error",
+)
 NEGATIVE_SHIFT = Reason("domain", "an integer was shifted by a negative count")
 NEGATIVE_EXPONENT = Reason(
     "negative-exponent",

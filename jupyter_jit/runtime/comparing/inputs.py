@@ -1,0 +1,220 @@
+"""Finds the data that a call can reach, and stands copies in for it while the call runs.
+
+Besides the arguments, that is what the user's own code names: globals, closure cells, defaults, and
+the attributes of their functions, classes and modules. Libraries keep their own state.
+"""
+
+import copy
+import gc
+import random
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from enum import EnumType
+from functools import cache, partial
+from types import (
+    BuiltinMethodType,
+    CellType,
+    CodeType,
+    FrameType,
+    FunctionType,
+    MethodType,
+    ModuleType,
+)
+from typing import Any, Final
+
+import numpy as np
+
+from jupyter_jit import cpython
+from jupyter_jit.capture import is_library_file
+from jupyter_jit.runtime.comparing import copies
+
+MISSING: Final = object()
+"""What a variable holds that has no value."""
+
+_SCALARS = frozenset({int, float, complex, bool, str, bytes, type(None)})
+_MEMOISED = type(cache(len))
+# Their states are set before each run, so a copy would only fall out of step with them.
+_GLOBAL_GENERATORS = (random.random.__self__, np.random.random.__self__)  # type: ignore[attr-defined]
+
+
+class UncopyableError(Exception):
+    """An argument cannot be copied, so the call cannot be made twice."""
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A place that holds data, under the user's name for it."""
+
+    name: str
+    get: Callable[[], Any]
+    set: Callable[[Any], None]
+
+
+def _item(name: str, namespace: dict[str, Any]) -> Variable:
+    def set(value: Any) -> None:
+        if value is MISSING:
+            namespace.pop(name, None)
+        else:
+            namespace[name] = value
+
+    return Variable(name, partial(namespace.get, name, MISSING), set)
+
+
+def _attribute(name: str, holder: Any, attribute: str) -> Variable:
+    def get() -> Any:
+        if isinstance(holder, type):
+            return vars(holder).get(attribute, MISSING)
+        with suppress(ValueError):  # an empty cell
+            return getattr(holder, attribute)
+        return MISSING
+
+    def set(value: Any) -> None:
+        if value is not get():
+            delattr(holder, attribute) if value is MISSING else setattr(holder, attribute, value)
+
+    return Variable(name, get, set)
+
+
+class Inputs:
+    """`arguments` are by name, and include the function, which may be bound to an object.
+
+    `shared` names the variables that cannot be copied, and `caches` the memoised functions.
+    """
+
+    def __init__(self, arguments: dict[str, Any]) -> None:
+        self.arguments = arguments
+        self.variables: dict[object, Variable] = {}
+        self.arrays: list[copies.Array] = []
+        self.caches: list[str] = []
+        self.shared: dict[str, None] = {}
+        self._kept: list[Any] = [MISSING, *_GLOBAL_GENERATORS]
+        self._methods: list[BuiltinMethodType] = []
+        self._holders: list[Any] = []
+        self._names: set[str] = set()
+        self._seen = {id(each): each for each in self._kept}
+        self._explore(list(arguments.values()))
+        self.originals = {variable: variable.get() for variable in self.variables.values()}
+
+    @contextmanager
+    def copied(self) -> Iterator[dict[str, Any]]:
+        """Gives copies of the arguments. Meanwhile each variable holds a copy of its value."""
+        memo, arguments = self._memo(), {}
+        for name, value in self.arguments.items():
+            try:
+                arguments[name] = copy.deepcopy(value, memo)
+            except Exception as error:
+                raise UncopyableError(f"`{name}` cannot be copied ({error})") from None
+        with ExitStack() as undo:
+            for variable, value in self.originals.items():
+                undo.callback(variable.set, value)
+                known = len(memo)
+                try:
+                    variable.set(copy.deepcopy(value, memo))
+                except Exception:
+                    self.shared[variable.name] = None
+                    for unfinished in list(memo)[known:]:
+                        del memo[unfinished]
+            yield arguments
+
+    def _memo(self) -> dict[int, Any]:
+        """Returns what `deepcopy` would get wrong, in the form of what it has copied already."""
+        memo: dict[int, Any] = {id(each): each for each in self._kept}
+        memo[id(memo)] = []
+        for group in copies.overlapping(self.arrays):
+            if all(map(copies.is_plain, group)):
+                memo.update(zip(map(id, group), copies.copy_group(group), strict=True))
+            elif len(group) > 1:
+                raise UncopyableError(
+                    "some of its arrays share memory, and hold objects or are of a subclass, so "
+                    "their copies would not"
+                )
+        for method in self._methods:
+            with suppress(Exception):
+                owner = copy.deepcopy(method.__self__, trial := memo.copy())
+                memo.update(trial)
+                memo[id(method)] = getattr(owner, method.__name__)
+        return memo
+
+    def _explore(self, pending: list[Any]) -> None:
+        while pending:
+            value = pending.pop()
+            if type(value) not in _SCALARS and id(value) not in self._seen:
+                self._seen[id(value)] = value
+                pending += self._parts(value)
+            # A holder's attributes matter only if some code names them, which may be seen later.
+            pending = pending or [value for each in self._holders for value in self._members(each)]
+
+    def _parts(self, value: Any) -> list[Any]:
+        cls = type(value)
+        if issubclass(cls, ModuleType | type):
+            self._kept.append(value)
+            bases = value.__mro__ if issubclass(cls, type) else [value]
+            self._holders += filter(_is_the_users, bases)
+            return []
+        if cls is FunctionType:
+            return self._of_function(value)
+        if issubclass(cls, np.ndarray):
+            self.arrays.append(value)
+            return list(value.flat) if value.dtype == object else []
+        if cls is BuiltinMethodType and not isinstance(value.__self__, ModuleType | type | None):
+            self._methods.append(value)
+        if cls is _MEMOISED:
+            self.caches.append(getattr(value, "__name__", "a function"))
+            return [value.__wrapped__]
+        if cls is MethodType:
+            return [value.__func__, value.__self__]
+        return [] if cls in (CodeType, FrameType) else [cls, *gc.get_referents(value)]
+
+    def _of_function(self, function: FunctionType) -> list[Any]:
+        code, title = cpython.original(function.__code__), function.__qualname__
+        if is_library_file(code.co_filename):
+            return [vars(function).get("__wrapped__")]
+        names = set(_names_in(code))
+        self._names |= names
+        self._holders.append(function)
+        namespace = function.__globals__
+        found: dict[object, Variable] = {
+            (id(namespace), name): _item(name, namespace) for name in sorted(names)
+        }
+        cells: tuple[CellType, ...] = function.__closure__ or ()
+        for name, cell in zip(code.co_freevars, cells, strict=False):
+            found[id(cell)] = _attribute(name, cell, "cell_contents")
+        for attribute in ("__defaults__", "__kwdefaults__"):
+            found[id(function), attribute] = _attribute(f"{title}.{attribute}", function, attribute)
+        return self._add(found)
+
+    def _members(self, holder: Any) -> list[Any]:
+        """A class's methods all count, since Python calls many that no code names."""
+        found, methods, namespace = dict[object, Variable](), [], vars(holder)
+        for name, value in namespace.items():
+            if isinstance(holder, type) and hasattr(type(value), "__get__"):
+                methods += [value] if id(value) not in self._seen else []
+            elif name in self._names and not name.startswith("__"):
+                title = f"{holder.__name__}.{name}"
+                if isinstance(holder, ModuleType):
+                    found[id(namespace), name] = _item(name, namespace)
+                elif not isinstance(holder, EnumType):
+                    found[id(holder), name] = _attribute(title, holder, name)
+        return methods + self._add(found)
+
+    def _add(self, found: dict[object, Variable]) -> list[Any]:
+        new = {key: variable for key, variable in found.items() if key not in self.variables}
+        self.variables |= new
+        return [variable.get() for variable in new.values()]
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names_in(constant)
+
+
+def _is_the_users(holder: Any) -> bool:
+    module = holder if isinstance(holder, ModuleType) else sys.modules.get(holder.__module__)
+    if module is None or module.__name__ == "__main__":
+        return True
+    file = vars(module).get("__file__")
+    return isinstance(file, str) and file.endswith(".py") and not is_library_file(file)
