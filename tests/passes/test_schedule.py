@@ -165,7 +165,11 @@ def test_loops_get_these_plans(body, expected):
 @pytest.mark.parametrize(
     ("body", "text", "remedy"),
     [
-        ("y[i] = y[i - 1]", "iteration i reads y[i - 1], which iteration i - 1 writes", "if it should see the old values, write to a second array"),
+        (
+            "y[i] = y[i - 1]",
+            "iteration i reads y[i - 1], which iteration i - 1 writes",
+            "if it should see the old values, write to a second array",
+        ),
         ("q[p[i]] = i", "iteration i writes q[p[i]], which another iteration may also write", ""),
         (
             "total += x[i]",
