@@ -150,8 +150,7 @@ def f(x, n):
     for i in range(len(x)):
         x[i] = math.sin(x[i])
     for i in range(len(x)):
-        if x[i] > 9:
-            break
+        if x[i] > 9: break
     return total, top, i
 """
     sums, scan, sines, search = loops(explained(source))
@@ -160,7 +159,7 @@ def f(x, n):
     assert scan.dependence.text == "iteration i reads x[i - 1], which iteration i - 1 writes"
     assert (scan.reductions, scan.fast) == ((), None)
     assert "`sin`" in sines.fast.text
-    assert search.parallel.reason.text == "line 13 may end the iterations early"
+    assert search.parallel.reason.text == "line 12 may end the iterations early"
 
     sums, _, sines, _ = fast = loops(explained(source, options="--eager --fast"))
     assert (sums.parallel.applied, sines.vector.applied) == (True, True)
