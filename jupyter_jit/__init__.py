@@ -11,13 +11,17 @@ import typing as _typing
 if _typing.TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
+    from jupyter_jit.layouts import block_local, layout, read_only
     from jupyter_jit.runtime import StrictError, explain, jit, stats
 
 __all__ = [
     "StrictError",
+    "block_local",
     "explain",
     "jit",
+    "layout",
     "load_ipython_extension",
+    "read_only",
     "stats",
     "unload_ipython_extension",
 ]
@@ -41,9 +45,10 @@ def __getattr__(name: str) -> object:
     # Lazy, so that importing one submodule does not import the whole compiler.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from jupyter_jit import runtime
+    from importlib import import_module
 
-    value = globals()[name] = getattr(runtime, name)
+    package = "layouts" if name in ("block_local", "layout", "read_only") else "runtime"
+    value = globals()[name] = getattr(import_module(f"{__name__}.{package}"), name)
     return value
 
 
