@@ -99,16 +99,6 @@ def resolve(
     return functools.partial(_explain, title, functions, comparison)
 
 
-def report(
-    request: Request,
-    last_cell: Unit | None,
-    global_names: dict[str, Any],
-    local_names: dict[str, Any] | None,
-) -> Report:
-    fetch = resolve(request, last_cell, global_names, local_names)
-    return fetch(ir=request.ir, asm=request.asm)
-
-
 def _without_comment(line: str) -> str:
     with suppress(tokenize.TokenError, SyntaxError):
         for token in tokenize.generate_tokens(io.StringIO(line).readline):

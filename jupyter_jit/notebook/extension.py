@@ -27,6 +27,11 @@ def load(shell: InteractiveShell) -> None:
 
         magics.watcher.attach()
         undo.callback(magics.watcher.close)
+        if hasattr(shell, "kernel"):
+            from jupyter_jit.notebook.displaying import Displays  # a terminal needs no ipywidgets
+
+            magics.displays = Displays(shell, magics.watcher)
+            undo.callback(magics.displays.close)
 
         hook = CompileHook(shell, magics.start_cell)
         hook.install()

@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from IPython.core.displayhook import DisplayHook
 from IPython.core.interactiveshell import InteractiveShell
@@ -23,6 +23,9 @@ from jupyter_jit.notebook.watching import Watcher
 from jupyter_jit.report import Reason
 from jupyter_jit.runtime import Unit, limits
 from jupyter_jit.views import text
+
+if TYPE_CHECKING:
+    from jupyter_jit.notebook.displaying import Displays
 
 
 @magics_class
@@ -55,6 +58,7 @@ class JitMagics(Magics):
 
     def __init__(self, shell: InteractiveShell) -> None:
         self.watcher = Watcher(shell)
+        self.displays: Displays | None = None
         self._last_cell: Unit | None = None
         self._noticed: set[Reason] = set()
         self._replaced_limits: dict[str, object] = {}
@@ -118,9 +122,12 @@ class JitMagics(Magics):
                    inputs. Say whether the results agree, and how long each way takes.
         """
         request = explaining.parse(line)
-        report = explaining.report(request, self._last_cell, self.shell.user_global_ns, local_ns)
+        fetch = explaining.resolve(request, self._last_cell, self.shell.user_global_ns, local_ns)
+        report = fetch(ir=request.ir, asm=request.asm)
         if request.json:
             print(report.to_json())
+        elif self.displays and not self.displays.is_captured:
+            self.displays.explain(report, text.render(report), lambda: fetch(ir=True, asm=True))
         else:
             print(text.render(report))
 

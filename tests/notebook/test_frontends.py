@@ -24,7 +24,9 @@ def execute(book, folder, **options):
 
 
 def shown(cell):
-    parts = (o.get("text") or o.get("ename") or o["data"]["text/plain"] for o in cell.outputs)
+    is_jit = cell.source.startswith("%%jit")
+    own = (o for o in cell.outputs if not (is_jit and o.output_type == "display_data"))
+    parts = (o.get("text") or o.get("ename") or o["data"]["text/plain"] for o in own)
     return "".join(parts)
 
 
@@ -47,7 +49,7 @@ def test_every_jit_cell_of_the_tour_runs_natively(tmp_path):
     execute(book, tmp_path)
     outputs = [output for cell in book.cells for output in cell.get("outputs", [])]
     assert any("image/png" in output.get("data", {}) for output in outputs)
-    assert any(": native" in output.get("text", "") for output in outputs)
+    assert any(": native" in output.get("data", {}).get("text/plain", "") for output in outputs)
 
 
 def test_kernel(tmp_path):
@@ -67,7 +69,7 @@ def test_kernel(tmp_path):
     book = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in expected])
     execute(book, tmp_path, allow_errors=True)
     for cell, start in zip(book.cells, expected.values()):
-        assert shown(cell).startswith(start) if start else not cell.outputs, shown(cell)
+        assert shown(cell).startswith(start) if start else not shown(cell), shown(cell)
 
 
 def test_terminal(tmp_path):

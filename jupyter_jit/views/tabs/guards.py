@@ -1,0 +1,95 @@
+"""What each variant assumes, how often that held, and what broke it."""
+
+from collections.abc import Iterator
+
+from jupyter_jit.report import Reason, RegionReport, Report, VariantReport
+from jupyter_jit.views import parts, wording
+from jupyter_jit.views.markup import Content, Element, joined
+
+
+def draw(report: Report) -> Iterator[Content]:
+    regions = [region for region in parts.captured(report) if region.variants]
+    if not regions:
+        yield parts.empty("Nothing has been compiled, so nothing is assumed.")
+        return
+    yield Element(
+        "p.jit-muted",
+        "A variant runs only while its assumptions hold. If one fails, another is compiled.",
+    )
+    for region in regions:
+        yield parts.heading(wording.title(region), wording.count(len(region.variants), "variant"))
+        yield Element(
+            "div.jit-cards", (_card(report, region, n) for n in range(len(region.variants)))
+        )
+        if region.problem and all(region.problem != v.declined for v in region.variants):
+            yield Element("p", parts.note("problem", "runs in Python", region.problem.reason))
+
+
+def _card(report: Report, region: RegionReport, number: int) -> Element:
+    variant = region.variants[number]
+    broken = {
+        (other.failure.source, other.failure.assumption)
+        for other in region.variants
+        if other.failure and other.failure.variant == number
+    }
+    head = [
+        Element("strong", f"Variant {number + 1}"),
+        parts.badge("python" if variant.declined else "native"),
+        parts.muted(wording.count(variant.hits, "hit")),
+    ]
+    stop = variant.declined
+    why = parts.note("problem", parts.place(report, stop.span), stop.reason) if stop else None
+    return Element(
+        "div.jit-card",
+        Element("p.jit-card-head", joined(head, " ")),
+        _cause(variant),
+        why and Element("p", why),
+        _assumptions(variant, broken),
+    )
+
+
+def _cause(variant: VariantReport) -> Element | None:
+    failure = variant.failure
+    if failure is None:
+        if variant.trigger is None:
+            return None
+        return Element("p", parts.note("hint", "recompiled", Reason("guard", variant.trigger)))
+    whose = "an earlier variant" if failure.variant is None else f"variant {failure.variant + 1}"
+    return Element(
+        "p",
+        Element(
+            "span.jit-note.jit-hint",
+            Element("b", "recompiled: "),
+            [f"{whose} assumed that ", Element("code", failure.source), " "],
+            [parts.prose(failure.assumption), ", but found "],
+            Element("b", parts.prose(failure.found)),
+        ),
+    )
+
+
+def _assumptions(variant: VariantReport, broken: set[tuple[str, str]]) -> Element:
+    by_source: dict[str, list[Content]] = {}
+    for guard in sorted(variant.guards, key=lambda guard: _is_described(guard.source)):
+        words: Content = list(parts.prose(guard.assumption))
+        if (guard.source, guard.assumption) in broken:
+            words = Element("span.jit-failed", words, " (failed)")
+        by_source.setdefault(guard.source, []).append(words)
+    if not by_source:
+        return Element("p.jit-muted", "It assumes nothing about any value.")
+    return Element(
+        "ul.jit-guards",
+        (
+            Element(
+                "li",
+                parts.muted(source) if _is_described(source) else Element("code.jit-code", source),
+                " ",
+                Element("span", joined(words, ", ")),
+            )
+            for source, words in by_source.items()
+        ),
+    )
+
+
+def _is_described(source: str) -> bool:
+    """Whether it is a value that the user gave no name, such as "the loop's iterator"."""
+    return source.startswith("the ")
