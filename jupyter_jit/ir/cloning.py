@@ -7,7 +7,13 @@ from jupyter_jit.ir.text import to_text
 
 
 def clone(function: Function) -> Function:
-    return Function(_Cloner({}, {}).block(function.body, None), function.fast)
+    """The copy's values are in the same order of age, by which passes break their ties."""
+    copies: dict[Value, Value] = {}
+    body = _Cloner(copies, {}).block(function.body, None)
+    serials = sorted(copy.serial for copy in copies.values())
+    for value, serial in zip(sorted(copies, key=lambda each: each.serial), serials, strict=True):
+        copies[value].serial = serial
+    return Function(body, function.fast)
 
 
 def clone_ops(

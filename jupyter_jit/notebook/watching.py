@@ -177,6 +177,7 @@ class Watcher:
             del self._running[self._running.index(ended) :]
         self._adjust()
         if not self._running:
+            runtime.end_period()
             self._execution = self._shell.execution_count
             earlier, self._earlier = self._earlier, []
             for cell in earlier:

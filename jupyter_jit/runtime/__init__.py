@@ -10,7 +10,7 @@ from jupyter_jit.runtime.counters import stats
 from jupyter_jit.runtime.listings import joined, labellers
 from jupyter_jit.runtime.options import Options, StrictError, limits
 from jupyter_jit.runtime.progress import activity
-from jupyter_jit.runtime.regions import begin_period
+from jupyter_jit.runtime.regions import begin_period, end_period
 from jupyter_jit.runtime.resting import reopen
 from jupyter_jit.runtime.units import Unit
 from jupyter_jit.runtime.variants import prepare
@@ -23,6 +23,7 @@ __all__ = [
     "activity",
     "begin_period",
     "compare",
+    "end_period",
     "explain",
     "is_explainable",
     "jit",

@@ -63,7 +63,8 @@ class _Call:
         self.end: list[tuple[float, tuple[float, int]]] = []
         totals = map(attrgetter("seconds", "nanoseconds"), repeat(spent))
         readings = zip(iter(perf_counter, None), totals, strict=True)
-        self.token = weakref.ref(token_of(frame), partial(next, map(self.end.append, readings)))
+        self.stop = partial(next, map(self.end.append, readings))
+        self.token = weakref.ref(token_of(frame), self.stop)
 
     @property
     def seconds(self) -> float:
@@ -82,6 +83,13 @@ def claim_rest_of(account: Account, frame: FrameType) -> None:
         if _calls and _calls[-1].token() is frame.f_trace and _calls[-1].account is account:
             return
         _calls.append(_Call(account, frame))
+
+
+def stop_all() -> None:
+    """Ends every call now. A traceback can keep a frame alive long after it has ended."""
+    for call in _calls.copy():
+        call.stop()
+    _settle()
 
 
 def unclaimed(account: Account) -> float:

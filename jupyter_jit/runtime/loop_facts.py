@@ -13,6 +13,8 @@ from jupyter_jit.runtime.variants import Variant
 
 _DEPENDENCES = frozenset({"dependence", "carried-value", "carried-object"})
 _OPERATIONS: dict[str, Any] = {"add": "sum", "mul": "product"}
+_BITWISE = ("and", "or", "xor")
+_LOOSE = (ast.LShift, ast.RShift, ast.BitAnd, ast.BitOr, ast.BitXor)
 _LONGEST_EXPRESSION = 60
 
 
@@ -127,15 +129,13 @@ def _offset(node: ast.expr) -> tuple[ast.expr | None, int]:
     return (node if is_tight else ast.Name(f"({ast.unparse(node)})")), 0
 
 
-_LOOSE = (ast.LShift, ast.RShift, ast.BitAnd, ast.BitOr, ast.BitXor)
-
-
 def _reductions(loop: Op) -> Iterator[Reduction]:
     # The axes of one operation on whole arrays are one loop to the user.
     is_whole = "independent" in loop.attrs
     for each in [op for op in loop.walk() if op.name == "for"] if is_whole else [loop]:
         for carried in reductions.accumulators(each):
-            if carried.value.name or is_whole:
+            # Rules for whole arrays keep flags of their own, such as whether a NaN was met.
+            if carried.kind not in _BITWISE if is_whole else carried.value.name:
                 name = "" if is_whole else carried.value.name
                 yield Reduction(name, _OPERATIONS.get(carried.kind, carried.kind))
         for position in each.attrs.get("plan", {}).get("summed", ()):

@@ -255,6 +255,11 @@ def begin_period(label: str) -> None:
     history.turn(list(_regions.values()), label)
 
 
+def end_period() -> None:
+    """No time passes for any region until the next cell."""
+    clocks.stop_all()
+
+
 def region_for(entry: Entry, options: Options) -> Region:
     """Returns the region for code with this text, so that running a cell again compiles nothing."""
     key = (entry.program.key, entry.start, options.fast, options.at_first_use)

@@ -1,6 +1,8 @@
 """What the report records. It is made in a shell, since some of it comes from the cells' text."""
 
 import difflib
+import gc
+import sys
 
 import pytest
 
@@ -176,7 +178,7 @@ def f(x, n):
         for j in range(n):
             s += j
             s += 1
-    return s
+    return s * n + s * s
 """
     graph = explained(source).regions[0].graph
     names = [block.lines for block in graph.blocks]
@@ -255,6 +257,12 @@ def test_a_declined_loop_is_timed_to_its_end(notebook, monkeypatch):
     monkeypatch.setattr(clocks, "perf_counter", lambda: now[0])
     monkeypatch.setattr(clocks, "_calls", [])
     notebook.names["now"] = now
-    notebook.run("%%jit --eager\nfor i in range(500):\n    locals()\n    now[0] += 100")
+    notebook.attempt(
+        "%%jit --eager\nfor i in range(500):\n    locals()\n    now[0] += 100 + 0 / (499 - i)"
+    )
+    now[0] += 1e6  # the traceback still has the frame
+    del sys.last_traceback
+    sys.last_value.__traceback__ = None
+    gc.collect()
     [region] = last_cell(notebook).regions
-    assert (region.state, region.timing.python) == ("python", pytest.approx(50_000, abs=50))
+    assert (region.state, region.timing.python) == ("python", pytest.approx(49_900, abs=50))

@@ -78,7 +78,7 @@ def test_python_runs_the_original_code_of_callees_too():
 def test_all_that_the_call_can_reach_is_copied():
     script = """
 count, log = 0, []
-add = log.append
+calls = {"add": log.append}
 class Model:
     made = 0
     def __init__(self): self.t = 0.0
@@ -94,7 +94,7 @@ class Model:
         self += n
         Model.made += 1
         memory.append(n)
-        add(tick())
+        calls["add"](tick())
         return len(memory), Model.made
 def counter():
     n = 0
@@ -106,7 +106,7 @@ def counter():
 tick, model = counter(), Model()
 """
     found, session = compared(script, "model.run(20)")
-    changed = ["self", "count", "fresh", "n", "Model.made", "Model.run.__defaults__", "add"]
+    changed = ["self", "count", "fresh", "n", "Model.made", "Model.run.__defaults__", "calls"]
     assert subjects(found) == {"the result": "exact"} | {f"`{name}`": "exact" for name in changed}
     assert (session["tick"](), session["model"].run(1)) == (1, (1, 1))
 
@@ -178,6 +178,18 @@ def test_what_cannot_be_copied():
     assert "`lock` cannot be copied" in found.notes[1].text
     with pytest.raises(UncopyableError, match="`x` cannot be copied"):
         compare("f(lock)", session["f"], (session["lock"],), {})
+
+
+def test_an_object_with_a_finaliser_is_not_copied():
+    script = "log = []\nclass Owner:\n    def __del__(self): log.append(1)\nowner = Owner()"
+    found, session = compared(script + "\ndef f(): return owner", "f()")
+    assert ("shared" in notes(found), session["log"]) == (True, [])
+
+
+def test_a_figure_is_not_copied():
+    script = "from matplotlib.figure import Figure\nax = Figure().gca()\ndef f(): return ax.name"
+    found, _ = compared(script, "f()")
+    assert (found.agreement, "shared" in notes(found)) == ("exact", True)
 
 
 def test_an_interrupt_puts_everything_back():

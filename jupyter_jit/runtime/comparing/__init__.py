@@ -4,7 +4,7 @@
 makes and times the runs, and `agreement` compares what they did.
 """
 
-from jupyter_jit.runtime.comparing.inputs import UncopyableError
+from jupyter_jit.runtime.comparing.copies import UncopyableError
 from jupyter_jit.runtime.comparing.runs import compare
 
 __all__ = ["UncopyableError", "compare"]

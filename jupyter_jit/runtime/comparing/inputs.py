@@ -4,43 +4,34 @@ Besides the arguments, that is what the user's own code names: globals, closure 
 the attributes of their functions, classes and modules. Libraries keep their own state.
 """
 
-import copy
 import gc
-import random
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from enum import EnumType
-from functools import cache, partial
+from functools import partial
 from types import (
-    BuiltinMethodType,
     CellType,
     CodeType,
     FrameType,
     FunctionType,
-    MethodType,
     ModuleType,
 )
-from typing import Any, Final
+from typing import Any
 
 import numpy as np
 
 from jupyter_jit import cpython
 from jupyter_jit.capture import is_library_file
-from jupyter_jit.runtime.comparing import copies
+from jupyter_jit.runtime.comparing.copies import MEMOISED, ON_SCREEN, Mould, UncopyableError
 
-MISSING: Final = object()
-"""What a variable holds that has no value."""
+
+class MISSING:
+    """What a variable holds that has no value. It is a class, so that a copy of it is itself."""
+
 
 _SCALARS = frozenset({int, float, complex, bool, str, bytes, type(None)})
-_MEMOISED = type(cache(len))
-# Their states are set before each run, so a copy would only fall out of step with them.
-_GLOBAL_GENERATORS = (random.random.__self__, np.random.random.__self__)  # type: ignore[attr-defined]
-
-
-class UncopyableError(Exception):
-    """An argument cannot be copied, so the call cannot be made twice."""
 
 
 @dataclass(frozen=True)
@@ -85,57 +76,32 @@ class Inputs:
 
     def __init__(self, arguments: dict[str, Any]) -> None:
         self.arguments = arguments
-        self.variables: dict[object, Variable] = {}
-        self.arrays: list[copies.Array] = []
         self.caches: list[str] = []
-        self.shared: dict[str, None] = {}
-        self._kept: list[Any] = [MISSING, *_GLOBAL_GENERATORS]
-        self._methods: list[BuiltinMethodType] = []
+        self._variables: dict[object, Variable] = {}
         self._holders: list[Any] = []
         self._names: set[str] = set()
-        self._seen = {id(each): each for each in self._kept}
+        self._seen: dict[int, Any] = {}
         self._explore(list(arguments.values()))
-        self.originals = {variable: variable.get() for variable in self.variables.values()}
+        for name, value in arguments.items():
+            if problem := _obstacle(value):
+                raise UncopyableError(f"`{name}` cannot be copied ({problem})")
+        self.originals = {variable: variable.get() for variable in self._variables.values()}
+        self._copyable = {
+            key: value for key, value in self.originals.items() if not _obstacle(value)
+        }
+        self.shared = [each.name for each in self.originals if each not in self._copyable]
+        self.mould = Mould((arguments, list(self._copyable.values())))
 
     @contextmanager
     def copied(self) -> Iterator[dict[str, Any]]:
         """Gives copies of the arguments. Meanwhile each variable holds a copy of its value."""
-        memo, arguments = self._memo(), {}
-        for name, value in self.arguments.items():
-            try:
-                arguments[name] = copy.deepcopy(value, memo)
-            except Exception as error:
-                raise UncopyableError(f"`{name}` cannot be copied ({error})") from None
+        arguments, values = self.mould.cast()
         with ExitStack() as undo:
             for variable, value in self.originals.items():
                 undo.callback(variable.set, value)
-                known = len(memo)
-                try:
-                    variable.set(copy.deepcopy(value, memo))
-                except Exception:
-                    self.shared[variable.name] = None
-                    for unfinished in list(memo)[known:]:
-                        del memo[unfinished]
+            for variable, value in zip(self._copyable, values, strict=True):
+                variable.set(value)
             yield arguments
-
-    def _memo(self) -> dict[int, Any]:
-        """Returns what `deepcopy` would get wrong, in the form of what it has copied already."""
-        memo: dict[int, Any] = {id(each): each for each in self._kept}
-        memo[id(memo)] = []
-        for group in copies.overlapping(self.arrays):
-            if all(map(copies.is_plain, group)):
-                memo.update(zip(map(id, group), copies.copy_group(group), strict=True))
-            elif len(group) > 1:
-                raise UncopyableError(
-                    "some of its arrays share memory, and hold objects or are of a subclass, so "
-                    "their copies would not"
-                )
-        for method in self._methods:
-            with suppress(Exception):
-                owner = copy.deepcopy(method.__self__, trial := memo.copy())
-                memo.update(trial)
-                memo[id(method)] = getattr(owner, method.__name__)
-        return memo
 
     def _explore(self, pending: list[Any]) -> None:
         while pending:
@@ -149,23 +115,18 @@ class Inputs:
     def _parts(self, value: Any) -> list[Any]:
         cls = type(value)
         if issubclass(cls, ModuleType | type):
-            self._kept.append(value)
             bases = value.__mro__ if issubclass(cls, type) else [value]
             self._holders += filter(_is_the_users, bases)
             return []
         if cls is FunctionType:
             return self._of_function(value)
         if issubclass(cls, np.ndarray):
-            self.arrays.append(value)
             return list(value.flat) if value.dtype == object else []
-        if cls is BuiltinMethodType and not isinstance(value.__self__, ModuleType | type | None):
-            self._methods.append(value)
-        if cls is _MEMOISED:
+        if cls is MEMOISED:
             self.caches.append(getattr(value, "__name__", "a function"))
             return [value.__wrapped__]
-        if cls is MethodType:
-            return [value.__func__, value.__self__]
-        return [] if cls in (CodeType, FrameType) else [cls, *gc.get_referents(value)]
+        is_opaque = cls in (CodeType, FrameType) or str(cls.__module__).startswith(ON_SCREEN)
+        return [] if is_opaque else [cls, *gc.get_referents(value)]
 
     def _of_function(self, function: FunctionType) -> list[Any]:
         code, title = cpython.original(function.__code__), function.__qualname__
@@ -200,9 +161,18 @@ class Inputs:
         return methods + self._add(found)
 
     def _add(self, found: dict[object, Variable]) -> list[Any]:
-        new = {key: variable for key, variable in found.items() if key not in self.variables}
-        self.variables |= new
+        new = {key: variable for key, variable in found.items() if key not in self._variables}
+        self._variables |= new
         return [variable.get() for variable in new.values()]
+
+
+def _obstacle(value: Any) -> str | None:
+    """Returns why a value cannot be copied."""
+    try:
+        Mould(value)
+    except UncopyableError as error:
+        return str(error)
+    return None
 
 
 def _names_in(code: CodeType) -> Iterator[str]:

@@ -31,8 +31,7 @@ _WARMING_RUNS, _WARMING = 1000, 10
 
 _AGAIN = Reason(
     "ran-again",
-    "the call was run again, on copies of its arguments and of the variables that it uses, so "
-    "yours are unchanged",
+    "the call was run again, on copies of its arguments and of the variables that it uses",
 )
 _NOT_NATIVE = Reason(
     "not-native",
@@ -78,7 +77,7 @@ def compare(
     compiled, compiled_runs, compiling = call.fastest(warms_up=True)
     ran = [variant for variant, time in _native_time().items() if time != before.get(variant, 0)]
     may_round = any(each.captured.function.fast or each.captured.array_sites for each in ran)
-    floats = (array.dtype for array in call.inputs.arrays if array.dtype.kind in "fc")
+    floats = (array.dtype for array in call.inputs.mould.arrays if array.dtype.kind in "fc")
     judge = Judge(may_round, max((float(np.finfo(dtype).eps) for dtype in floats), default=0.0))
 
     differences = tuple(call.differences(judge, plain, compiled))
