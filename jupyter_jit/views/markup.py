@@ -1,5 +1,6 @@
 """Builds HTML and SVG in which every string is text, whatever characters it has."""
 
+import copy
 import re
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
@@ -28,31 +29,30 @@ class Element:
             attributes["class"] = " ".join(classes)
         self._start = f"<{tag}{''.join(map(_attribute, attributes.items()))}>"
         self._end = f"</{tag}>"
+        self._fill(content)
+
+    def _fill(self, content: Iterable[Content]) -> None:
         self._children = list(_flatten(content))
         self.html: str = "".join([self._start, *map(_html, self._children), self._end])
 
-    def clipped(self, limit: int, notice: Content) -> "Element":
-        """Returns as much of the element's start as fits, and then the notice if it is cut."""
-        if len(self.html) <= limit:
-            return self
-        return Element("div", self._head(limit), notice)
 
-    def _head(self, limit: int) -> "Element | None":
-        room = limit - len(self._start) - len(self._end)
-        kept: list[Element | str] = []
-        for child in self._children:
-            if len(_html(child)) > room:
-                if isinstance(child, Element) and (head := child._head(room)):
-                    kept.append(head)
-                break
-            kept.append(child)
-            room -= len(_html(child))
-        if not kept:
-            return None
-        head = Element("")
-        head._start, head._end, head._children = self._start, self._end, kept
-        head.html = "".join([self._start, *map(_html, kept), self._end])
-        return head
+def clipped(content: Content, limit: int, notice: Content) -> Iterator[Content]:
+    """Yields as much of the content's start as fits, and then the notice if that is not all.
+
+    It reads no further, so the rest of a generator's content costs nothing.
+    """
+    for item in _flatten([content]):
+        size = len(_html(item))
+        if size > limit:
+            if isinstance(item, Element):
+                head = copy.copy(item)
+                room = limit - len(item._start) - len(item._end)
+                head._fill(clipped(item._children, room, None))
+                yield head if head._children else None
+            yield notice
+            return
+        limit -= size
+        yield item
 
 
 def joined(items: Iterable[Content], separator: Content) -> Iterator[Content]:
@@ -62,18 +62,15 @@ def joined(items: Iterable[Content], separator: Content) -> Iterator[Content]:
 
 
 def _flatten(content: Iterable[Content]) -> Iterator[Element | str]:
-    """Yields elements, and text that has been escaped."""
     for item in content:
-        if isinstance(item, str):
-            yield _escape(item)
-        elif isinstance(item, Element):
+        if isinstance(item, (str, Element)):
             yield item
         elif item is not None:
             yield from _flatten(item)
 
 
 def _html(child: Element | str) -> str:
-    return child if isinstance(child, str) else child.html
+    return _escape(child) if isinstance(child, str) else child.html
 
 
 def _attribute(item: tuple[str, object]) -> str:

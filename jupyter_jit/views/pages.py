@@ -10,7 +10,7 @@ from importlib import resources
 
 from jupyter_jit.report import Report
 from jupyter_jit.views import parts
-from jupyter_jit.views.markup import Element
+from jupyter_jit.views.markup import Element, clipped
 from jupyter_jit.views.status import Status
 from jupyter_jit.views.tabs import Tab, listings, tabs_for
 
@@ -50,7 +50,7 @@ def _sections(report: Report) -> Iterator[Element]:
 def _page(tab: Tab, report: Report, figures: bool, limit: int) -> Element:
     draw = tab.plot if figures and tab.plot else tab.draw
     notice = parts.empty(parts.prose("The rest is left out. `%jit_explain --json` prints it all."))
-    return Element("div.jit-page", draw(report)).clipped(limit, notice)
+    return Element("div.jit-page", clipped(draw(report), limit, notice))
 
 
 @functools.cache

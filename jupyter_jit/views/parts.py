@@ -55,8 +55,23 @@ def note(tone: str, title: str, reason: Reason, extra: str = "") -> Element:
 
 def place(report: Report, span: Span) -> str:
     """Returns "line 3", with the file's label unless it is the report's own."""
-    is_own = not report.sources or span.file == report.sources[0].file
-    return f"line {span.line}" if is_own else f"{report.label_of(span.file)}, line {span.line}"
+    return places(report, [span])
+
+
+def places(report: Report, spans: Iterable[Span]) -> str:
+    """Returns "lines 3, 7-11", and likewise for each other file."""
+    by_file: dict[str, list[int]] = {}
+    for span in dict.fromkeys(spans):
+        by_file.setdefault(span.file, []).append(span.line)
+    texts = []
+    for file, lines in by_file.items():
+        starts = [line for line in sorted(lines) if line - 1 not in lines]
+        ends = [line for line in sorted(lines) if line + 1 not in lines]
+        runs = (f"{a}-{b}" if b > a else str(a) for a, b in zip(starts, ends, strict=True))
+        is_own = not report.sources or file == report.sources[0].file
+        label = "" if is_own else f"{report.label_of(file)}, "
+        texts.append(f"{label}{'lines' if len(lines) > 1 else 'line'} {', '.join(runs)}")
+    return " and ".join(texts)
 
 
 def quote(report: Report, span: Span) -> Element:

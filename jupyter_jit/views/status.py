@@ -10,6 +10,8 @@ from jupyter_jit.views.marks import WORDS, Kind, line_marks
 from jupyter_jit.views.markup import Content, Element, joined
 
 _NAMED = 3
+# Any code runs in Python for a moment before it is compiled.
+_NOTABLE_SECONDS = 0.2
 _STAGES = {"capture": "reading the code", "passes": "optimising", "compile": "writing machine code"}
 
 
@@ -83,6 +85,8 @@ def _costs(report: Report) -> Iterator[str]:
     timing = sum((region.timing for region in report.regions), Timing())
     if runs := sum(variant.runs for variant in parts.variants(report)):
         yield f"{wording.count(runs, 'run')} in {wording.duration(timing.native)}"
+    if timing.python > max(timing.native, _NOTABLE_SECONDS):
+        yield f"{wording.duration(timing.python)} in Python"
     yield f"compiled in {wording.duration(timing.compiling)}"
     if again := sum(variant.trigger is not None for variant in parts.variants(report)):
         yield wording.count(again, "recompile")

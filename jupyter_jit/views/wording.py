@@ -40,8 +40,9 @@ def flags(report: Report) -> Iterator[str]:
 def title(region: RegionReport) -> str:
     first, last = region.span.line, region.last_line
     lines = f"lines {first}-{last}" if last > first else f"line {first}"
+    name = region.name.replace(".<locals>", "")
     if region.kind == "function":
-        return f"{region.name}, {lines}"
+        return f"{name}, {lines}"
     # Names in angle brackets are Python's for code that has none.
     is_named = region.kind == "loop" and region.name[:1] != "<" and region.name != "top level"
-    return f"{region.kind.capitalize()}{f' in {region.name}' if is_named else ''}, {lines}"
+    return f"{region.kind.capitalize()}{f' in {name}' if is_named else ''}, {lines}"

@@ -21,7 +21,7 @@ Point = tuple[float, float]
 _COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
 _ANCHORS = {"left": None, "center": "middle", "right": "end"}
 # matplotlib measures text whatever the renderer, and this font comes with it.
-_FONT = FontProperties("DejaVu Sans", "normal", "normal", "normal", "normal", 11)
+_FONT = FontProperties("DejaVu Sans:style=normal:variant=normal:weight=normal:stretch=normal")
 
 
 def new_figure(width: float, height: float) -> Figure:

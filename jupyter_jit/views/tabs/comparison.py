@@ -30,16 +30,12 @@ def _comparison(found: Comparison, figure: Content) -> Iterator[Content]:
     tone, verdict = _VERDICTS[found.agreement]
     headline = [verdict, _speed(found)]
     yield Element(f"p.jit-verdict.jit-{tone}", Element("strong", joined(headline, " · ")))
-    yield Element(
-        "p.jit-muted",
-        Element("code", found.call),
-        " was run again on copies of its inputs, in plain Python and compiled.",
-    )
     yield figure
     yield Element(
         "p",
         parts.facts(
             [
+                Element("code", found.call),
                 f"Python {_best(found.python, found.python_runs)}",
                 f"compiled {_best(found.compiled, found.compiled_runs)}",
                 f"{wording.duration(found.compiling)} to compile, which is in neither"
@@ -51,7 +47,7 @@ def _comparison(found: Comparison, figure: Content) -> Iterator[Content]:
     for each in found.differences:
         tone = _VERDICTS[each.agreement][0]
         yield Element(f"div.jit-note.jit-{tone}", parts.prose(f"{each.subject} {each.text}"))
-    yield (Element("div", parts.note("hint", "Note", note)) for note in found.notes)
+    yield (Element("div", parts.note("aside", "Note", note)) for note in found.notes)
 
 
 def _speed(found: Comparison) -> str | None:

@@ -62,17 +62,25 @@ def _trees(report: Report, regions: list[RegionReport]) -> Iterator[Element]:
             shown |= spans
             yield tree
         elif variant.loops:
-            folded.append(Element("details.jit-fold", Element("summary", parts.muted(name)), tree))
+            folded.append(
+                Element(
+                    "details.jit-fold",
+                    Element("summary", parts.muted(f"Also compiled: {name}")),
+                    tree,
+                )
+            )
     yield from folded
 
 
 def _problems(report: Report, regions: list[RegionReport]) -> Iterator[Element]:
-    places: dict[Reason, list[str]] = {}
+    places: dict[Reason, list[Span]] = {}
     for region in regions:
         for stop in filter(None, (region.problem, *(v.declined for v in region.variants))):
-            places.setdefault(stop.reason, []).append(parts.place(report, stop.span))
+            places.setdefault(stop.reason, []).append(stop.span)
     for reason, where in places.items():
-        yield Element("p", parts.note("problem", ", ".join(dict.fromkeys(where)), reason))
+        yield Element(
+            "p", parts.note("problem", f"Python runs {parts.places(report, where)}", reason)
+        )
 
 
 def _tree(report: Report, variant: VariantReport, loops: Sequence[LoopReport]) -> Element:
@@ -108,8 +116,8 @@ def _facts(report: Report, variant: VariantReport, loop: LoopReport) -> Iterator
     yield parts.place(report, loop.span)
     if loop.trips:
         yield _trips(loop.trips, "element" if loop.fused else "iteration")
-    if others := [parts.place(report, span) for span in loop.fused if span != loop.span]:
-        yield f"fused with {', '.join(others)}"
+    if others := [span for span in loop.fused if span != loop.span]:
+        yield f"fused with {parts.places(report, others)}"
     for reduction in loop.reductions:
         into: Content = [" into ", Element("code", reduction.name)] if reduction.name else None
         yield [f"{reduction.operation} reduction", into]
@@ -123,12 +131,12 @@ def _facts(report: Report, variant: VariantReport, loop: LoopReport) -> Iterator
 
 
 def _trips(trips: Trips, noun: str) -> Content:
-    basis = _BASES.get(trips.basis, "")
-    counted = None if trips.count is None else wording.count(trips.count, noun)
-    if not trips.expression or trips.expression == str(trips.count):
-        return counted and counted + basis
-    known = None if trips.count is None else f" ({trips.count:,}{basis})"
-    return [Element("code", trips.expression), f" {noun}s", known]
+    formula = Element("code", trips.expression) if trips.expression else None
+    if trips.count is None:
+        return formula and [formula, f" {noun}s"]
+    counted = wording.count(trips.count, noun) + _BASES.get(trips.basis, "")
+    is_plain = trips.expression in (None, str(trips.count))
+    return counted if is_plain else [counted, " (", formula, ")"]
 
 
 def _notes(loop: LoopReport) -> Iterator[Element]:

@@ -4,7 +4,6 @@ It is one `pre` whose text is aligned by spaces too, so that it reads well witho
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import groupby
 
 from jupyter_jit.report import Reason, Report, SourceFile, Span
@@ -18,6 +17,7 @@ from jupyter_jit.views.markup import Content, Element, joined
 _MOST_LINES = 150
 _CONTEXT = 2
 _DEEPEST_INDENT = 40
+_LEFT = " is left to Python"
 _UNMARKED = Mark(())
 
 
@@ -33,7 +33,7 @@ def draw(report: Report) -> Iterator[Content]:
                 "or at first use with --eager."
             )
         )
-    width = max((len(_words(mark)) for mark in marks.values()), default=0)
+    width = max((_width(mark) for mark in marks.values()), default=0)
     rows: list[Content] = []
     for number, source in enumerate(report.sources):
         if number:
@@ -48,7 +48,7 @@ def _rows(source: SourceFile, marks: dict[Span, Mark], width: int) -> Iterator[E
     numbers = range(source.first_line, source.first_line + len(source.lines))
     marked = {n: mark for n in numbers if (mark := marks.get(Span(source.file, n)))}
     shown = _worth_showing(numbers, marked)
-    advised: dict[Reason, int] = {}
+    advised: set[str] = set()
     lines = zip(numbers, source.lines, highlight(source.lines), strict=True)
     for is_shown, run in groupby(lines, key=lambda line: line[0] in shown):
         if not is_shown:
@@ -57,7 +57,7 @@ def _rows(source: SourceFile, marks: dict[Span, Mark], width: int) -> Iterator[E
         for number, text, code in run:
             if not text.startswith("#> %%"):
                 mark = marked.get(number, _UNMARKED)
-                yield _row(number, text, code, mark, list(_notes(number, mark, advised)), width)
+                yield _row(number, text, code, mark, list(_notes(mark, advised)), width)
 
 
 def _worth_showing(numbers: range, marked: dict[int, Mark]) -> set[int]:
@@ -77,11 +77,11 @@ def _row(
     indent = min(len(text) - len(text.lstrip()), _DEEPEST_INDENT)
     margin = "\n" + " " * (width + 6 + indent)
     beside = Element("span.jit-notes", ([margin, note] for note in notes)) if notes else None
-    words = (Element(f"span.jit-{kind}", WORDS[kind]) for kind in _kinds(mark))
+    words = (Element(f"span.jit-{kind}", word) for kind, word in _words(mark).items())
     return Element(
         f"span.jit-line.jit-{mark.kinds[0]}" if mark.kinds else "span.jit-line",
         Element("i", f"{number:>4} "),
-        Element("small", joined(words, ", "), " " * (width - len(_words(mark)) + 1)),
+        Element("small", joined(words, ", "), " " * (width - _width(mark) + 1)),
         Element(
             "span",
             Element("span.jit-indent", " " * indent),
@@ -91,39 +91,43 @@ def _row(
     )
 
 
-def _notes(number: int, mark: Mark, advised: dict[Reason, int]) -> Iterator[Element]:
-    """`advised` has the line on which each reason with a remedy was first given in full."""
-    for note in _merged([note for note in mark.notes if _is_worth_saying(note, mark)]):
-        reason = note.reason
-        if reason.remedy and advised.setdefault(reason, number) != number:
-            reason = Reason(reason.kind, f"as on line {advised[reason]}")
-        times = wording.count(note.count, "time") if note.count else ""
-        yield parts.note(note.tone, note.title, reason, times)
+def _notes(mark: Mark, advised: set[str]) -> Iterator[Element]:
+    """Makes one of the notes that have the same title. A remedy is given only once."""
+    by_title: dict[str, list[Note]] = {}
+    for note in mark.notes:
+        if _is_worth_saying(note, mark):
+            by_title.setdefault(note.title, []).append(note)
+    for title, notes in by_title.items():
+        remedies = dict.fromkeys(note.reason.remedy for note in notes)
+        remedy = "; ".join(each for each in remedies if each and each not in advised)
+        advised.update(remedies)
+        reason = Reason("", _together([note.reason.text for note in notes]), remedy)
+        count = sum(note.count for note in notes)
+        yield parts.note(
+            notes[0].tone, title, reason, wording.count(count, "time") if count else ""
+        )
 
 
 def _is_worth_saying(note: Note, mark: Mark) -> bool:
     """Of a line that is fast in one way, the Loops tab says why it is not fast in another."""
-    is_fast = not {"vector", "parallel", "gpu"}.isdisjoint(mark.kinds)
-    return note.tone == "problem" or (
-        note.tone == "hint" and (bool(note.reason.remedy) or not is_fast)
-    )
+    if note.tone == "hint":
+        return bool(note.reason.remedy) or {"vector", "parallel", "gpu"}.isdisjoint(mark.kinds)
+    return note.tone == "problem"
 
 
-def _merged(notes: list[Note]) -> Iterator[Note]:
-    """Makes one of the notes that differ only in their reasons' texts."""
-    alike: dict[tuple[str, str], list[Note]] = {}
-    for note in notes:
-        alike.setdefault((note.title, note.reason.remedy), []).append(note)
-    for group in alike.values():
-        text = "; ".join(dict.fromkeys(note.reason.text for note in group))
-        count = sum(note.count for note in group)
-        yield replace(group[0], reason=replace(group[0].reason, text=text), count=count)
+def _together(texts: list[str]) -> str:
+    *others, last = dict.fromkeys(texts)
+    if others and all(text.endswith(_LEFT) for text in texts):
+        subjects = ", ".join(text.removesuffix(_LEFT) for text in others)
+        return f"{subjects} and {last.removesuffix(_LEFT)} are left to Python"
+    return "; ".join([*others, last])
 
 
-def _kinds(mark: Mark) -> tuple[Kind, ...]:
-    """A line that needs Python is marked for that alone, and its note says for what part."""
-    return ("python",) if "python" in mark.kinds else mark.kinds
+def _words(mark: Mark) -> dict[Kind, str]:
+    if "python" in mark.kinds and len(mark.kinds) > 1:
+        return {"python": "partly Python"}
+    return {kind: WORDS[kind] for kind in mark.kinds}
 
 
-def _words(mark: Mark) -> str:
-    return ", ".join(WORDS[kind] for kind in _kinds(mark))
+def _width(mark: Mark) -> int:
+    return len(", ".join(_words(mark).values()))
