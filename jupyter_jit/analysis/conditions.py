@@ -62,8 +62,8 @@ class Conditions:
 
     def require_apart(self, written: Iterable[Value], accessed: Iterable[Value]) -> None:
         """Assumes that no written element can be reached under a second name or index."""
-        accessed = list(accessed)
-        for array in written:
+        accessed = [array for array in accessed if array not in self.nest.unaliased]
+        for array in (array for array in written if array not in self.nest.unaliased):
             if array.array.layout in ("A", "R"):
                 self.apart[array, array] = None
             for other in accessed:

@@ -71,7 +71,7 @@ def frequencies(nest: Nest, vectorised: Collection[Op] = ()) -> dict[Op, Frequen
 
     def is_rare(block: Block) -> bool:
         leaves = block.terminator.name == "exit" or block.terminator in leaving
-        return leaves or any(op.attrs.get("rare") for op in block.ops)
+        return leaves or block.is_seldom or any(op.attrs.get("rare") for op in block.ops)
 
     leaving = {jump for loop in (nest.loop, *nest.inner) for jump in breaks(loop)}
     return dict(visit(nest.loop.body, Frequency(1 / LANES if nest.loop in vectorised else 1.0)))

@@ -90,6 +90,8 @@ class Interior:
             if op.name in ("check", "warn"):
                 self._assume(op.operands[0], op.name == "check")
             elif op.name == "if":
+                if any(inner.is_seldom for inner in blocks):
+                    self._assume(op.operands[0], holds=blocks[1].is_seldom)
                 if isinstance(condition := self.resolve(op.operands[0]), Const):
                     blocks = [op.blocks[not condition.value]]
             elif op.operation.speculative:

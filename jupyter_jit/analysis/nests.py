@@ -57,6 +57,12 @@ class Nest:
     def flow(self) -> Flow:
         return Flow(self.ops)
 
+    @cached_property
+    def unaliased(self) -> set[Value]:
+        """The arrays that are known to share no element with any other, or with themselves."""
+        fields = (op.operands[0] for op in self.ops if "field" in op.attrs)
+        return set(fields) if self.loop.attrs.get("apart") else set()
+
     @property
     def is_independent(self) -> bool:
         return bool(self.loop.attrs.get("independent"))

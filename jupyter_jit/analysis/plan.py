@@ -44,6 +44,9 @@ place among the extras in one of:
     (array, axis, offset, scale, width), where `offset` is also a place among the extras. Iteration
     i writes only at the `width` indices from scale * i + offset of that axis, and no other
     iteration reads there.
+`listed`
+    (array, axis, rows), where `rows` is also a place among the extras. Iteration i touches only
+    index rows[i] of that axis, and no two of those are equal.
 `summed`
     Contiguous arrays that are only added to, so each chunk may add into zeros of its own.
 `deferred`
@@ -59,6 +62,7 @@ from collections.abc import Iterable
 
 from jupyter_jit.analysis import wording
 from jupyter_jit.analysis.conditions import Conditions
+from jupyter_jit.ir import Op
 from jupyter_jit.report import Reason
 
 Verdict = tuple[bool, str, str, str]
@@ -73,6 +77,15 @@ class Declined(Exception):
     def __init__(self, kind: str, text: str, remedy: str = "") -> None:
         super().__init__(text)
         self.reason = Reason(kind, text, remedy)
+
+
+def admit_structure(ops: Iterable[Op]) -> None:
+    """Declines if iterations take turns at changing which cells of a field are active."""
+    for op in ops:
+        if "links" in op.attrs or "deactivates" in op.attrs:
+            verb = "activate" if "links" in op.attrs else "deactivate"
+            text = f"{wording.place(op)} may {verb} cells that other iterations use"
+            raise Declined("activation", text)
 
 
 def verdict(applied: bool, reason: Reason) -> Verdict:

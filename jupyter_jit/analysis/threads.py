@@ -10,7 +10,7 @@ from jupyter_jit.analysis.dependences import Extent
 from jupyter_jit.analysis.flow import breaks
 from jupyter_jit.analysis.interior import Interior
 from jupyter_jit.analysis.nests import Nest
-from jupyter_jit.analysis.plan import Declined, granted
+from jupyter_jit.analysis.plan import Declined, admit_structure, granted
 from jupyter_jit.ir import I64, TRUE, Array, Effect, Op, Value
 from jupyter_jit.ir.types import F32, F64
 from jupyter_jit.report import Reason
@@ -36,6 +36,7 @@ class Threads:
     conditions: Conditions
     work: list[costs.Frequency]
     owned: dict[Value, Slab] = field(default_factory=dict)
+    listed: dict[Value, tuple[int, Value]] = field(default_factory=dict)
     summed: list[Value] = field(default_factory=list)
     deferred: list[Value] = field(default_factory=list)
     unordered: bool = False
@@ -50,6 +51,7 @@ class Threads:
 
 def plan(nest: Nest, vectorised: set[Op]) -> Threads:
     """Raises Declined unless the loop can run on threads."""
+    admit_structure(nest.ops)
     for op in nest.ops:
         _admit(op)
     if jumps := breaks(nest.loop):
@@ -127,7 +129,10 @@ def _divide_arrays(
     for array in written:
         ops = accesses[array]
         try:
-            threads.owned[array] = own(array, ops, conditions)
+            if rows := _rows(array, ops, nest):
+                threads.listed[array] = rows
+            else:
+                threads.owned[array] = own(array, ops, conditions)
         except Declined:
             if _can_sum(array, ops, nest):
                 threads.summed.append(array)
@@ -136,6 +141,21 @@ def _divide_arrays(
             else:
                 raise
     conditions.require_apart(written, accesses)
+
+
+def _rows(array: Value, accesses: list[Op], nest: Nest) -> tuple[int, Value] | None:
+    """Finds an axis whose index comes from a list without repeats, and returns it and the list."""
+    if any(op.name not in ("load", "store") or op.operands[0] is not array for op in accesses):
+        return None
+    store = next(op for op in accesses if op.name == "store")
+    for axis, index in enumerate(dependences.indices(store)):
+        load = index.made_by("load")
+        if load and "distinct" in load.attrs and load.operands[1] is nest.index:
+            for op in accesses:
+                if dependences.indices(op)[axis] is not index:
+                    raise dependences.conflict(store, op, [], nest)
+            return axis, load.operands[0]
+    return None
 
 
 def _admit(op: Op) -> None:

@@ -11,7 +11,7 @@ from jupyter_jit.analysis.flow import breaks, closure, receivers
 from jupyter_jit.analysis.held import Held
 from jupyter_jit.analysis.interior import Interior
 from jupyter_jit.analysis.nests import Nest
-from jupyter_jit.analysis.plan import Declined, granted
+from jupyter_jit.analysis.plan import Declined, admit_structure, granted
 from jupyter_jit.ir import Effect, Op, Scalar, Value
 from jupyter_jit.ir.types import F16
 from jupyter_jit.report import Reason
@@ -49,6 +49,7 @@ class Vectors:
 
 def plan(nest: Nest) -> Vectors:
     """Raises Declined unless the loop is to be vectorised. No loop within it is."""
+    admit_structure(nest.ops)
     interior = Interior.of(nest)
     for op in interior.ops:
         _admit(op, nest)

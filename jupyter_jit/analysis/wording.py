@@ -1,5 +1,7 @@
 """Values and operations in the user's words, for the reasons that a loop's plan gives."""
 
+from collections.abc import Sequence
+
 from jupyter_jit.ir import Const, Op, Value
 
 _UNKNOWN = "..."
@@ -20,8 +22,14 @@ def element(access: Op, depth: int = _DEPTH) -> str:
     base = access.operands[0]
     if not base.name:
         return "an array element" if depth == _DEPTH else _UNKNOWN
+    if "field" in access.attrs:
+        return f"{base.name}[{access.attrs['field']}]"
     indices = access.operands[-base.array.rank :]
     return f"{base.name}[{', '.join(_expression(index, depth - 1) for index in indices)}]"
+
+
+def subscripts(indices: Sequence[Value]) -> str:
+    return ", ".join(_expression(index, _DEPTH - 1) for index in indices)
 
 
 def iteration(loop: Op, distance: int | None = 0) -> str:

@@ -4,13 +4,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from jupyter_jit import cpython
-from jupyter_jit.capture import aggregates, calls, iterators, objects, opaque, reasons, steps
+from jupyter_jit.capture import (
+    aggregates,
+    calls,
+    fields,
+    iterators,
+    objects,
+    opaque,
+    reasons,
+    steps,
+)
 from jupyter_jit.capture.loops import Carrying
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.structure import followers
-from jupyter_jit.capture.symbols import NONE, UNBOUND, Counted, Generator, Keywords, Lst
+from jupyter_jit.capture.symbols import NONE, UNBOUND, Counted, Generator, Keywords, Lst, Visiting
 from jupyter_jit.capture.tracer import Join, Tracer
-from jupyter_jit.ir import Const
+from jupyter_jit.ir import TRUE, Const, Value
 
 
 def interpret(tracer: Tracer, returned: Join | None, within: cpython.Loop | None = None) -> None:
@@ -151,12 +160,22 @@ class _Walk:
         self.tracer.path.snapshot = None
         return self.edge(target)
 
+    def skip_unless(self, condition: Value) -> None:
+        """At a loop's header: goes on with the iteration only if the condition holds."""
+        tracer = self.tracer
+        if condition != TRUE:
+            tracer.block, skipped = tracer.branch(condition)
+            with tracer.arm(skipped, 0.5):
+                self.edge(tracer.frame.step)
+
     def for_next(self, target: int) -> int | None:
         tracer = self.tracer
         iterator, body = tracer.frame.stack[-1], tracer.frame.step + 1
         if isinstance(iterator, Counted):
             item = iterators.item(tracer, iterator.stream, iterator.index)
             tracer.frame.stack[-1] = replace(iterator, index=tracer.op("add", iterator.index, 1))
+            if isinstance(iterator.stream, Visiting):
+                self.skip_unless(fields.is_visited(tracer, iterator.stream, iterator.index))
             tracer.push(item)
             tracer.out.savings[tracer.innermost_loop] += 15
             return self.edge(body)

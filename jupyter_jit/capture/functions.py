@@ -9,6 +9,7 @@ from typing import Any
 from jupyter_jit.capture import (
     aggregates,
     arrays,
+    fields,
     forms,
     iterators,
     numbers,
@@ -21,6 +22,7 @@ from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import (
     NONE,
     AnyArray,
+    Fld,
     Known,
     Lst,
     Range,
@@ -107,7 +109,7 @@ FUNCTIONS: dict[Any, Rule] = {
     **aggregates.RULES,
 }
 # By identity, so that looking up a user's object runs none of its code.
-_RULES = {id(function): rule for function, rule in FUNCTIONS.items()}
+_RULES = {id(function): rule for function, rule in (FUNCTIONS | fields.FUNCTIONS).items()}
 
 _METHODS: dict[tuple[type | None, str], Rule] = {
     (list, "append"): lambda tracer, items, item, /: objects.append(tracer, items, item),
@@ -147,6 +149,8 @@ def call_method(
 ) -> Sym | None:
     if rule := _METHODS.get((class_of(receiver), name)):
         return signatures.apply(rule, tracer, [receiver, *args], keywords)
+    if isinstance(receiver, Fld):
+        return fields.call_method(tracer, receiver, name, args, keywords)
     if not isinstance(receiver, Num):
         return arrays.call_method(tracer, receiver, name, args, keywords)
     scalars = [arg for arg in args if isinstance(arg, Num)]

@@ -19,6 +19,7 @@ from jupyter_jit.capture.symbols import (
     Arr,
     Bound,
     Either,
+    Fld,
     Obj,
     Range,
     Ref,
@@ -29,7 +30,9 @@ from jupyter_jit.capture.symbols import (
 from jupyter_jit.guards import Assumptions, Source
 from jupyter_jit.guards.wording import LAYOUTS, a_class
 from jupyter_jit.ir import I64, OBJECT, Array, Type, Value, kinds
+from jupyter_jit.ir.fields import INDEX_TYPES
 from jupyter_jit.ir.types import array_type, has_layout, scalar_of
+from jupyter_jit.layouts import Field
 
 _HELD_CLASSES = (list, tuple, str)
 _REFERRED_CLASSES = (dict, types.FunctionType, types.ModuleType)
@@ -179,6 +182,8 @@ class Inputs:
             return self._number(source, cls)
         if cls is np.ndarray and (array := array_type(example)):
             return self._array(source, array, example.flags.writeable)
+        if cls is Field:
+            return self._field(source, example)
         if cls is range and _is_narrow(example):
             return self._range(source)
         if self._has_rule(example) or _is_library_type(example):
@@ -282,6 +287,37 @@ class Inputs:
         access = (f"{flags}.writeable", "is writable")
         assume(source, *(access if writable else (f"not {access[0]}", "is read-only")))
         return Arr(self.param(str(source), array, source.path), writable)
+
+    def _field(self, source: Source, example: Field) -> Sym:
+        """The layout is assumed, and nothing about which cells are active."""
+        assumptions, path, tree = self.assumptions, source.path, example._tree
+        self._assume_class(source, Field)
+        kind = assumptions.constant((tree.kind, example._format, example._access))
+        condition = f"({source}._tree.kind, {source}._format, {source}._access) == {kind}"
+        assumptions.assume(source, condition, f"holds {example._holds()}")
+        if (first := self.holder(source.expression, path)) is not source:
+            return self.lift(first)
+        owner = self.holder(f"{source}._tree", path)
+        storage = assumptions.read(f"{owner}.storage", path)
+        assumptions.watch(storage)
+
+        def plane(number: object, format: Any, name: str) -> Value:
+            element = scalar_of(format.stored)
+            assert element
+            type = Array(element, 3, "A" if tree.layout._interleaved else "C")
+            return self.param(f"{storage}[1][{number}]", type, name)
+
+        return Fld(
+            tree.geometry,
+            tree.formats,
+            example._format,
+            example._access,
+            self.param(f"{owner}.token", I64),
+            tuple(self.param(f"{storage}[0][{n}]", x, path) for n, x in enumerate(INDEX_TYPES)),
+            tuple(map(plane, itertools.count(), tree.formats, tree.names)),
+            self.param(f"{source}._number", I64),
+            plane(f"{source}._number", example._format, path),
+        )
 
     def _assume_is(self, source: Source, value: Any, words: str) -> None:
         self.assumptions.assume(source, f"{source} is {self.assumptions.constant(value)}", words)

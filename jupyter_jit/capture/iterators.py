@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from jupyter_jit import cpython
-from jupyter_jit.capture import arrays, objects, reasons
+from jupyter_jit.capture import arrays, fields, objects, reasons
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
     AnyArray,
@@ -19,6 +19,7 @@ from jupyter_jit.capture.symbols import (
     Stream,
     Sym,
     Tup,
+    Visiting,
     Zipped,
     integer,
     walk,
@@ -29,7 +30,8 @@ from jupyter_jit.ir import I64, Const, Value
 
 _ZERO, _ONE = Const(I64, 0), Const(I64, 1)
 _ORIGINS = {kind: f"`{kind}`" for kind in ("range", "reversed", "enumerate", "zip")} | {
-    "sequence": "a sequence"
+    "sequence": "a sequence",
+    "cells": "a field",
 }
 
 
@@ -125,6 +127,8 @@ def item(tracer: Tracer, stream: Stream, index: Value) -> Sym:
             return Tup((integer(op("add", offset, index)), item(tracer, inner, index)))
         case Zipped(inners):
             return Tup(tuple(item(tracer, inner, index) for inner in inners))
+        case Visiting():
+            return fields.cell_at(tracer, stream, index)
         case Indexing(sequence, offset, stride):
             found = element(tracer, sequence, op("add" if stride == 1 else "sub", offset, index))
             assert found
@@ -176,6 +180,8 @@ def lift(tracer: Tracer, state: Source, outermost: bool = False) -> Counted | No
         lifted = tracer.inputs.lift(part(position, "the loop's position"))
         return lifted.value if isinstance(lifted, Num) else None
 
+    if kind == "cells":
+        return fields.take_over(tracer, state) if outermost else None
     if kind == "range":
         start, stop = number(1), number(2)
         if abs(example[3]) == 1 and "the loop's step" not in tracer.experience.varying:

@@ -8,6 +8,7 @@ from jupyter_jit import guards
 from jupyter_jit.capture import (
     arrays,
     calls,
+    fields,
     forms,
     libraries,
     numbers,
@@ -25,6 +26,7 @@ from jupyter_jit.capture.symbols import (
     UNBOUND,
     AnyArray,
     Either,
+    Fld,
     Known,
     Lst,
     Method,
@@ -54,6 +56,8 @@ def get_attr(tracer: Tracer, holder: Sym, name: str) -> Sym:
         raise Stop(reasons.unsupported(f"an array's `{name}`"))
     if isinstance(holder, AnyArray) and (of_array := arrays.attribute(tracer, holder, name)):
         return of_array
+    if isinstance(holder, Fld) and (of_field := fields.attribute(holder, name)):
+        return of_field
     if isinstance(holder, Num) and (found := numbers.attribute(tracer, holder, name)):
         return found
     member = getattr(class_of(holder) or object, name, None)
@@ -131,6 +135,8 @@ def get_item(tracer: Tracer, holder: Sym, key: Sym) -> Sym:
         holder = protocols.items_of(tracer, holder)
     if isinstance(holder, AnyArray):
         found = arrays.get_item(tracer, holder, key)
+    elif isinstance(holder, Fld):
+        found = fields.get_item(tracer, holder, key)
     elif isinstance(holder, Tup | Lst):
         found = _sliced(holder, key) or objects.get_item(tracer, Tup(holder.items), key)
     elif isinstance(holder, Obj) and objects.is_sequence(holder):
@@ -179,6 +185,8 @@ def set_item(tracer: Tracer, value: Sym, holder: Sym, key: Sym) -> Sym:
             raise Stop(reasons.USES_NONE)
         if isinstance(holder, AnyArray):
             done = arrays.set_item(tracer, holder, key, narrowed)
+        elif isinstance(holder, Fld):
+            done = fields.set_item(tracer, holder, key, narrowed)
         elif isinstance(holder, Obj):
             done = objects.set_item(tracer, holder, key, narrowed)
         objects.keep_nans(tracer, [key])
@@ -186,7 +194,7 @@ def set_item(tracer: Tracer, value: Sym, holder: Sym, key: Sym) -> Sym:
         operands, reason = [narrowed, holder, key], opaque.why("assigning to an item", [holder])
         return done or opaque.perform(tracer, "{1}[{2}] = {0}", operands, reason, harmless=harmless)
 
-    is_native = class_of(holder) in (np.ndarray, list)
+    is_native = class_of(holder) in (np.ndarray, list) or isinstance(holder, Fld)
     return tracer.dispatch([value], store) if is_native else store(value)
 
 

@@ -20,6 +20,7 @@ from jupyter_jit.capture.symbols import (
     Cell,
     Closure,
     Either,
+    Fld,
     Keywords,
     Known,
     Lst,
@@ -151,7 +152,7 @@ def is_plain(symbol: Sym) -> bool:
                 return False
             case Method(_, name) if name in libraries.MEDDLING:
                 return False
-            case Bound() | Closure() | Cell():
+            case Bound() | Closure() | Cell() | Fld():
                 return False
     return True
 

@@ -26,6 +26,11 @@ OUT_OF_BOUNDS = Reason(
     "an index was out of range",
     "if that is meant to happen, test the index instead of catching the error",
 )
+NO_ROOM = Reason("field-grew", "a field needed more memory, which Python gave it")
+READ_ONLY = Reason("read-only", "this writes to a field that was declared read_only, which raises")
+TOO_FEW_BITS = Reason(
+    "quant", "a value did not fit the bits of its field", "give `quant` more bits"
+)
 BAD_SHAPE = Reason("shape", "an array's shape was negative, or too large for memory")
 OTHER_EXTENT = Reason("extent", "a short axis, or a small number that shapes an array, changed")
 SHAPES_DIFFER = Reason("broadcast", "the shapes of arrays did not fit together as they had before")

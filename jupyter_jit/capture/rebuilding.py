@@ -25,6 +25,7 @@ from jupyter_jit.capture.symbols import (
     Counted,
     Counting,
     Either,
+    Fld,
     Generator,
     Indexing,
     Keywords,
@@ -41,9 +42,13 @@ from jupyter_jit.capture.symbols import (
     Stream,
     Sym,
     Tup,
+    Visiting,
     Zipped,
 )
 from jupyter_jit.ir import Const, Scalar, Value
+from jupyter_jit.layouts import Cells, Field
+from jupyter_jit.layouts.field import Access, field_of
+from jupyter_jit.layouts.tree import TREES
 
 
 def _iterator_at(sequence: Any, position: int, step: int) -> Any:
@@ -65,6 +70,10 @@ def _array_of(items: tuple[Any, ...], shape: tuple[int, ...]) -> Any:
     array = np.empty(shape, type(items[0]))
     array.flat[:] = items
     return array
+
+
+def _field_at(token: int, number: int, access: Access) -> Field:
+    return field_of(TREES[token], number, access)
 
 
 class Rebuilder:
@@ -131,6 +140,8 @@ class Rebuilder:
             case Small(shape, items):
                 make = call(_array_of, self.tuple(items), str(shape))
                 return self._shared.get(symbol) or self._share(symbol, make)
+            case Fld(token=token, number=which, access=access):
+                return call(_field_at, leaf(token), leaf(which), self.constant(access))
             case Tup(items):
                 return self.tuple(items)
             case Row(items):
@@ -170,6 +181,9 @@ class Rebuilder:
             case Indexing(sequence, offset, stride):
                 position = f"{leaf(offset)} + {stride} * {index}"
                 return call(_iterator_at, self(sequence), position, str(stride))
+            case Visiting(field, corners, visited, count):
+                listed = f"{leaf(corners)}[: {leaf(count)}]"
+                return call(Cells, self(field), listed, leaf(visited), index)
             case Numbered(inner, offset):
                 return call(enumerate, self._iterator(inner, index), f"{leaf(offset)} + {index}")
             case Zipped(inners, strict):

@@ -11,6 +11,7 @@ from jupyter_jit import cpython
 from jupyter_jit.capture import (
     aggregates,
     calls,
+    fields,
     forms,
     iterators,
     libraries,
@@ -33,6 +34,7 @@ from jupyter_jit.capture.symbols import (
     Cell,
     Closure,
     Either,
+    Fld,
     Keywords,
     Lst,
     Obj,
@@ -229,6 +231,8 @@ def _function(tracer: Tracer, extras: tuple[str, ...], *operands: Sym) -> Sym:
 
 def _get_iter(tracer: Tracer, _: None, symbol: Sym) -> Sym:
     symbol = protocols.items_of(tracer, variables.not_none(tracer, symbol))
+    if isinstance(symbol, Fld):
+        return fields.begin_loop(tracer, symbol)
     counted = None if isinstance(symbol, Either) else iterators.for_loop(tracer, symbol)
     template = f"{tracer.assumptions.constant(iter)}({{0}})"
     reason = reasons.python_call("going over this object")
@@ -241,6 +245,10 @@ def _python(tracer: Tracer, arg: tuple[str, int, int, type | None], *operands: S
         found := operators.contains(tracer, *operands)
     ):
         return boolean(tracer.op("not", found) if "not" in template else found)
+    if template in ("{0} in {1}", "{0} not in {1}") and isinstance(operands[1], Fld):
+        active = fields.call_method(tracer, operands[1], "is_active", operands[:1], {})
+        if active:
+            return _not(tracer, None, active) if "not" in template else active
     if cls is dict and (keywords := unpacking.written_out(tracer, template, operands)):
         return keywords
     expected = None

@@ -16,6 +16,9 @@ from jupyter_jit import cpython
 from jupyter_jit.capture.numbers.model import Num
 from jupyter_jit.guards import Source
 from jupyter_jit.ir import I64, OBJECT, Const, Effect, Scalar, Value, kinds
+from jupyter_jit.layouts import Field, Geometry
+from jupyter_jit.layouts.field import Access
+from jupyter_jit.layouts.planes import Format
 from jupyter_jit.report import Span
 
 if TYPE_CHECKING:
@@ -105,6 +108,24 @@ class Small:
 
 
 AnyArray = Arr | Lazy | Small
+
+
+@dataclass(frozen=True, slots=True)
+class Fld:
+    """A sparse field: the `number`th of the tree that has this `token`, whose values are `plane`.
+
+    `index`, `planes` and `formats` are the tree's. Fields of one layout and dtype have one form.
+    """
+
+    geometry: Geometry
+    formats: tuple[Format, ...]
+    format: Format
+    access: Access
+    token: Value
+    index: tuple[Value, ...]
+    planes: tuple[Value, ...]
+    number: Value
+    plane: Value
 
 
 @dataclass(frozen=True, slots=True)
@@ -209,7 +230,17 @@ class Zipped:
     strict: bool
 
 
-Stream = Counting | Indexing | Numbered | Zipped
+@dataclass(frozen=True, slots=True)
+class Visiting:
+    """Yields the cells of the blocks at the first `count` of `corners`, as `layouts.Cells` does."""
+
+    field: Fld
+    corners: Value
+    visited: Value
+    count: Value
+
+
+Stream = Counting | Indexing | Numbered | Zipped | Visiting
 
 
 @dataclass(frozen=True, slots=True)
@@ -255,7 +286,7 @@ class Keywords:
 
 Sym = (
     Num | Known | Ref | Obj | Arr | Lazy | Small | Tup | Lst | Keywords | Slice | Range
-    | Method | Bound | Cell | Closure | Either | Counted | Generator
+    | Method | Bound | Cell | Closure | Either | Counted | Generator | Fld
 )  # fmt: skip
 
 TRANSIENT = (Lst, Keywords, Counted, Generator)
@@ -267,6 +298,8 @@ _BRANCHES: dict[type, tuple[str, ...]] = {
     Obj: ("value",),
     Arr: ("value",),
     Small: ("items",),
+    Fld: ("token", "index", "planes", "number", "plane"),
+    Visiting: ("field", "corners", "visited", "count"),
     Tup: ("items",),
     Lst: ("items",),
     Row: ("items",),
@@ -322,7 +355,7 @@ def class_of(symbol: Sym) -> type | None:
         return symbol.cls
     if isinstance(symbol, AnyArray):
         return np.ndarray
-    return {Tup: tuple, Lst: list, Row: list, Range: range}.get(type(symbol))
+    return {Tup: tuple, Lst: list, Row: list, Range: range, Fld: Field}.get(type(symbol))
 
 
 def walk(node: Any) -> Iterator[Any]:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from sys import getrefcount
 from typing import Any
 
+from jupyter_jit.layouts import Cells
+
 State = tuple[Any, ...]
 
 
@@ -17,6 +19,7 @@ def iterator_state(holder: tuple[Any, ...], index: int) -> State | None:
         ("reversed", sequence, position of the next item)
         ("enumerate", inner state, next count)
         ("zip", strict, *inner states)
+        ("cells", a copy of a field's iterator)
 
     or None for any other iterator, and for one that something else could advance or observe.
     The iterator comes in a tuple because a parameter would add references, whose number depends
@@ -67,4 +70,5 @@ _DESCRIBERS: dict[type, Callable[..., State | None]] = {
     reversed: _positioned("reversed"),
     enumerate: _enumerate,
     zip: _zip,
+    Cells: lambda args: ("cells", Cells(*args)),
 }

@@ -7,6 +7,7 @@ import numpy as np
 
 from jupyter_jit.ir import kinds
 from jupyter_jit.ir.types import Layout, array_type
+from jupyter_jit.layouts import Field
 
 LAYOUTS: dict[Layout, str] = {
     "C": "contiguous",
@@ -36,6 +37,8 @@ def describe(value: Any) -> str:
         layout = f", {LAYOUTS[known.layout]}" if known else ""
         access = "" if value.flags.writeable else ", read-only"
         return f"a {value.ndim}-dimensional array of {value.dtype!s:.40}{layout}{access}"
+    if cls is Field:
+        return f"a field of {value._holds()}"
     if cls is int and not kinds.is_a(value, "int"):
         return f"an int of {value.bit_length()} bits"
     if cls in kinds.NUMBERS:

@@ -12,6 +12,8 @@ import numpy as np
 from jupyter_jit.ir import arithmetic, kinds
 from jupyter_jit.ir.nodes import Block, Const, Function, Op, Value
 from jupyter_jit.ir.types import Scalar
+from jupyter_jit.layouts.geometry import Geometry, ravel, unravel
+from jupyter_jit.layouts.index import Index
 
 
 class Host(Protocol):
@@ -228,6 +230,32 @@ def _matmul(target: Any, a: Any, b: Any) -> None:
         np.matmul(a, b, out=target)
 
 
+def _sort_rows(table: Any, count: int) -> None:
+    table[:count] = table[np.lexsort(table[:count].T[::-1])]
+
+
+def _on_field(op: Op, operands: Sequence[Any]) -> tuple[Geometry, Index, Sequence[Any]]:
+    count = len(Index._fields)
+    return Geometry(*op.attrs["geometry"]), Index(*operands[:count]), operands[count:]
+
+
+def _listed(self: Evaluator, op: Op, *operands: Any) -> list[int]:
+    geometry, _, (corners, position) = _on_field(op, operands)
+    return list((corners[position // geometry.cells] + unravel(position, geometry.block)).tolist())
+
+
+def _locate(self: Evaluator, op: Op, *operands: Any) -> list[int]:
+    geometry, index, cell = _on_field(op, operands)
+    return [index.locate(geometry, cell), ravel(cell, geometry.block)]
+
+
+def _activate(self: Evaluator, op: Op, *operands: Any) -> list[int | None]:
+    geometry, index, (_, _, *cell) = _on_field(op, operands)
+    if (block := index.activate(geometry, cell)) is None:
+        self.exit(op)
+    return [block]
+
+
 CONTROL: dict[str, Callable[..., Jump]] = {
     "scope": lambda self, op: self.run(op.body, []),
     "if": lambda self, op, condition: self.run(op.blocks[not condition], []),
@@ -251,6 +279,10 @@ RULES: dict[str, Callable[..., Any]] = {
     "settle": lambda self, op, a, new: self.settle(op.operands[0]),
     "fill": lambda self, op, a, *parts: a.fill(complex(*parts) if parts[1:] else parts[0]),
     "matmul": lambda self, op, target, a, b: _matmul(target, a, b),
+    "sort_rows": lambda self, op, table, count: _sort_rows(table, count),
+    "listed": _listed,
+    "locate": _locate,
+    "activate": _activate,
     "is_a": lambda self, op, value: [kinds.is_a(value, op.attrs["kind"])],
     "unbox": lambda self, op, value: kinds.unbox(value),
     "is": lambda self, op, a, b: [a is b],

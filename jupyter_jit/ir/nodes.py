@@ -102,6 +102,10 @@ class Block:
     def terminator(self) -> Op:
         return self.ops[-1]
 
+    @property
+    def is_seldom(self) -> bool:
+        return any("seldom" in op.attrs for op in self.ops)
+
     def walk(self) -> Iterator[Op]:
         """Yields every operation within, each before those nested in it."""
         for op in self.ops:

@@ -42,6 +42,8 @@ def _scalar(signature: str, *names: str) -> dict[str, Operation]:
     return dict.fromkeys(names, Operation(signature, speculative=True))
 
 
+_INDEX = " ".join(["array"] * 6)
+
 OPERATIONS: dict[str, Operation] = {
     # Arithmetic. Float operations are IEEE 754's.
     **_scalar("N N -> N", "add", "sub", "mul"),
@@ -111,6 +113,21 @@ OPERATIONS: dict[str, Operation] = {
     # target is apart from the others. With attrs["terms"], it has about so many, which is too few
     # for BLAS to use threads.
     "matmul": Operation("array array array ->", Effect.READS_ARRAYS | Effect.WRITES_ARRAYS),
+    # sort_rows(table, n) orders the first n rows of a contiguous i64 table of attrs["columns"].
+    "sort_rows": Operation("array i64 ->", Effect.READS_ARRAYS | Effect.WRITES_ARRAYS),
+    # Fields. Each has attrs["geometry"], and first takes the arrays of a `layouts.index.Index`.
+    # Values are loaded and stored by component, block and place. Their attrs["field"] is the
+    # user's indices, as text. What makes a cell inactive has attrs["deactivates"], and a store
+    # that other iterations' lookups may depend on has attrs["links"].
+    # listed(index, corners, n) is cell number n of the blocks that start at these corners.
+    "listed": Operation(f"{_INDEX} array i64 -> i64 ...", Effect.READS_ARRAYS),
+    # locate(index, cell...) gives the block of a cell that is in bounds, and the place in it.
+    "locate": Operation(f"{_INDEX} i64 ... -> i64 i64", Effect.READS_ARRAYS),
+    # activate(index, block, place, cell...) takes what a `locate` gave at any time before, and
+    # gives the block of the cell, which is now active. It exits if there is no room for that.
+    "activate": Operation(
+        f"{_INDEX} i64 ... -> i64", Effect.READS_ARRAYS | Effect.WRITES_ARRAYS | Effect.EXITS
+    ),
     # Objects. is_a tests for exactly attrs["kind"] (see kinds.py); only then may it be unboxed.
     "is_a": Operation("object -> bool", Effect.READS_OBJECTS),
     "unbox": Operation("object -> any ...", Effect.READS_OBJECTS),
@@ -149,6 +166,7 @@ OPERATIONS: dict[str, Operation] = {
     # Runs its first block or its second, and neither comes back. With attrs["split"], it is all
     # that follows the poll in a counted loop: the condition is `within(index, lo, hi)` with
     # invariant bounds, and the first block is a cheaper form of the second, valid in that range.
+    # A block seldom runs if one of its own operations has attrs["seldom"].
     "if": Operation("bool ->", terminates=True),
     # while(initial...) repeats until something yields to an enclosing construct.
     "while": Operation("any ... ->", terminates=True),
@@ -162,6 +180,8 @@ OPERATIONS: dict[str, Operation] = {
     # attrs["regroup"]: the floats that it accumulates may be combined in any order.
     # attrs["spare"] marks a loop that runs only where a reordered copy of it may not, and
     # attrs["minor"] one that takes too little of the time to be planned or reported.
+    # attrs["cells"] marks a loop over a field, and attrs["unlisted"] the others that it is made
+    # into. attrs["apart"]: no field that it writes is touched under another name.
     "for": Operation("i64 i64 i64 any ... -> any ..."),
 }
 
@@ -170,3 +190,6 @@ GPU_ONLY = ("accumulate", "admit", "checkpoint")
 
 VIEWS = ("view", "reshape", "relax")
 """The operations whose result is their first operand's memory."""
+
+ON_FIELDS = ("listed", "locate", "activate")
+"""The operations that the `levels` pass lowers, so that no back end sees them."""

@@ -18,7 +18,7 @@ from jupyter_jit.layouts.tree import Tree
 if TYPE_CHECKING:
     from jupyter_jit.layouts.levels import Layout
 
-_WIDEST_HALO = 16
+WIDEST_HALO = 16
 
 
 class Access(NamedTuple):
@@ -78,8 +78,12 @@ class Field:
         return census.usage(self._tree)
 
     def __repr__(self) -> str:
-        held = f"{self.dtype}{''.join(f'[{n}]' for n in self._format.vector)}"
-        return f"<field {self.name}: {held}, shape {self.shape}, {self.count():,} active cells>"
+        return f"<field {self.name} of {self._holds()}, with {self.count():,} active cells>"
+
+    def _holds(self) -> str:
+        flags = ", read_only" * self._access.read_only
+        flags += f", block_local({self._access.halo})" * (self._access.halo is not None)
+        return f"{self._format} in {repr(self.layout).removeprefix('layout().')}{flags}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         from jupyter_jit.layouts import pickling
@@ -268,8 +272,8 @@ def block_local(field: Field, halo: int = 1) -> Field:
 
     Compiled loops then copy each block and its halo to scratch memory. No result changes.
     """
-    if not 0 <= operator.index(halo) <= _WIDEST_HALO:
-        raise ValueError(f"a halo is 0 to {_WIDEST_HALO} cells wide, not {halo}")
+    if not 0 <= operator.index(halo) <= WIDEST_HALO:
+        raise ValueError(f"a halo is 0 to {WIDEST_HALO} cells wide, not {halo}")
     return _admitted(field, "block_local")._with(halo=operator.index(halo))
 
 

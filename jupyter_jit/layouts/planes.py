@@ -43,6 +43,9 @@ class Format(NamedTuple):
             raise ValueError(f"quant cannot pack field `{name}`, which holds {dtype}: {problem}")
         return format
 
+    def __str__(self) -> str:
+        return f"{self.dtype}{''.join(f'[{n}]' for n in self.vector)}"
+
     def _why_not_packed(self) -> str | None:
         if self.dtype.kind == "c":
             return "it takes only real numbers"

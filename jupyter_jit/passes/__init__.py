@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from jupyter_jit.ir import Function
 from jupyter_jit.passes import (
+    blocks,
     checks,
     cse,
     dce,
@@ -11,7 +12,9 @@ from jupyter_jit.passes import (
     forward,
     fuse,
     interchange,
+    levels,
     licm,
+    lookups,
     peel,
     powers,
     reciprocals,
@@ -36,8 +39,12 @@ PIPELINE: list[tuple[str, Callable[[Function], None]]] = [
     ("unroll", unroll.run),
     ("peel", peel.run),
     ("simplify", simplify.run),
-    # Do nothing twice.
     ("cse", cse.run),
+    # Go through fields a block at a time, and spell out how their cells are found.
+    ("lookups", lookups.run),
+    ("blocks", blocks.run),
+    ("levels", levels.run),
+    # Do nothing twice.
     ("forward", forward.run),
     ("checks", checks.run),
     ("simplify", simplify.run),

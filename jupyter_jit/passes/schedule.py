@@ -121,7 +121,8 @@ def _parallelise(block: Block, loop: Op, choice: Threads) -> None:
     work = builder.op(
         "select", preheader.throughout(choice.conditions), preheader.work(choice.work), 0
     )
-    arrays = [*choice.owned, *choice.summed, *choice.deferred]
+    arrays = [*choice.owned, *choice.listed, *choice.summed, *choice.deferred]
+    arrays += dict.fromkeys(rows for _, rows in choice.listed.values())
     offsets = [preheader.value(slab.offset) for slab in choice.owned.values()]
     sure = [preheader.throughout(choice.sure)] if choice.sure else []
     loop.operands[2:3] = [work, *arrays, *offsets, *sure]
@@ -132,6 +133,10 @@ def _parallelise(block: Block, loop: Op, choice: Threads) -> None:
     plan["owned"] = tuple(
         (place, slab.axis, len(arrays) + place, slab.scale, slab.width)
         for place, slab in enumerate(choice.owned.values())
+    )
+    plan["listed"] = tuple(
+        (arrays.index(array), axis, arrays.index(rows))
+        for array, (axis, rows) in choice.listed.items()
     )
     plan["unordered"], plan["tiled"] = choice.unordered, choice.tiled
     plan["sure"] = len(arrays) + len(offsets) if sure else None

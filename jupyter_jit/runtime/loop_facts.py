@@ -52,6 +52,8 @@ def origin(variant: Variant, loop: Op, first: int) -> tuple[int, bool]:
 def _trips(loop: Op, variant: Variant) -> Trips | None:
     is_whole = "independent" in loop.attrs
     iterable = _iterable(loop.span) if loop.name == "for" and not is_whole else None
+    if "cells" in loop.attrs:
+        return Trips(None, f"{ast.unparse(iterable)}.count()") if iterable else None
     expression = _length(iterable) if iterable else None
     if expression and expression.isdecimal():
         return Trips(int(expression), None, "constant")

@@ -174,13 +174,14 @@ def _loops(block: Block, depth: int, locate: Locate, variant: Variant) -> Iterat
         if "independent" in op.attrs:
             yield from (loop_facts.complete(x, op, variant) for x in _array_loop(op, depth, locate))
             continue
-        if _is_shown(op):
+        is_listed = _is_shown(op) and "unlisted" not in op.attrs
+        if is_listed:
             lines = _in_order(map(locate, variant.captured.loop_lines.get(op.span, ())))
-            verdicts = _verdict(op, "vector"), _verdict(op, "parallel")
+            verdicts = _verdicts(op)
             report = LoopReport(locate(op.span), depth, *verdicts, lines=lines)
             yield loop_facts.complete(report, op, variant)
         for inner in op.blocks:
-            yield from _loops(inner, depth + op.is_loop, locate, variant)
+            yield from _loops(inner, depth + is_listed, locate, variant)
 
 
 def _array_loop(op: Op, depth: int, locate: Locate) -> Iterator[LoopReport]:
@@ -192,6 +193,13 @@ def _array_loop(op: Op, depth: int, locate: Locate) -> Iterator[LoopReport]:
         )
         fused = _in_order(locate(each.span) for each in op.walk() if each.span.line)
         yield LoopReport(locate(op.span), depth, vector, parallel, fused, lines=fused)
+
+
+def _verdicts(loop: Op) -> tuple[Verdict, Verdict]:
+    """To the user, a loop over a field's blocks is one with those over their cells."""
+    cells = [op for op in loop.walk() if "cells" in loop.attrs and "unlisted" in op.attrs]
+    vectors = (_verdict(op, "vector") for op in [*filter(_is_shown, cells[::-1]), loop])
+    return max(vectors, key=lambda verdict: verdict.applied), _verdict(loop, "parallel")
 
 
 def _is_shown(op: Op) -> bool:

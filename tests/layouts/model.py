@@ -58,6 +58,12 @@ class Plan:
     def shape(self):
         return self.box(0) + tuple(self.levels[-1][1] if self.has_lists else ())
 
+    @property
+    def unit(self):
+        """The cells that are active together, or None if all always are."""
+        sparse = [depth for depth, (kind, _) in enumerate(self.levels) if kind != "dense"]
+        return self.box(sparse[-1] + 1) if sparse else None
+
     def operations(self, rng, count):
         """Returns rows of an operation, a field, a value and an index."""
         weights = _WEIGHTS.copy()
@@ -115,8 +121,7 @@ class Model:
 
     def __init__(self, plan):
         self.plan = plan
-        sparse = [depth for depth, (kind, _) in enumerate(plan.levels) if kind != "dense"]
-        self.unit = plan.box(sparse[-1] + 1) if sparse else None
+        self.unit = plan.unit
         self.cells = {}
         self.clear()
 

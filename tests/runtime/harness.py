@@ -16,6 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import jupyter_jit
+from jupyter_jit.layouts import Field
 from jupyter_jit.runtime import Options, Unit, reopen
 
 _PLAIN = (type(None), bool, int, str, bytes, range, slice)
@@ -73,6 +74,9 @@ def describe(value, seen, ulp=0):
     if isinstance(value, list | tuple | dict):
         items = value.items() if isinstance(value, dict) else value
         return cls.__name__, [describe(item, seen, ulp) for item in items]
+    if cls is Field:
+        indices, values = value.to_coordinates()
+        return repr(value), _contents(indices), describe(values.copy(), {}, ulp)
     if isinstance(value, np.random.Generator):
         return value.bit_generator.state
     if cls.__module__ == "cells" or cls is types.SimpleNamespace:

@@ -6,10 +6,11 @@ from dataclasses import replace
 from jupyter_jit.backends.cpu import arrays, recurrences, scalars, vectors
 from jupyter_jit.backends.cpu.lowering import RULES, Lowering, Target
 from jupyter_jit.backends.cpu.writer import Reg, Variable, i64
-from jupyter_jit.ir import Block, Effect, Op
+from jupyter_jit.ir import Block, Const, Effect, Op
 
 _STRIP = 1 << 12
 """How many light iterations run between two looks at the budget."""
+_SHORT_ROW = 32
 
 
 def lower_while(out: Lowering, op: Op) -> None:
@@ -36,6 +37,9 @@ def run(out: Lowering, op: Op, target: Target, lo: Reg, hi: Reg) -> None:
         out.spend(out.w.intrinsic("smax", out.w.op("sub", hi, lo), 0))
         vectors.run(out, op, branch.blocks[0], target, loop.index, hi)
         return
+    if branch.attrs.get("vector") and _is_short_row(op):
+        loop.row(branch, lo, hi)
+        return
     is_light = not op.effects & Effect.ALLOCATES
     is_innermost = not any(inner.is_loop for inner in op.body.walk())
     if not branch.attrs.get("split") and not (is_light and is_innermost):
@@ -60,6 +64,12 @@ def run(out: Lowering, op: Op, target: Target, lo: Reg, hi: Reg) -> None:
         loop.up_to(end, body)
     w.jump(head)
     w.block(done)
+
+
+def _is_short_row(op: Op) -> bool:
+    """Whether this goes along a row of a field's block that fills only a vector or two."""
+    hi = op.operands[1]
+    return "unlisted" in op.attrs and isinstance(hi, Const) and hi.value <= _SHORT_ROW
 
 
 class _Counted:
@@ -101,6 +111,18 @@ class _Counted:
         regs = [first if axis == recurrence.axis else out.reg(i) for axis, i in enumerate(indices)]
         pointer = arrays.address(w, out.view(array), regs, load.attrs.get("part", 0))
         return w.holding(scalars.load(w, load.result.scalar, pointer))
+
+    def row(self, branch: Op, lo: Reg, hi: Reg) -> None:
+        """Runs vectors only if they may take all of it. Then their lanes' indices are constants."""
+        w, (fast, general) = self.out.w, branch.blocks
+        within = branch.operands[0].op
+        assert within
+        start, stop = self.out.regs(within.operands[1:])
+        self.out.spend(w.op("sub", hi, lo))
+        with w.when(w.op("and", w.op("icmp sle", start, lo), w.op("icmp sge", stop, hi))):
+            vectors.run(self.out, self.op, fast, self.target, self.index, hi)
+        with w.when(w.op("icmp slt", self.index.get(), hi), rarely=True):
+            self.up_to(hi, general)
 
     def split(self, branch: Op, first: Reg, end: Reg) -> None:
         """Runs the fast block as far as it may go, and then the general one as far as it must."""

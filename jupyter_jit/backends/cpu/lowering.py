@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from jupyter_jit.backends.cpu import arrays, objects, scalars, values, warnings
+from jupyter_jit.backends.cpu import arrays, objects, scalars, sorting, values, warnings
 from jupyter_jit.backends.cpu.gauge import GaugeWriter
 from jupyter_jit.backends.cpu.layout import CONSTANTS, EXIT_KINDS, WORD
 from jupyter_jit.backends.cpu.ownership import Ownership, is_reference
@@ -265,7 +265,11 @@ def _yield(out: Lowering, op: Op) -> None:
 
 def _if(out: Lowering, op: Op) -> None:
     labels = out.w.name("then"), out.w.name("else")
-    out.w.branch(out.reg(op.operands[0]), *labels)
+    condition, (first, second) = out.reg(op.operands[0]), (x.is_seldom for x in op.blocks)
+    if second:
+        out.w.branch(out.w.not_(condition), *labels[::-1], rarely=True)
+    else:
+        out.w.branch(condition, *labels, rarely=first)
     for label, block in zip(labels, op.blocks, strict=True):
         out.w.block(label)
         out.block(block)
@@ -285,6 +289,7 @@ def _poll(out: Lowering, op: Op) -> None:
 RULES: dict[str, Callable[[Lowering, Op], Parts | None]] = {
     **arrays.RULES,
     **objects.RULES,
+    "sort_rows": sorting.sort_rows,
     "scope": _scope,
     "yield": _yield,
     "if": _if,

@@ -10,7 +10,7 @@ from jupyter_jit.backends.cpu import arrays, jobs, loops, reductions, sweeps, va
 from jupyter_jit.backends.cpu.layout import CONSTANTS
 from jupyter_jit.backends.cpu.lowering import Lowering, Shared
 from jupyter_jit.backends.cpu.outlining import COMPLETED, UNTILED, Body, Outlined
-from jupyter_jit.backends.cpu.undoing import Slab, Sum
+from jupyter_jit.backends.cpu.undoing import Rows, Slab, Sum
 from jupyter_jit.backends.cpu.values import Parts, View
 from jupyter_jit.backends.cpu.writer import NO, NULL, YES, Reg, Writer, i64
 from jupyter_jit.ir import Const, Effect, Op, Value
@@ -82,17 +82,22 @@ class _Loop(Outlined):
         return {array: Sum(w, View.of(array.array, bound[array])) for array in self.originals}
 
     def _slabs(self, w: Writer, bound: dict[Value, Parts]) -> list[Slab]:
-        slabs = []
+        def view(position: int) -> View:
+            return View.of(self.extras[position].array, bound[self.extras[position]])
+
+        listed = self.plan.get("listed", ())
+        slabs: list[Slab] = [Rows(w, view(array), axis, view(rows)) for array, axis, rows in listed]
         for position, axis, offset, scale, _ in self.plan.get("owned", ()):
-            array, start = self.extras[position], self.extras[offset]
+            start = self.extras[offset]
             (first,) = values.parts_of(start) if isinstance(start, Const) else bound[start]
-            slabs.append(Slab(w, View.of(array.array, bound[array]), axis, first, scale))
+            slabs.append(Slab(w, view(position), axis, first, scale))
         return slabs
 
     def _write_function(self) -> None:
         with self.writing(_Chunk) as out:
             out.deferred = [self.extras[position] for position in self.plan.get("deferred", ())]
-            owned = [self.extras[position] for position, *_ in self.plan.get("owned", ())]
+            divided = (*self.plan.get("owned", ()), *self.plan.get("listed", ()))
+            owned = [self.extras[position] for position, *_ in divided]
             out.written = [*out.deferred, *owned, *self.originals.values()]
 
     def _write_worker(self) -> Reg:

@@ -40,12 +40,33 @@ class Slab:
             return w.intrinsic("smin", w.intrinsic("smax", index, 0), view.shape[self._axis])
 
         first = edge(start)
-        shape = self._shaped(w.intrinsic("smax", w.op("sub", edge(stop), first), 0)).shape
+        self._move(
+            self._buffer, first, w.intrinsic("smax", w.op("sub", edge(stop), first), 0), back
+        )
+
+    def _move(self, buffer: Reg, first: Reg, count: Reg, back: Reg) -> Reg:
+        """Returns where in the buffer these indices end."""
+        w, view, shape = self._w, self._view, self._shaped(count).shape
         data = w.offset(view.data, w.op("mul", first, view.step(self._axis)))
         order = -1 if view.type.layout == "F" else 1
         strides = [view.step(axis) for axis in range(view.type.rank)]
         geometry = (i64(view.type.rank), w.words(shape[::order]), w.words(strides[::order]))
-        w.call("ptr", "jj_pack", self._buffer, data, *geometry, i64(view.type.element.size), back)
+        return w.call("ptr", "jj_pack", buffer, data, *geometry, i64(view.type.element.size), back)
+
+
+class Rows(Slab):
+    """The same, where a list says which one index each iteration owns."""
+
+    def __init__(self, w: Writer, view: View, axis: int, rows: View) -> None:
+        super().__init__(w, view, axis, i64(0), 1)
+        self._rows = rows
+
+    def _pack(self, start: Reg, stop: Reg, back: Reg) -> None:
+        w = self._w
+        buffer = w.holding(self._buffer)
+        with w.counting(w.op("sub", stop, start)) as n:
+            row = w.load("i64", arrays.address(w, self._rows, [w.op("add", start, n)]))
+            buffer.set(self._move(buffer.get(), row, i64(1), back))
 
 
 class Sum:

@@ -5,6 +5,7 @@ code does without that. It advances by several registers at a time while all is 
 one register under a mask, which also sets the warning flags.
 """
 
+import math
 from collections.abc import Sequence
 
 from jupyter_jit.backends.cpu import engine, held, reductions, scalars, warnings
@@ -71,6 +72,10 @@ def run(out: Lowering, loop: Op, body: Block, target: Target, index: Variable, e
         fewest = lanes = min(16, 2 * lanes)
         if ("last", None) not in reductions.kinds(loop) and not _streams(loop, body):
             fewest = min(lanes, _FEWEST)
+    if not masked and (trips := _trips(loop)):
+        # The rows of a field's block may be shorter than a register.
+        lanes = min(lanes, 1 << max(trips, 2).bit_length() - 1)
+        fewest = min(fewest, lanes)
     skipped, variables = w.name("vectors.none"), [variable for (variable,) in target.variables]
     w.jump_if(w.not_(_has_room(out, index.get(), end, fewest)), skipped)
     vectors = _Vectors(out, loop, body, index, [variable.get() for variable in variables], lanes)
@@ -83,6 +88,11 @@ def run(out: Lowering, loop: Op, body: Block, target: Target, index: Variable, e
     w.jump(skipped)
     w.block(skipped)
     return lanes
+
+
+def _trips(loop: Op) -> int | None:
+    lo, hi = loop.operands[:2]
+    return hi.value - lo.value if isinstance(lo, Const) and isinstance(hi, Const) else None
 
 
 def _streams(loop: Op, body: Block) -> bool:
@@ -161,8 +171,13 @@ class _Vectors:
             iteration.abandon_if(large, None)
         self._commit(iteration, pieces, after)
         self.index.set(following := w.op("add nsw", first, count or lanes))
-        # If the next loop looks as hot as this one, its calls push our constants out of registers.
-        w.branch(w.op("icmp ult", w.op("sub", end, following), fewest), left, head, rarely=True)
+        if (_trips(self.loop) or math.inf) < lanes + fewest:
+            w.jump(left)
+        else:
+            # If the next loop looks as hot as this one, its calls push our constants out of
+            # registers.
+            is_last = w.op("icmp ult", w.op("sub", end, following), fewest)
+            w.branch(is_last, left, head, rarely=True)
         w.block(left)
         for total in iteration.registers.sums:
             total.finish()

@@ -73,17 +73,17 @@ def _addressed(tracer: Tracer, array: Value, index: Index) -> Value:
     return reshape(tracer, array, (size_of(tracer, tracer.dims(array)),))
 
 
-def _parts(element: Scalar) -> list[dict[str, Any]]:
+def halves(element: Scalar) -> list[dict[str, Any]]:
     return [{"part": 0}, {"part": 1}] if element.kind == "c" else [{}]
 
 
 def load(tracer: Tracer, array: Value, index: Index) -> Num:
     element, operands = array.array.element, [_addressed(tracer, array, index), *index]
-    parts = (tracer.emit("load", operands, [element.part], **part)[0] for part in _parts(element))
+    parts = (tracer.emit("load", operands, [element.part], **part)[0] for part in halves(element))
     return Num(element.dtype.type, tuple(parts))
 
 
 def store(tracer: Tracer, array: Value, index: Index, parts: Sequence[Value]) -> None:
     array = _addressed(tracer, array, index)
-    for value, part in zip(parts, _parts(array.array.element), strict=True):
+    for value, part in zip(parts, halves(array.array.element), strict=True):
         tracer.emit("store", [array, value, *index], **part)

@@ -1,0 +1,80 @@
+"""Loops over a field. They go by the same list of active blocks as `layouts/cells.py`."""
+
+from jupyter_jit.capture.arrays import memory
+from jupyter_jit.capture.arrays.memory import Axis
+from jupyter_jit.capture.fields.accesses import walks_of
+from jupyter_jit.capture.symbols import Arr, Counted, Fld, Sym, Tup, Visiting, integer
+from jupyter_jit.capture.tracer import Tracer
+from jupyter_jit.guards import Source
+from jupyter_jit.ir import BOOL, I64, TRUE, Array, Const, Value, const
+from jupyter_jit.ir.fields import Walks
+from jupyter_jit.ir.terms import Term
+from jupyter_jit.layouts.index import ROWS, SORTED
+
+_CORNERS, _VISITED = Array(I64, 2, "C"), Array(BOOL, 1, "C")
+
+
+def begin_loop(tracer: Tracer, field: Fld) -> Counted:
+    """`iter(field)`. Sorting the directory changes nothing that Python can see."""
+    walks, g = walks_of(tracer, field), field.geometry
+    counts, directory = walks.index.counts, walks.index.directory
+    rows = walks.load(counts, ROWS)
+    with walks.unless(rows.equals(walks.load(counts, SORTED))):
+        tracer.emit("sort_rows", [directory, rows.value], columns=g.rank + 1)
+        walks.store(counts, rows, SORTED)
+    corners = memory.allocate(tracer, (rows.value, const(g.rank)), I64).value
+    visited: Value = Const(_VISITED)
+    if g.is_masked:
+        visited = memory.allocate(tracer, ((rows * g.cells).value,), BOOL).value
+    with walks.loop([0], 0, rows) as listing:
+        row, count = map(walks.term, listing.body.params)
+        block = walks.load(directory, row, g.rank)
+        walks.leave_if(~_has_active_cell(walks, block), listing, count)
+        for axis in range(g.rank):
+            walks.store(corners, walks.load(directory, row, axis), count, axis)
+        if g.is_masked:
+            size = const(g.cells)
+            target = memory.view(tracer, Arr(visited), [(count * g.cells).value], [Axis(0, size)])
+            flags = Arr(walks.index.flags)
+            source = memory.view(tracer, flags, [block.value, const(0)], [Axis(1, size)])
+            tracer.emit("copy", [target.value, source.value])
+        walks.leave(listing, count + 1)
+    stream = Visiting(field, corners, visited, listing.result)
+    return Counted(stream, const(0), tracer.op("mul", listing.result, g.cells))
+
+
+def _has_active_cell(walks: Walks, block: Term) -> Term:
+    if not walks.geometry.is_masked:
+        return walks.is_active(block, walks.term(0))
+    with walks.scope(1) as found:
+        with walks.counting(0, walks.geometry.cells) as place:
+            walks.leave_if(walks.is_active(block, place), found, 1)
+        walks.leave(found, 0)
+    return walks.term(found.result) > 0
+
+
+def take_over(tracer: Tracer, state: Source) -> Counted | None:
+    """Goes on with a running iterator, which `cpython.iterator_state` has described."""
+    inputs, cells = tracer.inputs, f"{state}[1]"
+    example = tracer.assumptions.evaluate(f"{cells}.field")
+    name = inputs.name_of(example, tracer.root) or example.name
+    field = inputs.lift(tracer.assumptions.read(f"{cells}.field", name))
+    assert isinstance(field, Fld)
+    g, corners = field.geometry, inputs.param(f"{cells}.corners", _CORNERS)
+    visited = inputs.param(f"{cells}.visited", _VISITED) if g.is_masked else Const(_VISITED)
+    count, position = tracer.op("dim", corners, axis=0), inputs.param(f"{cells}.position", I64)
+    stream = Visiting(field, corners, visited, count)
+    return Counted(stream, position, tracer.op("mul", count, g.cells))
+
+
+def is_visited(tracer: Tracer, stream: Visiting, position: Value) -> Value:
+    if not stream.field.geometry.is_masked:
+        return TRUE
+    return tracer.emit("load", [stream.visited, position], [BOOL])[0]
+
+
+def cell_at(tracer: Tracer, stream: Visiting, position: Value) -> Sym:
+    g = stream.field.geometry
+    operands = [*stream.field.index, stream.corners, position]
+    cell = [*map(integer, tracer.emit("listed", operands, [I64] * g.rank, geometry=tuple(g)))]
+    return Tup(tuple(cell)) if cell[1:] else cell[0]

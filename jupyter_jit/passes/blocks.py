@@ -1,0 +1,167 @@
+"""Turns a loop over a field's cells into a loop over its blocks, around a nest of constant size.
+
+    for p { i, j = listed(p); body }
+
+becomes
+
+    for b { rows[b] = the block that each written tree has there, which is linked if need be }
+    for b { look up the neighbours; for di { for dj { body } } }
+
+Iterations keep their order and their exits. The loop as it was stays too, for the cells that the
+nest cannot take: those of a block that has been begun, those from the first block that finds no
+room, and all of them if two of its fields prove to be one.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from jupyter_jit.analysis.footprints import Footprint
+from jupyter_jit.ir import I64, Array, Builder, Function, Op, Rewriter, Value, clone_ops, const
+from jupyter_jit.ir.fields import Walks, corner_at, geometry_of
+from jupyter_jit.ir.terms import Term, Terms
+from jupyter_jit.layouts.geometry import unravel
+from jupyter_jit.passes.neighbours import Neighbourhood
+
+
+def run(function: Function) -> None:
+    listings = [op for op in function.walk() if op.name == "listed"]
+    for listed in reversed(listings):  # inner ones first
+        position = listed.operands[-1]
+        loop = position.made_by("for")
+        if not loop or position is not loop.index:
+            continue
+        loop.attrs["cells"] = True
+        if footprint := Footprint.of(loop, listed):
+            with Rewriter(function) as rewriter:
+                with rewriter.before(loop) as builder:
+                    tiling = _Tiling(builder, footprint)
+                    results = tiling.write()
+                rewriter.replace_op(loop, (), results)
+                tiling.neighbourhood.rewrite(rewriter)
+
+
+@dataclass
+class _Tiling:
+    builder: Builder
+    footprint: Footprint
+
+    def __post_init__(self) -> None:
+        self.terms, self.loop = Terms(self.builder), self.footprint.loop
+        self.geometry = geometry_of(self.footprint.listed)
+
+    def write(self) -> list[Value]:
+        """Each round runs the old loop up to a block's start, or to the end, and then the new."""
+        b, t, size = self.builder, self.terms, self.geometry.cells
+        lo, hi = map(t.term, self.loop.operands[:2])
+        start = self.terms.select(
+            self._are_distinct(), ((lo + size - 1) // size * size).at_most(hi), hi
+        )
+        done = b.scope()
+        done.results = [Value(result.type, done, result.name) for result in self.loop.results]
+        with b.inside(done.body):
+            rounds = b.loop([lo.value, start.value, *self.loop.initial])
+        rounds.attrs["unlisted"] = True
+        with b.inside(rounds.body):
+            position, start_value, *carried = rounds.carried
+            (old,) = clone_ops([self.loop], {})
+            old.operands = [position, start_value, const(0), *carried]
+            old.attrs |= {"spare": True, "minor": True}
+            b.block.ops.append(old)
+            start = t.term(start_value)
+            t.leave_if(hi <= start, done, *old.results)
+            rows, stop = self._find_targets(start // size, hi // size, old.results)
+            results = self._blocks(start // size, stop, rows, old.results)
+            t.leave(rounds, stop * size, hi, *results)
+        return done.results
+
+    def _are_distinct(self) -> Term:
+        b, one = self.builder, [const(0), const(0), const(0), const(1), const(1)]
+
+        def first_number(plane: Value) -> Value:
+            return b.emit("view", [plane, *one], [Array(plane.array.element, 1, "A")], axes=(2,))[0]
+
+        same = (b.op("overlap", *map(first_number, pair)) for pair in self.footprint.rivals)
+        return self.terms.term(b.all(*(b.op("not", each) for each in same)))
+
+    def _name(self, loop: Op) -> None:
+        for new, old in zip(loop.carried[::-1], self.loop.carried[::-1], strict=False):
+            new.name = old.name
+
+    def _poll(self, position: Term, carried: Sequence[Value]) -> Op:
+        params = zip(self.loop.body.params, [position.value, *carried], strict=True)
+        return clone_ops(self.loop.body.ops[:1], dict(params))[0]
+
+    def _corner(self, row: Term) -> list[Term]:
+        return corner_at(self.terms, self.geometry, self.footprint.listed.operands[-2], row)
+
+    def _find_targets(
+        self, first: Term, stop: Term, carried: Sequence[Value]
+    ) -> tuple[dict[Value, Value], Term]:
+        """Returns the blocks of each written tree, by its flags, and how far they can be had."""
+        b, t, targets = self.builder, self.terms, self.footprint.targets
+        if not targets:
+            return {}, stop
+        poll = self._poll(first * self.geometry.cells, carried)
+        attrs = {"state": poll.state, "zeroed": False, "shared": True, **poll.attrs}
+        rows = {x: b.emit("alloc", [stop.value], [Array(I64, 1, "C")], **attrs)[0] for x in targets}
+        with t.scope(1) as found:
+            with t.counting(first, stop) as row:
+                corner = self._corner(row)
+                for flags, op in targets.items():
+                    walks = Walks.of(b, op)
+                    # The cells of the loop's own tree are active, unless Python has been at them.
+                    if flags is self.footprint.own and not walks.geometry.is_masked:
+                        block = walks.find(corner)
+                        is_ready = walks.is_active(block, t.term(0))
+                    else:
+                        is_ready = walks.is_linked(block := walks.link(corner))
+                    t.leave_if(~is_ready, found, row)
+                    t.store(rows[flags], block, row)
+            t.leave(found, stop)
+        return rows, t.term(found.result)
+
+    def _blocks(
+        self, first: Term, stop: Term, rows: dict[Value, Value], initial: Sequence[Value]
+    ) -> list[Value]:
+        b, t, size = self.builder, self.terms, self.geometry.cells
+        # Only the poll reads the position, and nothing can be computed before a poll.
+        loop = b.loop([(first * size).value, *initial], (first.value, stop.value))
+        loop.attrs |= {"cells": True, "apart": True}
+        self._name(loop)
+        with b.inside(loop.body):
+            row, (position, *carried) = t.term(loop.index), loop.carried
+            b.block.ops.append(self._poll(t.term(position), carried))
+            targets = {
+                flags: t.term(b.emit("load", [array, row.value], [I64], distinct=True)[0])
+                for flags, array in rows.items()
+            }
+            self.neighbourhood = Neighbourhood(b, self.footprint, self._corner(row), targets)
+            extents = [size] if self.footprint.is_flat else self.geometry.block
+            results = self._nest(row, extents, [], carried)
+            t.leave(loop, t.term(position) + size, *results)
+        return loop.results[1:]
+
+    def _nest(
+        self, row: Term, extents: Sequence[int], outer: list[Term], initial: Sequence[Value]
+    ) -> Sequence[Value]:
+        b, t, (extent, *inner) = self.builder, self.terms, extents
+        if inner and extent == 1:
+            return self._nest(row, inner, [*outer, t.term(0)], initial)
+        if not inner:
+            self.neighbourhood.begin_row()
+        loop = b.loop(initial, (const(0), const(extent)))
+        loop.attrs |= {"unlisted": True, "apart": True}
+        self._name(loop)
+        local = [*outer, t.term(loop.index)]
+        with b.inside(loop.body):
+            if inner:
+                t.leave(loop, *self._nest(row, inner, local, loop.carried))
+                return loop.results
+            place = self.neighbourhood.place(local) if len(local) > 1 else local[0]
+            if self.footprint.is_flat:
+                local = unravel(place, self.geometry.block)
+            params = [(row * self.geometry.cells + place).value, *loop.carried]
+            copies = dict(zip(self.loop.body.params, params, strict=True))
+            b.block.ops += clone_ops(self.loop.body.ops[1:], copies, {self.loop: loop})
+            self.neighbourhood.enter(local, place, copies)
+        return loop.results
