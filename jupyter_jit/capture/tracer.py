@@ -251,6 +251,7 @@ class Tracer(Emitter):
         try:
             yield
         except Stop as stop:
+            stop.__traceback__ = None  # on 3.12 it is in a cycle that holds the user's frame
             self.exiting("exit", stop.reason)
             if stop.reason is not reasons.UNREACHABLE:
                 self.out.stops.append(len(self.out.causes) - 1)

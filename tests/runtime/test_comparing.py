@@ -1,4 +1,5 @@
 import ast
+import gc
 import random
 
 import numpy as np
@@ -183,7 +184,9 @@ def test_what_cannot_be_copied():
 def test_an_object_with_a_finaliser_is_not_copied():
     script = "log = []\nclass Owner:\n    def __del__(self): log.append(1)\nowner = Owner()"
     found, session = compared(script + "\ndef f(): return owner", "f()")
-    assert ("shared" in notes(found), session["log"]) == (True, [])
+    del session.names["owner"]
+    gc.collect()
+    assert ("shared" in notes(found), session["log"]) == (True, [1])
 
 
 def test_a_figure_is_not_copied():
