@@ -1,6 +1,5 @@
 """Attaches our parts to a shell, and detaches them again."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
@@ -8,7 +7,9 @@ from IPython.core.interactiveshell import InteractiveShell
 
 from jupyter_jit import runtime
 from jupyter_jit.notebook.compile_hook import CompileHook
+from jupyter_jit.notebook.completion import ArgumentMatcher
 from jupyter_jit.notebook.magics import JitMagics
+from jupyter_jit.notebook.sidebar import Sidebar
 from jupyter_jit.notebook.transformer import Transformer
 
 _loaded: dict[InteractiveShell, ExitStack] = {}
@@ -32,6 +33,10 @@ def load(shell: InteractiveShell) -> None:
 
             magics.displays = Displays(shell, magics.watcher)
             undo.callback(magics.displays.close)
+        if handlers := getattr(getattr(shell, "kernel", None), "control_handlers", None):
+            sidebar = Sidebar(handlers, magics.watcher)
+            sidebar.attach()
+            undo.callback(sidebar.close)
 
         hook = CompileHook(shell, magics.start_cell)
         hook.install()
@@ -42,6 +47,8 @@ def load(shell: InteractiveShell) -> None:
         transformer = Transformer(shell)
         _prepend(shell.input_transformer_manager.line_transforms, transformer.mark, undo)
         _prepend(shell.input_transformers_post, transformer.prefilter, undo)
+
+        _prepend(shell.Completer.custom_matchers, ArgumentMatcher(magics), undo)
 
         shell.events.register("pre_execute", runtime.reopen)
         undo.callback(shell.events.unregister, "pre_execute", runtime.reopen)
@@ -54,7 +61,7 @@ def unload(shell: InteractiveShell) -> None:
         undo.close()
 
 
-def _prepend(steps: list[Any], step: Callable[[list[str]], list[str]], undo: ExitStack) -> None:
+def _prepend(steps: list[Any], step: object, undo: ExitStack) -> None:
     steps.insert(0, step)
     undo.callback(steps.remove, step)
 

@@ -1,0 +1,112 @@
+import { type Kernel, KernelMessage } from '@jupyterlab/services';
+import { UUID } from '@lumino/coreutils';
+import type { IDisposable } from '@lumino/disposable';
+import { Signal } from '@lumino/signaling';
+
+import {
+  type Activity,
+  type Cell,
+  COMM,
+  type Message,
+  PROTOCOL_VERSION,
+  type Request,
+} from '../protocol';
+
+export type FeedState =
+  | { kind: 'connecting' | 'not-loaded' }
+  | { kind: 'other-version'; version: number }
+  | { kind: 'live'; cells: Cell[]; activity: Activity | null };
+
+/**
+ * What one kernel says about its `%%jit` cells, until the feed is disposed or the kernel restarts.
+ *
+ * It reads the comm's messages off IOPub. Lab hands an `IComm` to only one connection of a kernel,
+ * which would leave out a second notebook on it.
+ */
+export class Feed implements IDisposable {
+  readonly changed = new Signal<this, void>(this);
+  state: FeedState = { kind: 'connecting' };
+  isDisposed = false;
+
+  private readonly panel = UUID.uuid4();
+  private cells = new Map<number, Cell>();
+
+  constructor(readonly kernel: Kernel.IKernelConnection) {
+    kernel.iopubMessage.connect(this.onMessage, this);
+    this.ask();
+  }
+
+  dispose(): void {
+    if (this.isDisposed) {
+      return;
+    }
+    this.isDisposed = true;
+    Signal.clearData(this);
+    if (!this.kernel.isDisposed && this.kernel.connectionStatus === 'connected') {
+      this.request(false);
+    }
+  }
+
+  private ask(): void {
+    this.request(true).onReply = reply => {
+      const { comms } = reply.content as { comms?: object };
+      if (!(comms && COMM in comms)) {
+        this.setState({ kind: 'not-loaded' });
+      }
+    };
+  }
+
+  /** On the control channel, which answers while a cell runs. `sidebar.py` says why. */
+  private request(watch: boolean): Kernel.IControlFuture {
+    const request: Request = { version: PROTOCOL_VERSION, panel: this.panel, watch };
+    const message = KernelMessage.createMessage<KernelMessage.ICommInfoRequestMsg>({
+      msgType: 'comm_info_request',
+      channel: 'shell',
+      session: this.kernel.clientId,
+      username: this.kernel.username,
+      content: { target_name: COMM },
+      metadata: { [COMM]: request },
+    });
+    const onControl: KernelMessage.IMessage = { ...message, channel: 'control' };
+    const future = this.kernel.sendControlMessage(onControl as KernelMessage.IControlMessage, true);
+    future.done.catch(() => undefined); // a restart cancels it
+    return future;
+  }
+
+  private onMessage(_: unknown, message: KernelMessage.IIOPubMessage): void {
+    if (KernelMessage.isCommMsgMsg(message) && message.content.comm_id === COMM) {
+      this.receive(message.content.data as unknown as Message);
+    } else if (KernelMessage.isCommCloseMsg(message) && message.content.comm_id === COMM) {
+      this.cells.clear();
+      this.setState({ kind: 'not-loaded' });
+    } else if (this.state.kind !== 'live' && endsExecution(message)) {
+      this.ask(); // that may have been `%load_ext`
+    }
+  }
+
+  private receive(message: Message): void {
+    if (message.version !== PROTOCOL_VERSION) {
+      this.setState({ kind: 'other-version', version: message.version });
+      return;
+    }
+    const known = [...this.cells.values(), ...message.changed];
+    this.cells = new Map(
+      known.filter(cell => message.live.includes(cell.key)).map(cell => [cell.key, cell]),
+    );
+    this.setState({ kind: 'live', cells: [...this.cells.values()], activity: message.activity });
+  }
+
+  private setState(state: FeedState): void {
+    this.state = state;
+    this.changed.emit();
+  }
+}
+
+function endsExecution(message: KernelMessage.IIOPubMessage): boolean {
+  const parent = message.parent_header as Partial<KernelMessage.IHeader>;
+  return (
+    KernelMessage.isStatusMsg(message) &&
+    message.content.execution_state === 'idle' &&
+    parent.msg_type === 'execute_request'
+  );
+}
