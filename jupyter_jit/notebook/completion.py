@@ -2,7 +2,12 @@
 
 import re
 
-from IPython.core.completer import CompletionContext, SimpleCompletion, SimpleMatcherResult
+from IPython.core.completer import (
+    CompletionContext,
+    SimpleCompletion,
+    SimpleMatcherResult,
+    context_matcher,
+)
 
 from jupyter_jit.notebook.magics import JitMagics
 
@@ -11,16 +16,14 @@ _LINE = re.compile(r"\s*%(?:%(jit)|(jit_explain))\s[^#]*")
 _OPTION = re.compile(r"\[(--\w+) ?([\w|]*)\]")
 
 
-class ArgumentMatcher:
-    """A matcher for IPython's completer."""
-
-    matcher_api_version = 2
-    matcher_identifier = "jupyter_jit.arguments"
+class ArgumentCompleter:
+    """`match` is a matcher for IPython's completer."""
 
     def __init__(self, magics: JitMagics) -> None:
         self._magics = magics
 
-    def __call__(self, context: CompletionContext) -> SimpleMatcherResult:
+    @context_matcher()
+    def match(self, context: CompletionContext) -> SimpleMatcherResult:
         line = context.text_until_cursor
         match = _LINE.fullmatch(line)
         if not match or set(line) & set("({$"):  # inside those, it is Python

@@ -7,7 +7,7 @@ from IPython.core.interactiveshell import InteractiveShell
 
 from jupyter_jit import runtime
 from jupyter_jit.notebook.compile_hook import CompileHook
-from jupyter_jit.notebook.completion import ArgumentMatcher
+from jupyter_jit.notebook.completion import ArgumentCompleter
 from jupyter_jit.notebook.magics import JitMagics
 from jupyter_jit.notebook.sidebar import Sidebar
 from jupyter_jit.notebook.transformer import Transformer
@@ -48,7 +48,7 @@ def load(shell: InteractiveShell) -> None:
         _prepend(shell.input_transformer_manager.line_transforms, transformer.mark, undo)
         _prepend(shell.input_transformers_post, transformer.prefilter, undo)
 
-        _prepend(shell.Completer.custom_matchers, ArgumentMatcher(magics), undo)
+        _prepend(shell.Completer.custom_matchers, ArgumentCompleter(magics).match, undo)
 
         shell.events.register("pre_execute", runtime.reopen)
         undo.callback(shell.events.unregister, "pre_execute", runtime.reopen)

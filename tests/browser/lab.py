@@ -50,12 +50,15 @@ def find_chromium():
 
 
 @contextmanager
-def running_lab(width=1400, height=900, scale=1):
-    """Starts a server and a browser, and stops both afterwards. `scale` is the pixel ratio."""
+def running_lab(width=1400, height=900, scale=1, installed=None):
+    """Starts a server and a browser, and stops both afterwards. `scale` is the pixel ratio.
+
+    `installed` is the Python of an environment whose own jupyter-jit replaces the checkout.
+    """
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         folder = home / "notebooks"
-        url = stack.enter_context(_server(home, folder))
+        url = stack.enter_context(_server(home, folder, installed))
         playwright = stack.enter_context(sync_playwright())
         browser = playwright.chromium.launch(executable_path=find_chromium(), args=_CHROMIUM_FLAGS)
         stack.callback(browser.close)
@@ -71,7 +74,7 @@ def running_lab(width=1400, height=900, scale=1):
 
 
 @contextmanager
-def _server(home, folder):
+def _server(home, folder, installed):
     folder.mkdir()
     for plugin, values in _SETTINGS.items():
         package, name = plugin.split(":")
@@ -89,20 +92,20 @@ def _server(home, folder):
             "open_browser": False,
             "expose_app_in_browser": True,
             "extension_manager": "readonly",
-            "extra_labextensions_path": [str(EXTENSIONS)],
+            "extra_labextensions_path": [] if installed else [str(EXTENSIONS)],
             "news_url": None,
         },
     }
     (home / "config/jupyter_server_config.json").write_text(json.dumps(config))
     environment = os.environ | {
-        "PYTHONPATH": str(ROOT),
+        "PYTHONPATH": "" if installed else str(ROOT),
         "IPYTHONDIR": str(home / "ipython"),
         "JUPYTER_CONFIG_DIR": str(home / "config"),
         "JUPYTER_DATA_DIR": str(home / "data"),
         "JUPYTER_RUNTIME_DIR": str(home / "runtime"),
         "JUPYTER_TOKEN": secrets.token_hex(24),
     }
-    command = [sys.executable, "-m", "jupyterlab", "--log-level=INFO"]
+    command = [installed or sys.executable, "-m", "jupyterlab", "--log-level=INFO"]
     with subprocess.Popen(
         command, env=environment, cwd=folder, stderr=subprocess.PIPE, text=True
     ) as server:
