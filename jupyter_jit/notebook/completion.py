@@ -22,7 +22,7 @@ class ArgumentCompleter:
     def __init__(self, magics: JitMagics) -> None:
         self._magics = magics
 
-    @context_matcher()
+    @context_matcher()  # type: ignore[untyped-decorator]
     def match(self, context: CompletionContext) -> SimpleMatcherResult:
         line = context.text_until_cursor
         match = _LINE.fullmatch(line)

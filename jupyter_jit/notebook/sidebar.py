@@ -5,7 +5,7 @@ The kernel is silent until a panel asks to watch, and then broadcasts on one com
 A panel is most wanted while a cell runs, when the shell hears nothing. A subshell would hear, but
 any message to one makes the kernel look idle, and takes over the output of the user's threads. So
 panels ask on the control channel, in the metadata of a `comm_info_request`, which does neither.
-The reply lists our comm, and so tells the panel whether the extension is loaded.
+A kernel without the extension takes that as it takes any other, so asking is harmless.
 """
 
 import threading

@@ -230,10 +230,11 @@ def test_it_follows_notebooks_and_kernels(lab, book, panel):
     panel.expect_names("In[2]", "first", "In[3]", "second")
 
     book.start(book.add("import os; os._exit(1)"))
-    lab.page.get_by_role("dialog").first.wait_for()
+    for _ in (book, other):
+        dialog = lab.page.locator(".jp-Dialog").element_handle()
+        dialog.query_selector(".jp-mod-accept").click()
+        dialog.wait_for_element_state("hidden")
     expect(panel.status).to_contain_text("Not Loaded")
-    while lab.page.get_by_role("dialog").count():
-        lab.page.keyboard.press("Escape")
 
     spec = lab.folder.parent / "data/kernels/fortran/kernel.json"
     spec.parent.mkdir(parents=True)

@@ -43,21 +43,21 @@ export class Feed implements IDisposable {
     this.isDisposed = true;
     Signal.clearData(this);
     if (!this.kernel.isDisposed && this.kernel.connectionStatus === 'connected') {
-      this.request(false);
+      void this.request(false);
     }
   }
 
+  /** A kernel with the extension has answered by the time that it is done with the request. */
   private ask(): void {
-    this.request(true).onReply = reply => {
-      const { comms } = reply.content as { comms?: object };
-      if (!(comms && COMM in comms)) {
+    void this.request(true).then(() => {
+      if (this.state.kind === 'connecting') {
         this.setState({ kind: 'not-loaded' });
       }
-    };
+    });
   }
 
   /** On the control channel, which answers while a cell runs. `sidebar.py` says why. */
-  private request(watch: boolean): Kernel.IControlFuture {
+  private async request(watch: boolean): Promise<void> {
     const request: Request = { version: PROTOCOL_VERSION, panel: this.panel, watch };
     const message = KernelMessage.createMessage<KernelMessage.ICommInfoRequestMsg>({
       msgType: 'comm_info_request',
@@ -68,9 +68,9 @@ export class Feed implements IDisposable {
       metadata: { [COMM]: request },
     });
     const onControl: KernelMessage.IMessage = { ...message, channel: 'control' };
-    const future = this.kernel.sendControlMessage(onControl as KernelMessage.IControlMessage, true);
-    future.done.catch(() => undefined); // a restart cancels it
-    return future;
+    // No reply is awaited: after a crash, the server can lose those of the control channel.
+    const future = this.kernel.sendControlMessage(onControl as KernelMessage.IControlMessage);
+    await future.done.catch(() => undefined); // a restart cancels it, and ends the feed
   }
 
   private onMessage(_: unknown, message: KernelMessage.IIOPubMessage): void {
