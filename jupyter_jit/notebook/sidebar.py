@@ -53,18 +53,18 @@ class Sidebar:
     def _handle(self, stream: object, identity: object, message: Json) -> Any:
         if request := message["metadata"].get(_NAME):
             with self._lock:
-                self._answer(request)
+                self._answer(request, message["header"]["session"])
         return self._plain_handler(stream, identity, message)
 
-    def _answer(self, request: Json) -> None:
+    def _answer(self, request: Json, panel: str) -> None:
         if request["version"] != PROTOCOL_VERSION:
             self._comm.send({"version": PROTOCOL_VERSION})
         elif request["watch"]:
-            self._panels.add(request["panel"])
+            self._panels.add(panel)
             self._unsubscribe = self._unsubscribe or self._watcher.subscribe(self._tell)
             self._send(self._watcher.cells())
         else:
-            self._panels.discard(request["panel"])
+            self._panels.discard(panel)
             if not self._panels:
                 self._stop()
 

@@ -24,6 +24,8 @@ export function toggleMagic(cell: ICellModel): void {
   const { start, rest } = split(cell);
   const line = JIT.exec(rest)?.[0];
   const { sharedModel } = cell;
+  // Otherwise it would be undone together with what was typed just before.
+  (sharedModel as { undoManager?: { stopCapturing(): void } }).undoManager?.stopCapturing();
   if (line) {
     removed.set(cell, line.trimEnd());
     sharedModel.updateSource(start, start + line.length, '');

@@ -11,8 +11,8 @@ export const PROTOCOL_VERSION = 1;
 /** The comm's target, its id, and the key of a request in a message's metadata. */
 export const COMM = 'jupyter_jit.sidebar';
 
-/** Starts or ends one panel's subscription. A start is answered with every cell. */
-export type Request = { version: number; panel: string; watch: boolean };
+/** Starts or ends the subscription of the connection that sends it. A start is answered with every cell. */
+export type Request = { version: number; watch: boolean };
 
 export interface Message {
   version: number;

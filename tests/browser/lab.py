@@ -39,6 +39,7 @@ _CHROMIUM_FLAGS = [
 ]
 _SETTINGS = {
     "@jupyterlab/apputils-extension:notification": {"checkForUpdates": False, "fetchNews": "false"},
+    "@jupyterlab/completer-extension:manager": {"providerTimeout": PATIENCE_MS},
     # Otherwise cells outside the viewport are not in the page.
     "@jupyterlab/notebook-extension:tracker": {"windowingMode": "none"},
 }

@@ -58,6 +58,7 @@ def test_highlighting_completion_and_help(lab, book):
     for typed, rest in [("%%jit\ndef f(x):\n    math.fact", "orial"), ("%%jit --fast --ea", "ger")]:
         book.set_source(marked, typed)
         type_at_end(book, marked, "Tab")
+        lab.page.locator(".jp-Completer-item", has_text=rest).click()
         expect_source(book, marked, typed + rest)
 
     book.set_source(marked, "%%jit\nmath.hypot(")

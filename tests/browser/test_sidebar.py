@@ -235,6 +235,8 @@ def test_it_follows_notebooks_and_kernels(lab, book, panel):
         dialog.query_selector(".jp-mod-accept").click()
         dialog.wait_for_element_state("hidden")
     expect(panel.status).to_contain_text("Not Loaded")
+    book.run(0)
+    expect(panel.status).to_contain_text("Nothing Compiled Yet")
 
     spec = lab.folder.parent / "data/kernels/fortran/kernel.json"
     spec.parent.mkdir(parents=True)

@@ -1,5 +1,4 @@
 import { type Kernel, KernelMessage } from '@jupyterlab/services';
-import { UUID } from '@lumino/coreutils';
 import type { IDisposable } from '@lumino/disposable';
 import { Signal } from '@lumino/signaling';
 
@@ -28,7 +27,6 @@ export class Feed implements IDisposable {
   state: FeedState = { kind: 'connecting' };
   isDisposed = false;
 
-  private readonly panel = UUID.uuid4();
   private cells = new Map<number, Cell>();
 
   constructor(readonly kernel: Kernel.IKernelConnection) {
@@ -36,15 +34,19 @@ export class Feed implements IDisposable {
     this.ask();
   }
 
-  dispose(): void {
-    if (this.isDisposed) {
-      return;
-    }
-    this.isDisposed = true;
-    Signal.clearData(this);
+  /**
+   * Tells the kernel to stop. Not for one that is restarting: the message would keep the server's
+   * old socket open, and that socket would take the place of the new one.
+   */
+  unsubscribe(): void {
     if (!this.kernel.isDisposed && this.kernel.connectionStatus === 'connected') {
       void this.request(false);
     }
+  }
+
+  dispose(): void {
+    this.isDisposed = true;
+    Signal.clearData(this);
   }
 
   /** A kernel with the extension has answered by the time that it is done with the request. */
@@ -58,7 +60,7 @@ export class Feed implements IDisposable {
 
   /** On the control channel, which answers while a cell runs. `sidebar.py` says why. */
   private async request(watch: boolean): Promise<void> {
-    const request: Request = { version: PROTOCOL_VERSION, panel: this.panel, watch };
+    const request: Request = { version: PROTOCOL_VERSION, watch };
     const message = KernelMessage.createMessage<KernelMessage.ICommInfoRequestMsg>({
       msgType: 'comm_info_request',
       channel: 'shell',
@@ -68,7 +70,6 @@ export class Feed implements IDisposable {
       metadata: { [COMM]: request },
     });
     const onControl: KernelMessage.IMessage = { ...message, channel: 'control' };
-    // No reply is awaited: after a crash, the server can lose those of the control channel.
     const future = this.kernel.sendControlMessage(onControl as KernelMessage.IControlMessage);
     await future.done.catch(() => undefined); // a restart cancels it, and ends the feed
   }

@@ -33,10 +33,18 @@ export class KernelTracker implements IDisposable {
   dispose(): void {
     this.isDisposed = true;
     Signal.clearData(this);
+    this.leave();
+  }
+
+  private leave(): void {
+    if (this.source instanceof Feed) {
+      this.source.unsubscribe();
+    }
     this.replace({ kind: 'no-notebook' });
   }
 
   private follow(): void {
+    this.leave();
     Signal.disconnectReceiver(this);
     this.notebooks.currentChanged.connect(this.follow, this);
     this.notebook = this.notebooks.currentWidget;
@@ -51,7 +59,6 @@ export class KernelTracker implements IDisposable {
       void sessionContext.ready.then(() => this.reconsider());
     }
     this.reconsider();
-    this.announce();
   }
 
   private reconsider(): void {
