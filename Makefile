@@ -6,7 +6,8 @@ NPM := PATH="$(CURDIR)/$(BIN):$$PATH" npm
 
 BUNDLE := labextension/dist/jupyter-jit/package.json
 # With the folders, whose times change when a file is removed.
-BUNDLE_SOURCES := labextension/tsconfig.json $(shell find labextension/src labextension/style)
+BUNDLE_SOURCES := labextension/tsconfig.json jupyter_jit/views/style.css \
+	$(shell find labextension/src labextension/style)
 NODE_MODULES := node_modules/.package-lock.json
 
 .PHONY: lab test lint bench

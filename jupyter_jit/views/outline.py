@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from jupyter_jit.report import LoopReport, RegionReport, Report, Span, Timing, VariantReport
+from jupyter_jit.views import wording
 from jupyter_jit.views.marks import WORDS, Mark, Note, line_marks, loop_notes
 
 Json = dict[str, Any]
@@ -52,7 +53,7 @@ def _totals(regions: list[RegionReport], marks: Iterable[Mark]) -> Json:
     timing = sum((region.timing for region in regions), Timing())
     return {
         "state": state,
-        "features": [WORDS[kind] for kind in ("gpu", "parallel", "vector") if kind in kinds],
+        "features": [WORDS[kind] for kind in ("vector", "parallel", "gpu") if kind in kinds],
         "variants": sum(len(region.variants) for region in regions),
         "problems": sum(bool(_problems(mark)) for mark in marks),
         "seconds": {
@@ -82,13 +83,21 @@ class _Drawing:
             "place": self._place(head.span),
             "lastLine": head.last_line,
             **_totals(regions, marks.values()),
-            "troubles": [
-                {"place": self._place(span), "notes": [_note(note) for note in notes]}
-                for span, mark in marks.items()
-                if (notes := _problems(mark))
-            ],
+            "troubles": list(self._troubles(marks)),
             "regions": [self._region(region) for region in regions if region.variants],
         }
+
+    def _troubles(self, marks: dict[Span, Mark]) -> Iterator[Json]:
+        """The panel is narrow, so it gives each remedy once."""
+        given: set[str] = set()
+        for span, mark in marks.items():
+            notes = [_note(note) for note in _problems(mark)]
+            for note in notes:
+                if note["remedy"] in given:
+                    note["remedy"] = ""
+                given.add(note["remedy"])
+            if notes:
+                yield {"place": self._place(span), "notes": notes}
 
     def _region(self, region: RegionReport) -> Json:
         return {
@@ -117,24 +126,31 @@ class _Drawing:
         }
 
     def _loop(self, loop: LoopReport) -> Json:
+        notes = sorted(loop_notes(loop), key=lambda note: note.tone != "good")
         return {
             "place": self._place(loop.span),
             "depth": loop.depth,
             "facts": list(self._facts(loop)),
-            "notes": [_note(note) for note in loop_notes(loop)],
+            "notes": [_note(note) for note in notes],
         }
 
     def _facts(self, loop: LoopReport) -> Iterator[str]:
-        if loop.trips and (count := loop.trips.count) is not None:
-            yield _count(count, "element" if loop.fused else "iteration")
+        noun = "element" if loop.fused else "iteration"
+        if trips := loop.trips:
+            if trips.count is not None and trips.basis in ("constant", "measured"):
+                yield wording.count(trips.count, noun)
+            elif trips.expression:
+                yield f"`{trips.expression}` {noun}s"
         lines = {span.line for span in loop.fused if span.file == loop.span.file}
         if len(lines) > 1:
             yield f"fuses lines {', '.join(map(str, sorted(lines)))}"
         for reduction in loop.reductions:
-            yield reduction.operation + (f" into {reduction.name}" if reduction.name else "")
+            into = f" into `{reduction.name}`" if reduction.name else ""
+            yield f"{reduction.operation} reduction{into}"
         if launch := loop.launch:
-            grid = f"{_count(launch.blocks, 'block')} of {_count(launch.threads, 'thread')}"
-            yield f"launched {_count(launch.count, 'time')} on up to {grid}"
+            yield f"launched {wording.count(launch.count, 'time')}"
+            blocks = wording.count(launch.blocks, "block")
+            yield f"up to {blocks} of {wording.count(launch.threads, 'thread')}"
 
     def _place(self, span: Span) -> Json:
         return {
@@ -159,7 +175,3 @@ def _note(note: Note) -> Json:
         "remedy": note.reason.remedy,
         "count": note.count,
     }
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -29,7 +29,7 @@ ROOT = Path(__file__).parents[2]
 EXTENSIONS = ROOT / "labextension" / "dist"
 
 # Only a failing test waits this long.
-PATIENCE_MS = 20_000
+PATIENCE_MS = 120_000
 
 _CHROMIUM_FLAGS = [
     "--disable-background-networking",

@@ -52,11 +52,16 @@ function partRows(top: Row): Row[] {
   });
 }
 
-/** What is under way has not been counted yet. */
-export function costOf(row: Row): number {
-  return totalsOf(row).seconds.total + (row.activity?.seconds ?? 0);
+/** With what is under way, which the kernel has not counted yet. */
+export function secondsOf(row: Row): Totals['seconds'] {
+  const seconds = { ...totalsOf(row).seconds };
+  if (row.activity) {
+    seconds[row.activity.stage === 'native' ? 'native' : 'compiling'] += row.activity.seconds;
+    seconds.total += row.activity.seconds;
+  }
+  return seconds;
 }
 
 function byCost(a: Row, b: Row): number {
-  return costOf(b) - costOf(a);
+  return secondsOf(b).total - secondsOf(a).total;
 }

@@ -1,6 +1,6 @@
 import * as React from 'react';
 
-import { type Row, totalsOf } from '../model/rows';
+import { type Row, secondsOf } from '../model/rows';
 import type { SidebarModel } from '../model/sidebar';
 import type { Part, Totals } from '../protocol';
 import { Notes, NoteView } from './bits';
@@ -26,7 +26,7 @@ export function Details({ model }: { model: SidebarModel }): React.JSX.Element |
         {row.cell.notices.map((notice, index) => (
           <NoteView key={index} note={{ ...notice, title: 'note', tone: 'hint', count: 0 }} />
         ))}
-        <Times seconds={totalsOf(row).seconds} />
+        <Times seconds={secondsOf(row)} />
         {parts.length === 0 && (
           <p className="jp-Jit-aside">Nothing here has run for long enough to be compiled.</p>
         )}

@@ -1,13 +1,13 @@
 import { caretDownIcon, caretRightIcon } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
-import { costOf, type Row, totalsOf } from '../model/rows';
+import { type Row, secondsOf, totalsOf } from '../model/rows';
 import type { SidebarModel } from '../model/sidebar';
 import { cellWithId, reveal } from '../navigation';
 import type { Activity } from '../protocol';
 import { Icon } from './bits';
 import { STATE_ICONS, TONE_ICONS } from './icons';
-import { count, doing, duration, STATE_WORDS } from './wording';
+import { count, doing, percentDone, duration, STATE_WORDS } from './wording';
 
 /** The cells and their parts, with the keys of the WAI-ARIA tree pattern. */
 export function Tree({ model }: { model: SidebarModel }): React.JSX.Element {
@@ -83,6 +83,7 @@ interface RowProps {
 function RowView({ model, row, index, isSelected }: RowProps): React.JSX.Element {
   const { cell, part } = row;
   const { state, features, variants, problems } = totalsOf(row);
+  const { total } = secondsOf(row);
   const hasParts = !part && cell.parts.length > 0;
   const isOpen = hasParts && model.isExpanded(row);
   // An open cell leaves the progress to the part that is busy.
@@ -118,7 +119,7 @@ function RowView({ model, row, index, isSelected }: RowProps): React.JSX.Element
       <span className="jp-Jit-name" title={name}>
         {name}
       </span>
-      <span className="jp-Jit-time">{costOf(row) > 0 && duration(costOf(row))}</span>
+      <span className="jp-Jit-time">{total > 0 && duration(total)}</span>
       <span className="jp-Jit-facts">
         {facts.map(fact => (
           <span key={fact}>{fact}</span>
@@ -136,8 +137,7 @@ function RowView({ model, row, index, isSelected }: RowProps): React.JSX.Element
 }
 
 function Progress({ activity }: { activity: Activity }): React.JSX.Element {
-  const { done, total } = activity;
-  const percent = done !== null && total ? Math.floor((100 * done) / total) : undefined;
+  const percent = percentDone(activity);
   return (
     <span
       className="jp-Jit-progress"

@@ -19,7 +19,7 @@ export function RegionView(props: { region: Region; isWhole: boolean }): React.J
             <strong>Variant {index + 1}</strong>
             <span className="jp-Jit-facts">
               {variant.declined && <span>Python</span>}
-              <span>{count(variant.hits, 'hit')}</span>
+              {variant.hits > 0 && <span>{count(variant.hits, 'hit')}</span>}
               {variant.threads > 1 && <span>{count(variant.threads, 'thread')}</span>}
             </span>
           </summary>
@@ -37,15 +37,7 @@ function VariantView({ variant }: { variant: Variant }): React.JSX.Element {
     <div>
       {trigger && <NoteView note={{ ...hint, title: 'a guard failed', text: trigger }} />}
       {declined && <NoteView note={{ ...hint, title: 'not compiled', text: declined }} />}
-      {guards.length > 0 && <h6>Guards</h6>}
-      <ul className="jp-Jit-guards">
-        {guards.map(({ source, assumptions }) => (
-          <li key={source}>
-            {source.startsWith('the ') ? source : <code>{source}</code>}{' '}
-            <Prose text={assumptions.join(', ')} />
-          </li>
-        ))}
-      </ul>
+      {guards.length > 0 && <Guards guards={guards} />}
       {loops.length > 0 && <h6>Loops</h6>}
       <Nest loops={loops} />
       {transfers && (
@@ -58,6 +50,33 @@ function VariantView({ variant }: { variant: Variant }): React.JSX.Element {
         </>
       )}
     </div>
+  );
+}
+
+/** The user's names come first, before such things as "the loop's step". */
+function Guards({ guards }: Pick<Variant, 'guards'>): React.JSX.Element {
+  const unnamed = guards.filter(guard => guard.source.startsWith('the '));
+  return (
+    <>
+      <h6>Guards</h6>
+      <ul className="jp-Jit-guards">
+        {guards
+          .filter(guard => !unnamed.includes(guard))
+          .map(({ source, assumptions }) => (
+            <li key={source}>
+              <strong>
+                <code>{source}</code>
+              </strong>{' '}
+              <Prose text={assumptions.join(', ')} />
+            </li>
+          ))}
+        {unnamed.map(({ source, assumptions }) => (
+          <li key={source} className="jp-mod-minor">
+            <Prose text={`${source} ${assumptions.join(', ')}`} />
+          </li>
+        ))}
+      </ul>
+    </>
   );
 }
 
@@ -81,7 +100,9 @@ function Nest({ loops }: { loops: Loop[] }): React.ReactNode {
             <div className="jp-Jit-loopBody">
               <div className="jp-Jit-facts">
                 {loop.facts.map((fact, index) => (
-                  <span key={index}>{fact}</span>
+                  <span key={index}>
+                    <Prose text={fact} />
+                  </span>
                 ))}
               </div>
               <Notes notes={loop.notes} />

@@ -27,11 +27,16 @@ function scaled(amount: number, [unit = '', ...larger]: string[]): string {
   return `${amount.toLocaleString('en', { maximumSignificantDigits: 3 })} ${unit}`;
 }
 
-export function doing({ stage, done, total }: Activity): string {
-  if (stage !== 'native') {
+export function percentDone({ done, total }: Activity): number | undefined {
+  return done !== null && total ? Math.floor((100 * done) / total) : undefined;
+}
+
+export function doing(activity: Activity): string {
+  if (activity.stage !== 'native') {
     return 'compiling';
   }
-  return done !== null && total ? `running, ${Math.floor((100 * done) / total)}%` : 'running';
+  const percent = percentDone(activity);
+  return percent === undefined ? 'running' : `running, ${percent}%`;
 }
 
 export function capitalized(text: string): string {
