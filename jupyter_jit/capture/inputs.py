@@ -28,7 +28,7 @@ from jupyter_jit.capture.symbols import (
     known,
 )
 from jupyter_jit.guards import Assumptions, Source
-from jupyter_jit.guards.wording import LAYOUTS, a_class
+from jupyter_jit.guards.wording import LAYOUTS, a_class, literal
 from jupyter_jit.ir import I64, OBJECT, Array, Type, Value, kinds
 from jupyter_jit.ir.fields import INDEX_TYPES
 from jupyter_jit.ir.types import array_type, has_layout, scalar_of
@@ -203,7 +203,9 @@ class Inputs:
         self._assume_class(source, cls)
         if cls is str and steady:
             assume(
-                source, f"{source} == {self.assumptions.constant(example)}", f"is {example!r:.40}"
+                source,
+                f"{source} == {self.assumptions.constant(example)}",
+                f"is {literal(example)}",
             )
             return known(example)
         if cls is tuple and len(example) <= forms.LONGEST_TUPLE:

@@ -16,6 +16,8 @@ LAYOUTS: dict[Layout, str] = {
     "A": "strided",
 }
 
+_LONGEST_STRING = 40
+
 # Assumptions so common that listing them would bury the others.
 ROUTINE = frozenset(
     {"is not defined", "is the library's own", "is a library function", "is a module"}
@@ -27,6 +29,12 @@ def a_class(cls: type) -> str:
     """Returns "a float", "an int" or "an np.float32"."""
     name = "array" if cls is np.ndarray else kinds.kind_of_class(cls)
     return f"an {name}" if name[0].lower() in "aeiou" or name.startswith("np.") else f"a {name}"
+
+
+def literal(value: str | bool | None) -> str:
+    """Returns a value as it is written, with the end of a long string left out."""
+    is_long = isinstance(value, str) and len(value) > _LONGEST_STRING
+    return repr(f"{value:.{_LONGEST_STRING}}..." if is_long else value)
 
 
 def describe(value: Any) -> str:
@@ -44,7 +52,7 @@ def describe(value: Any) -> str:
     if cls in kinds.NUMBERS:
         return f"{value}, {a_class(cls)}"
     if value is None or cls is str:
-        return f"{value and value[:40]!r:.40}"
+        return literal(value)
     if cls in (list, tuple, dict):
         return f"{a_class(cls)} of {len(value)} items"
     if cls is types.CodeType:

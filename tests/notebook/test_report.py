@@ -99,6 +99,12 @@ def test_hits_and_the_guard_that_failed(explained, notebook):
     assert fourth.failure.found == "a Loud"
 
 
+def test_a_long_string_is_cut_short(explained):
+    source = "def f(x, s):\n    for i in range(9):\n        x[i] = s == 'a'"
+    _, second = explained(source, "f(x, 'b' * 99); f(x, 'c' * 99)").regions[0].variants
+    assert second.failure == GuardFailure("s", f"is '{'b' * 40}...'", f"'{'c' * 40}...'", 0)
+
+
 def test_trips_say_where_they_come_from(explained):
     source = """\
 def f(x, n):
