@@ -6,7 +6,6 @@ would set off a `clear_output(wait=True)`.
 """
 
 import time
-import uuid
 from collections.abc import Callable
 from typing import Any
 
@@ -54,7 +53,7 @@ class Displays:
         widget = ReportWidget(summary.draw(), listings)
         widget.set_report(report)
         widget.open(at_listings=has_listings(report))
-        html = pages.static_html(summary, report, is_open=True)
+        html = pages.static_html(widget.key, summary, report, is_open=True)
         text = text if has_listings(report) else _clipped(text)
         self._explanations.append(_Outputs(self._shell, widget, html, text))
         if len(self._explanations) > _MOST_EXPLANATIONS:
@@ -98,14 +97,15 @@ class _Outputs:
         self.origin, self.request = _origin(request), request.get("msg_id")
         # Not the shell's at the time of an update, which may be a later cell's `%%capture`.
         self._publisher = shell.display_pub
-        self._id = uuid.uuid4().hex
         self.save(html, text, update=False)
         view = {"application/vnd.jupyter.widget-view+json": widget.root.get_view_spec()}
         self._publisher.publish(view | {"text/plain": ""})
 
     def save(self, html: str, text: str, *, update: bool = True) -> None:
         data = {"text/html": html, "text/plain": text}
-        self._publisher.publish(data, _METADATA, transient={"display_id": self._id}, update=update)
+        self._publisher.publish(
+            data, _METADATA, transient={"display_id": self.widget.key}, update=update
+        )
 
 
 class _StatusLine:
@@ -118,7 +118,9 @@ class _StatusLine:
         self._is_behind = True
         self._next_drawing: float | None = None
         widget = ReportWidget(self._status.draw(), lambda: cell.report(ir=True, asm=True))
-        self.outputs = _Outputs(shell, widget, pages.static_html(self._status, None), "")
+        self.outputs = _Outputs(
+            shell, widget, pages.static_html(widget.key, self._status, None), ""
+        )
 
     def follow(self, has_changed: bool, activity: Activity | None, is_final: bool) -> None:
         if not (has_changed or activity or self._activity or (is_final and self._is_behind)):
@@ -144,8 +146,9 @@ class _StatusLine:
         self.follow(has_changed=False, activity=None, is_final=True)
 
     def _draw(self, report: Report) -> None:
-        self.outputs.widget.set_report(report)
-        self.outputs.save(pages.static_html(self._status, report), self._status.text())
+        widget = self.outputs.widget
+        self.outputs.save(pages.static_html(widget.key, self._status, report), self._status.text())
+        widget.set_report(report)
 
 
 def _origin(request: dict[str, Any]) -> object:

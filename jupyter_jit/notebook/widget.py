@@ -11,6 +11,9 @@ from jupyter_jit.views import pages, parts
 from jupyter_jit.views.markup import Element
 from jupyter_jit.views.tabs import Tab, tabs_for
 
+# The button's name for a screen reader, by whether the view is open.
+_ACTIONS = {False: "Show the JIT report", True: "Hide the JIT report"}
+
 
 class ReportWidget:
     """`listings` returns the report with its IR and assembly. Any thread may call the methods."""
@@ -26,14 +29,14 @@ class ReportWidget:
         # Every widget is a comm, and so is its layout and its style, unless they are shared.
         self._layout, self._style = ipywidgets.Layout(), ipywidgets.widget_string.HTMLStyle()
         self._widgets = [self._layout, self._style]
-        self._toggle = self._new(
-            ipywidgets.ToggleButton, "jit-toggle", description="Show or hide the JIT report"
-        )
+        self._toggle = self._new(ipywidgets.ToggleButton, "jit-toggle", description=_ACTIONS[False])
         self._widgets.append(self._toggle.style)
-        self._toggle.observe(self._draw_visible, "value")
+        self._toggle.observe(self._toggled, "value")
         self._status = self._html("jit-summary", status.html)
+        self.key: str = self._status.model_id
+        hider = self._html("jit-hider", pages.hider_html(self.key))
         classes = " ".join([*pages.ROOT_CLASSES, "jit-live"])
-        self.root = self._new(ipywidgets.Box, classes, children=[self._toggle, self._status])
+        self.root = self._new(ipywidgets.Box, classes, children=[self._toggle, self._status, hider])
 
     def set_status(self, status: Element) -> None:
         self._status.value = status.html
@@ -65,6 +68,10 @@ class ReportWidget:
             for widget in reversed(self._widgets):
                 widget.close()
                 widget.unobserve_all()
+
+    def _toggled(self, change: object) -> None:
+        self._toggle.description = _ACTIONS[self._toggle.value]
+        self._draw_visible()
 
     def _draw_visible(self, change: object = None) -> None:
         with self._lock:

@@ -28,12 +28,17 @@ def tab_html(tab: Tab, report: Report, *, figures: bool) -> str:
     return _page(tab, report, figures, _TAB_BYTES).html
 
 
-def static_html(status: Status, report: Report | None, *, is_open: bool = False) -> str:
+def static_html(key: str, status: Status, report: Report | None, *, is_open: bool = False) -> str:
     """Returns the status line, which opens to show the report's tabs one under another."""
     body = _sections(report) if report else parts.empty("The cell had not finished.")
     view = Element("details", Element("summary", status.draw()), body, open=is_open)
-    root = Element(".".join(["div", *ROOT_CLASSES, "jit-static"]), view)
+    root = Element(".".join(["div", *ROOT_CLASSES, "jit-static", f"jit-{key}"]), view)
     return f"<style>{_stylesheet()}</style>{root.html}"
+
+
+def hider_html(key: str) -> str:
+    """Returns what a widget carries to hide its static view, where the stylesheet cannot."""
+    return Element("style", f".jit-{key} {{ display: none }}").html
 
 
 def _sections(report: Report) -> Iterator[Element]:

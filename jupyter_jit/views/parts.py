@@ -28,6 +28,11 @@ def muted(*content: Content) -> Element:
     return Element("span.jit-muted", content)
 
 
+def unstyled(text: str) -> Element:
+    """Returns text that stands in for layout where the stylesheet has been removed."""
+    return Element("span.jit-unstyled", text)
+
+
 def facts(items: Iterable[Content]) -> Element:
     return muted(joined(items, " · "))
 

@@ -21,7 +21,7 @@ def split(timing: Timing) -> dict[str, float]:
     return seconds
 
 
-def used(timings: list[Timing]) -> list[str]:
+def used(timings: list[Timing]) -> tuple[str, ...]:
     """Returns the stages in which any of the timings has spent time."""
     splits = [split(timing) for timing in timings]
-    return [stage for stage in STAGES if any(seconds[stage] > 0 for seconds in splits)]
+    return tuple(stage for stage in STAGES if any(seconds[stage] > 0 for seconds in splits))

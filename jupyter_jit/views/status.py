@@ -37,7 +37,9 @@ class Status:
                 parts.facts(list(parts.prose(fact)) for fact in self.facts),
                 *advice,
             ]
-        return Element("span.jit-status", joined([Element("b", "jit"), *content], " "))
+        return Element(
+            "span.jit-status", joined([Element("b", "jit"), *content], parts.unstyled(" · "))
+        )
 
 
 STARTING = Status(facts=("watching for code that is worth compiling",))
@@ -97,14 +99,13 @@ def _progress(activity: Activity) -> list[Content]:
     seconds = f"{activity.seconds:.1f} s"
     if activity.stage != "native":
         return [
-            Element("progress", aria_label="Compiling"),
-            Element("span", f"compiling {name}"),
+            [Element("progress", aria_label="Compiling"), Element("span", f"compiling {name}")],
             parts.facts([_STAGES[activity.stage], seconds]),
         ]
     done, total = activity.done, activity.total
     is_known = done is not None and bool(total)
+    bar = Element("progress", aria_label="Running", value=done if is_known else None, max=total)
     return [
-        Element("progress", aria_label="Running", value=done if is_known else None, max=total),
-        Element("span", f"running {name} natively"),
+        [bar, Element("span", f"running {name} natively")],
         parts.facts([f"{done:,} of {total:,} iterations" if is_known else None, seconds]),
     ]

@@ -63,11 +63,11 @@ class View:
 
     @property
     def tabs(self):
-        tabs = self.root.children[2]
+        tabs = self.root.children[3]
         return {title: page.value for title, page in zip(tabs.titles, tabs.children)}
 
     def select(self, title):
-        self.root.children[2].selected_index = list(self.tabs).index(title)
+        self.root.children[3].selected_index = list(self.tabs).index(title)
 
 
 def open_widgets():
@@ -94,7 +94,7 @@ def test_both_views_follow_calls_from_other_cells(front):
 def test_a_tab_is_drawn_when_it_is_opened_and_kept_current(front):
     view = View(front.run(CELL))
     front.run("f(100)", "other")
-    assert len(view.root.children) == 2
+    assert len(view.root.children) == 3
     view.toggle.value = True
     assert [title for title, html in view.tabs.items() if html] == ["Source"]
     view.select("IR")

@@ -18,7 +18,7 @@ def tab(title, report, figures=False):
 
 
 def static(report):
-    return pages.static_html(summarise(report), report)
+    return pages.static_html("key", summarise(report), report)
 
 
 def changed(report, **fields):
@@ -28,9 +28,15 @@ def changed(report, **fields):
 @pytest.mark.parametrize(
     ("title", "expected"),
     [
-        ("Source", "3 native for i in range(1, len(a)): not parallel: iteration i reads a[i - 1]"),
+        (
+            "Source",
+            "3 native for i in range(1, len(a)): ^ not parallel: iteration i reads a[i - 1]",
+        ),
         ("Source", "6 vector b = a * 2"),
-        ("Source", "7 partly Python log(i) calls Python: log is left to Python Try: call it after"),
+        (
+            "Source",
+            "7 partly Python log(i) ^ calls Python: log is left to Python Try: call it after",
+        ),
         ("Guards", "Variant 1 native 1,203 hits dt is a float (failed) a holds float64"),
         ("Guards", "recompiled: variant 1 assumed that dt is a float, but found Fraction(1, 3)"),
         ("Guards", "line 5: fractions are Python's"),
@@ -157,11 +163,11 @@ def test_status_of_code_that_is_not_native():
 @pytest.mark.parametrize(
     ("activity", "expected"),
     [
-        (Activity("passes", "f", at(2), 1.25), "jit compiling f optimising · 1.2 s"),
-        (Activity("native", "top level", at(3), 2), "jit running line 3 natively 2.0 s"),
+        (Activity("passes", "f", at(2), 1.25), "jit · compiling f · optimising · 1.2 s"),
+        (Activity("native", "top level", at(3), 2), "jit · running line 3 natively · 2.0 s"),
         (
             Activity("native", "f", at(2), 2, 0, 4000),
-            "jit running f natively 0 of 4,000 iterations",
+            "jit · running f natively · 0 of 4,000 iterations",
         ),
     ],
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from jupyter_jit.report import Reason, RegionReport, Report, VariantReport
+from jupyter_jit.report import GuardReport, Reason, RegionReport, Report, VariantReport
 from jupyter_jit.views import parts, wording
 from jupyter_jit.views.markup import Content, Element, joined
 
@@ -44,7 +44,7 @@ def _card(report: Report, region: RegionReport, number: int) -> Element:
         Element("p.jit-card-head", joined(head, " ")),
         _cause(variant),
         why and Element("p", why),
-        _assumptions(variant, broken),
+        _assumptions(variant.guards, broken),
     )
 
 
@@ -67,29 +67,30 @@ def _cause(variant: VariantReport) -> Element | None:
     )
 
 
-def _assumptions(variant: VariantReport, broken: set[tuple[str, str]]) -> Element:
-    by_source: dict[str, list[Content]] = {}
-    for guard in sorted(variant.guards, key=lambda guard: _is_described(guard.source)):
-        words: Content = list(parts.prose(guard.assumption))
+def _assumptions(guards: list[GuardReport], broken: set[tuple[str, str]]) -> Iterator[Element]:
+    """Those on values that the user gave no name, such as "the loop's step", are folded away."""
+    unnamed = [guard for guard in guards if guard.source.startswith("the ")]
+    if named := [guard for guard in guards if not guard.source.startswith("the ")]:
+        yield _list(named, broken)
+    if unnamed:
+        title = parts.muted(f"{wording.count(len(unnamed), 'assumption')} about unnamed values")
+        has_failed = any((guard.source, guard.assumption) in broken for guard in unnamed)
+        yield Element("details", Element("summary", title), _list(unnamed, broken), open=has_failed)
+    if not guards:
+        yield Element("p.jit-muted", "It assumes nothing about any value.")
+
+
+def _list(guards: list[GuardReport], broken: set[tuple[str, str]]) -> Element:
+    by_source: dict[str, list[Element]] = {}
+    for guard in guards:
+        words = parts.prose(guard.assumption)
         if (guard.source, guard.assumption) in broken:
-            words = Element("span.jit-failed", words, " (failed)")
-        by_source.setdefault(guard.source, []).append(words)
-    if not by_source:
-        return Element("p.jit-muted", "It assumes nothing about any value.")
-    return Element(
-        "ul.jit-guards",
-        (
-            Element(
-                "li",
-                parts.muted(source) if _is_described(source) else Element("code.jit-code", source),
-                " ",
-                Element("span", joined(words, ", ")),
-            )
-            for source, words in by_source.items()
-        ),
+            phrase = Element("span.jit-failed", words, " (failed)")
+        else:
+            phrase = Element("span", words)
+        by_source.setdefault(guard.source, []).append(phrase)
+    items = (
+        Element("li", Element("code", source), " ", Element("span", joined(phrases, ", ")))
+        for source, phrases in by_source.items()
     )
-
-
-def _is_described(source: str) -> bool:
-    """Whether it is a value that the user gave no name, such as "the loop's iterator"."""
-    return source.startswith("the ")
+    return Element("ul.jit-guards", items)

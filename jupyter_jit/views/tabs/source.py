@@ -3,6 +3,7 @@
 It is one `pre` whose text is aligned by spaces too, so that it reads well without the stylesheet.
 """
 
+import functools
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -33,15 +34,22 @@ def draw(report: Report) -> Iterator[Content]:
                 "or at first use with --eager."
             )
         )
-    width = max((_width(mark) for mark in marks.values()), default=0)
-    rows: list[Content] = []
-    for number, source in enumerate(report.sources):
-        if number:
-            rows.append(Element("span.jit-file", f"{source.label}\n"))
-        rows += _rows(source, marks, width)
-    yield Element("pre.jit-source", rows) if rows else None
+    if report.sources:
+        yield _listing(tuple(report.sources), tuple(marks.items()))
     if marks and len(marks) < len(found):
         yield Element("p.jit-caption", "Code without a mark has not been worth compiling so far.")
+
+
+@functools.lru_cache(maxsize=32)
+def _listing(sources: tuple[SourceFile, ...], marks: tuple[tuple[Span, Mark], ...]) -> Element:
+    """Most calls change a report's counts and times, but not this."""
+    width = max((_width(mark) for _, mark in marks), default=0)
+    rows: list[Content] = []
+    for number, source in enumerate(sources):
+        if number:
+            rows.append(Element("span.jit-file", f"{source.label}\n"))
+        rows += _rows(source, dict(marks), width)
+    return Element("pre.jit-source", rows)
 
 
 def _rows(source: SourceFile, marks: dict[Span, Mark], width: int) -> Iterator[Element]:
@@ -75,7 +83,7 @@ def _row(
 ) -> Element:
     text = text.expandtabs(4)
     indent = min(len(text) - len(text.lstrip()), _DEEPEST_INDENT)
-    margin = "\n" + " " * (width + 6 + indent)
+    margin = parts.unstyled(f"\n{'':{width + 6 + indent}}^ ")
     beside = Element("span.jit-notes", ([margin, note] for note in notes)) if notes else None
     words = (Element(f"span.jit-{kind}", word) for kind, word in _words(mark).items())
     return Element(

@@ -1,5 +1,6 @@
 """Where the time went: by region, and from one execution of a cell to the next."""
 
+import functools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -65,7 +66,8 @@ def _table(subject: str, rows: list[_Row]) -> Element:
     return Element("div.jit-scroll", table)
 
 
-def _row(row: _Row, used: list[str], longest: float) -> Element:
+@functools.lru_cache(maxsize=256)
+def _row(row: _Row, used: tuple[str, ...], longest: float) -> Element:
     name, runs, timing = row
     seconds = stages.split(timing)
     bar = (
