@@ -74,7 +74,7 @@ def _why_cold(report: Report) -> str:
         return report.notices[0].text
     names = [r.name for r in report.regions if r.kind == "function" and "<" not in r.name]
     if not names:
-        return "nothing ran long enough to be worth compiling"
+        return "nothing has run long enough to be worth compiling"
     more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
     when = "at the first call" if report.options.get("eager") else "once it pays"
     return f"ready to compile {shortened(', '.join(names[:_NAMED]), 160)}{more} {when}"
