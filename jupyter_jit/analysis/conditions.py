@@ -36,6 +36,11 @@ class Conditions:
         """Forms that are not negative."""
         return [Affine(constant, terms) for terms, constant in self._constants.items()]
 
+    @property
+    def are_met(self) -> bool:
+        """Whether nothing is left to test."""
+        return not (self.magnitudes or self.flags or self.choices or self.apart or self._constants)
+
     def require(self, *forms: Affine) -> bool:
         """Assumes that none of the forms is negative, or returns False and assumes nothing."""
         nest = self.nest

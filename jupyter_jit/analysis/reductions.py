@@ -1,5 +1,6 @@
 """Which carried values, and which arrays, a loop only accumulates into or overwrites."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from jupyter_jit.analysis import wording
 from jupyter_jit.analysis.conditions import Conditions
 from jupyter_jit.analysis.flow import Flow, closure, receivers
 from jupyter_jit.analysis.plan import Declined
-from jupyter_jit.ir import I64, Block, Op, Scalar, Value
+from jupyter_jit.ir import I64, Block, Const, Op, Scalar, Value, const
 
 _KINDS = {"sub": "add", **{name: name for name in ("add", "mul", "and", "or", "xor", "min", "max")}}
 _OVERFLOWS = ("add_overflows", "sub_overflows")
@@ -75,6 +76,13 @@ def admit_carried(conditions: Conditions) -> list[Carried]:
     if any(each.partial for each in carried) and not conditions.require_exact(first):
         raise Declined("huge-range", "its range starts too far from zero")
     return carried
+
+
+def identity(kind: str, type: Scalar) -> Const:
+    """Returns the value that changes nothing when it is combined with another in this way."""
+    low, high = (-math.inf, math.inf) if type.is_float else type.limits
+    zero = -0.0 if type.is_float else 0
+    return const({"mul": 1, "and": -1, "min": high, "max": low}.get(kind, zero), type)
 
 
 def regrouping(what: str, kind: str) -> Declined:

@@ -129,7 +129,7 @@ def _divide_arrays(
     for array in written:
         ops = accesses[array]
         try:
-            if rows := _rows(array, ops, nest):
+            if rows := listed_rows(array, ops, nest):
                 threads.listed[array] = rows
             else:
                 threads.owned[array] = own(array, ops, conditions)
@@ -143,7 +143,7 @@ def _divide_arrays(
     conditions.require_apart(written, accesses)
 
 
-def _rows(array: Value, accesses: list[Op], nest: Nest) -> tuple[int, Value] | None:
+def listed_rows(array: Value, accesses: list[Op], nest: Nest) -> tuple[int, Value] | None:
     """Finds an axis whose index comes from a list without repeats, and returns it and the list."""
     if any(op.name not in ("load", "store") or op.operands[0] is not array for op in accesses):
         return None

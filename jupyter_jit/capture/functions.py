@@ -30,6 +30,7 @@ from jupyter_jit.capture.symbols import (
     Tup,
     class_of,
     integer,
+    walk,
 )
 from jupyter_jit.capture.tracer import Stop, Tracer
 
@@ -131,9 +132,16 @@ def call(
         return _parsed(args[0].value)
     scalars = [arg for arg in args if isinstance(arg, Num)]
     if keywords or len(scalars) < len(args) or not numbers.has_rule(function):
-        return arrays.call(tracer, function, args, keywords)
+        made = arrays.call(tracer, function, args, keywords)
+        if made and _has_arrays([made]) and not _has_arrays([*args, *keywords.values()]):
+            tracer.makers.add(function)
+        return made
     result = numbers.call(tracer, function, scalars)
     return Tup(result) if isinstance(result, tuple) else result
+
+
+def _has_arrays(symbols: Sequence[Sym]) -> bool:
+    return any(isinstance(node, AnyArray) for node in walk(tuple(symbols)))
 
 
 def _parsed(text: Any) -> Sym | None:

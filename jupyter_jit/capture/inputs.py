@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from jupyter_jit import cpython, guards
-from jupyter_jit.capture import forms, libraries
+from jupyter_jit.capture import cupys, forms, libraries
 from jupyter_jit.capture.frames import Place, Scope
 from jupyter_jit.capture.knowledge import Experience
 from jupyter_jit.capture.numbers import Num
@@ -76,6 +76,11 @@ class Inputs:
         self._params: dict[tuple[str, Type], Value] = {}
         self._identities: dict[int, Source] = {}
         self._sources: dict[Place, Source] = {}
+        # For `cupys.py`: its arrays, its functions as in `Captured`, and those of others.
+        self.takes_cupys = False
+        self.cupy_arrays: set[Value] = set()
+        self.spellings: dict[int, object] = {}
+        self.numpys: set[int] = set()
 
     def param(self, expression: str, type: Type, name: str = "") -> Value:
         """Returns the parameter that receives an expression's value."""
@@ -188,12 +193,29 @@ class Inputs:
             return self._range(source)
         if self._has_rule(example) or _is_library_type(example):
             self._assume_is(source, example, "is the library's own")
+            self.numpys.add(id(example))
             return known(example)
+        if self.takes_cupys and (lifted := self._cupys(source, example)):
+            return lifted
         if libraries.is_self_contained(example):
             test = self.assumptions.constant(libraries.is_self_contained)
             self.assumptions.assume(source, f"{test}({source})", "is a library function")
             return Ref(source, library=True)
         return self._object(source, example, steady)
+
+    def _cupys(self, source: Source, example: Any) -> Sym | None:
+        constant = self.assumptions.constant
+        if array := cupys.type_of(example):
+            holds = f"{constant(cupys.type_of)}({source}) == {constant(array)}"
+            words = f"is a {array.rank}-dimensional CuPy array of {array.element.dtype}"
+            self.assumptions.assume(source, holds, f"{words}, and is {LAYOUTS[array.layout]}")
+            self.cupy_arrays.add(param := self.param(str(source), array, source.path))
+            return Arr(param)
+        if (function := cupys.counterpart(example)) and self._has_rule(function):
+            self._assume_is(source, example, "is the library's own")
+            self.spellings[id(function)] = example
+            return known(function)
+        return None
 
     def _object(self, source: Source, example: Any, steady: bool) -> Sym:
         cls, path = type(example), source.path

@@ -117,6 +117,12 @@ class Captured:
     array_sites: set[Site] = field(default_factory=set)
     has_array_loops: bool = False
     declined: Stop | None = None
+    is_for_gpu: bool = False
+    # For `cupys.py`: whether its arrays are CuPy's, the numbers that come from them, and CuPy's
+    # functions by the identity of those of NumPy's that stand for them.
+    is_cupys: bool = False
+    elements: set[Value] = field(default_factory=set)
+    spellings: dict[int, object] = field(default_factory=dict)
     # For the report: the user's lines that were compiled, each with the key of its program; those
     # within each loop; and the extents of loops, by their line and whether they are over arrays.
     lines: dict[Span, str] = field(default_factory=dict)

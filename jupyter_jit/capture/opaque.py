@@ -16,6 +16,7 @@ from jupyter_jit.capture.symbols import (
     NONE,
     TRANSIENT,
     AnyArray,
+    Arr,
     Bound,
     Cell,
     Closure,
@@ -205,7 +206,16 @@ def _call(
     calls = tracer.out.calls
     calls.append(Call(text, scope, tracer.site, Stop(tracer.span, reason), learns, cost))
     attrs = {"site": len(calls) - 1, "harmless": harmless}
+    if tracer.settings.for_gpu and harmless and not any(map(_may_hide_arrays, walk(passed))):
+        attrs["blind"] = True
     return tracer.exiting("call", reasons.RAISED, leaves, [OBJECT], **attrs)[0]
+
+
+def _may_hide_arrays(symbol: Sym) -> bool:
+    """Whether a harmless step may reach, through this, elements of an array that is no operand."""
+    if isinstance(symbol, Obj):
+        return symbol.cls not in (list, tuple, str)
+    return isinstance(symbol, Ref) or (isinstance(symbol, Arr) and symbol.value.op is None)
 
 
 def _cost(passed: tuple[Sym, ...], leaves: Sequence[Value]) -> float:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from jupyter_jit.capture import forms
+from jupyter_jit.capture import cupys, forms
 from jupyter_jit.capture.frames import Place
 from jupyter_jit.capture.knowledge import Captured
 from jupyter_jit.capture.numbers import Num
@@ -130,15 +130,18 @@ class Rebuilder:
                 return self.constant(symbol.constant)
             case Num(cls, parts):
                 number = call(complex, *map(leaf, parts)) if parts[1:] else leaf(parts[0])
-                return call(cls, number) if symbol.is_numpy else number
+                number = call(cls, number) if symbol.is_numpy else number
+                is_cupys = symbol.is_numpy and not self._captured.elements.isdisjoint(parts)
+                return call(cupys.as_array, number) if is_cupys else number
             case Known(_, value):
-                return self.constant(value)
+                return self.constant(self._captured.spellings.get(id(value), value))
             case Ref(source):
                 return str(source)
             case Obj(value) | Arr(value):
                 return leaf(value)
             case Small(shape, items):
                 make = call(_array_of, self.tuple(items), str(shape))
+                make = call(cupys.as_array, make) if self._captured.is_cupys else make
                 return self._shared.get(symbol) or self._share(symbol, make)
             case Fld(token=token, number=which, access=access):
                 return call(_field_at, leaf(token), leaf(which), self.constant(access))

@@ -3,7 +3,7 @@
 from types import CodeType
 from typing import Any
 
-from jupyter_jit.capture import calls, control, functions, iterators, reasons, sketches
+from jupyter_jit.capture import calls, control, cupys, functions, iterators, reasons, sketches
 from jupyter_jit.capture.frames import Place, Scope
 from jupyter_jit.capture.inputs import Inputs
 from jupyter_jit.capture.knowledge import Captured, Experience
@@ -26,14 +26,15 @@ def capture(
     fast: bool,
     max_inline_depth: int,
     whole_arrays: bool = True,
+    for_gpu: bool = False,
 ) -> Captured:
     """`code` is the running code object, and `values` are what its probe handed over.
 
     Even a region that is declined has its assumptions, which say when to try again.
     """
-    settings = Settings(fast, max_inline_depth, whole_arrays, control.interpret)
+    settings = Settings(fast, max_inline_depth, whole_arrays, for_gpu, control.interpret)
     opaque: set[Site] = set()
-    lessons = _begin(entry, code, values, experience, opaque)
+    lessons = _begin(entry, code, values, experience, opaque, for_gpu)
     for _ in range(_MOST_PASSES):
         tracer = Tracer(lessons.scopes[None], entry.start, lessons, experience, settings)
         try:
@@ -45,7 +46,7 @@ def capture(
                 lessons.inputs.assumptions.forget_examples()
                 # The guards that were needed to inline it are no longer.
                 opaque.add(restart.site)
-                lessons = _begin(entry, code, values, experience, opaque)
+                lessons = _begin(entry, code, values, experience, opaque, for_gpu)
         except RecursionError:
             break
         else:
@@ -68,10 +69,16 @@ def assigned_names(entry: Entry) -> frozenset[str]:
 
 
 def _begin(
-    entry: Entry, code: CodeType, values: tuple[Any, ...], experience: Experience, opaque: set[Site]
+    entry: Entry,
+    code: CodeType,
+    values: tuple[Any, ...],
+    experience: Experience,
+    opaque: set[Site],
+    for_gpu: bool,
 ) -> Lessons:
     assumptions = Assumptions(values, code)
     inputs = Inputs(assumptions, experience, functions.has_rule, assigned_names(entry))
+    inputs.takes_cupys = for_gpu
     namespace = inputs.holder("values[0]", "")
     root = Scope(entry.program, assumptions.read("root", ""), namespace, code.co_filename)
     for position, name in enumerate(entry.locals, 1):
@@ -104,6 +111,9 @@ def _conclude(tracer: Tracer) -> Captured:
         out.declined = (
             out.causes[out.stops[0]] if out.stops else Stop(tracer.span, reasons.RUNS_ONCE)
         )
+    uses_cupy = tracer.inputs.cupy_arrays or tracer.inputs.spellings
+    if uses_cupy and (reason := cupys.conclude(tracer)):
+        out.declined = Stop(out.calls[0].stop.span if out.calls else tracer.span, reason)
     if not tracer.inputs.keep_places_apart():
         out.declined = Stop(tracer.span, reasons.TWO_NAMES)
     return out

@@ -64,6 +64,8 @@ class Settings:
     max_inline_depth: int
     # Whether to compile NumPy's operations on whole arrays, or else to call NumPy for them.
     whole_arrays: bool
+    # Whether array code should be shaped for thousands of threads, rather than for a few caches.
+    for_gpu: bool
     # Interprets the innermost frame from its start. Calls and control flow need each other.
     interpret: Callable[[Tracer, Join], None]
 
@@ -78,6 +80,7 @@ class Tracer(Emitter):
         self.out = Captured(inputs.assumptions, params=inputs.origins, written=inputs.written)
         self.out.function.body.params = inputs.params
         self.out.function.fast = self.fast = settings.fast
+        self.out.is_for_gpu = settings.for_gpu
         super().__init__(self.out.function.body)
         self.lessons = lessons
         self.inputs = inputs
@@ -94,6 +97,8 @@ class Tracer(Emitter):
         self.guesses: dict[Value, Any] = {}
         self.meanings: dict[Hashable, Hashable] = {}
         self.first_arrivals: dict[Value, Value] = {}
+        # The functions that have made an array out of none.
+        self.makers: set[object] = set()
         self.innermost_loop: Site | None = None
         self.open_loops: list[Span] = []
         self.settled = True

@@ -295,7 +295,7 @@ RULES: dict[str, Callable[..., Any]] = {
     "warn": Evaluator.warn,
     "warn_float": lambda self, op, x, *inputs: self.warn(op, arithmetic.float_flags(x, inputs)),
     "check": lambda self, op, holds: None if holds else self.exit(op),
-    "exit": Evaluator.exit,
+    "exit": lambda self, op: self.exit(op),
     "poll": lambda self, op: None,
     "admit": lambda self, op, wanted, *arrays: [wanted],
     "checkpoint": lambda self, op: None,

@@ -220,3 +220,10 @@ def base_of(array: Value, through: Collection[str] = VIEWS) -> Value:
     while array.op and array.op.name in through:
         array = array.op.operands[0]
     return array
+
+
+def free_values(op: Op) -> list[Value]:
+    """Returns what an operation uses, or anything nested in it, that is defined outside it."""
+    inside = op.defined()
+    used = (value for each in op.walk() for value in each.uses)
+    return list(dict.fromkeys(x for x in used if x not in inside and not isinstance(x, Const)))

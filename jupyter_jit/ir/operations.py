@@ -7,6 +7,9 @@ machine-like: integers wrap, and nothing traps. Python's and NumPy's rules are b
 
 import enum
 from dataclasses import dataclass
+from typing import Any
+
+from jupyter_jit.ir.types import Scalar
 
 
 class Effect(enum.IntFlag):
@@ -138,7 +141,8 @@ OPERATIONS: dict[str, Operation] = {
     "set_item": Operation("object any i64 ->", Effect.WRITES_OBJECTS | Effect.EXITS),
     "append": Operation("object any ->", Effect.WRITES_OBJECTS | Effect.EXITS),
     # Calls the run's Python function number attrs["site"]. If that raises, exits with the error.
-    # With attrs["harmless"] it changes nothing but the contents of arrays and lists.
+    # With attrs["harmless"] it changes nothing but the contents of arrays and lists, and with
+    # attrs["blind"] it touches the elements of no array but its operands.
     "call": Operation("any ... -> object", Effect.PYTHON),
     # Exits if Python code has changed something that was assumed on entry.
     "recheck": Operation("->", Effect.READS_OBJECTS | Effect.EXITS),
@@ -193,3 +197,8 @@ VIEWS = ("view", "reshape", "relax")
 
 ON_FIELDS = ("listed", "locate", "activate")
 """The operations that the `levels` pass lowers, so that no back end sees them."""
+
+
+def halves(element: Scalar) -> list[dict[str, Any]]:
+    """Returns the attributes of each load or store that it takes to move one element."""
+    return [{"part": 0}, {"part": 1}] if element.kind == "c" else [{}]

@@ -17,10 +17,18 @@ from typing import Any, Protocol
 from IPython.core.error import UsageError
 
 from jupyter_jit.report import Comparison, Report
-from jupyter_jit.runtime import UncopyableError, Unit, compare, explain, is_explainable, joined
+from jupyter_jit.runtime import (
+    UncopyableError,
+    Unit,
+    compare,
+    cuda_file,
+    explain,
+    is_explainable,
+    joined,
+)
 
-_USAGE = "Usage: %jit_explain [NAME | CALL] [--json] [--ir] [--asm] [--compare]"
-_FLAGS = ("--json", "--ir", "--asm", "--compare")
+_USAGE = "Usage: %jit_explain [NAME | CALL] [--json] [--ir] [--asm] [--cuda] [--compare]"
+_FLAGS = ("--json", "--ir", "--asm", "--cuda", "--compare")
 _MOST_NAMES = 20
 _DEFINITIONS = (FunctionType, type, type(functools.cache(len)))
 # Flags stand at either end of the line, so that whatever is inside a call is left alone.
@@ -35,13 +43,14 @@ class Request:
     json: bool
     ir: bool
     asm: bool
+    cuda: bool
     compare: bool
 
 
 class Fetch(Protocol):
     """Returns the subject's report as it is now. It runs none of the user's code."""
 
-    def __call__(self, *, ir: bool, asm: bool) -> Report: ...
+    def __call__(self, *, ir: bool, asm: bool, cuda: bool = False) -> Report: ...
 
 
 def parse(line: str) -> Request:
@@ -97,6 +106,17 @@ def resolve(
     # It keeps the functions alone, and not an object that they are the methods of.
     title = name if len(functions) > 1 or inspect.isclass(value) else None
     return functools.partial(_explain, title, functions, comparison)
+
+
+def kernels(report: Report) -> str:
+    """Returns one CUDA source file for all that has been compiled."""
+    sources = [v.cuda for region in report.regions for v in region.variants if v.cuda]
+    if not sources:
+        raise UsageError(
+            f"Nothing of {report.name} has been compiled, so it has no kernels. Define it under "
+            "`%%jit --target gpu` and call it once, which shows the types of its arguments."
+        )
+    return cuda_file(sources)
 
 
 def _without_comment(line: str) -> str:
@@ -179,9 +199,9 @@ def _known_names(wanted: str, names: dict[str, Any]) -> str:
 
 
 def _explain(
-    title: str | None, functions: list[Any], comparison: Comparison | None, *, ir: bool, asm: bool
+    title: str | None, functions: list[Any], comparison: Comparison | None, **listings: bool
 ) -> Report:
-    reports = [explain(function, ir=ir, asm=asm) for function in functions]
+    reports = [explain(function, **listings) for function in functions]
     return replace(
         reports[0],
         name=title or reports[0].name,

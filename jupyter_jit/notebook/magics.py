@@ -1,7 +1,6 @@
 """The magics as IPython sees them: their help and their `%config` settings."""
 
 import ast
-import sys
 from typing import TYPE_CHECKING, Any
 
 from IPython.core.displayhook import DisplayHook
@@ -20,8 +19,7 @@ from jupyter_jit.notebook import explaining
 from jupyter_jit.notebook.compile_hook import file_label, remember_source
 from jupyter_jit.notebook.options import TARGETS, parse_options
 from jupyter_jit.notebook.watching import Watcher
-from jupyter_jit.report import Reason
-from jupyter_jit.runtime import Unit, limits
+from jupyter_jit.runtime import Announcer, Unit, limits
 from jupyter_jit.views import text
 
 if TYPE_CHECKING:
@@ -60,7 +58,7 @@ class JitMagics(Magics):
         self.watcher = Watcher(shell)
         self.displays: Displays | None = None
         self._last_cell: Unit | None = None
-        self._noticed: set[Reason] = set()
+        self._announce = Announcer("%%jit")
         self._replaced_limits: dict[str, object] = {}
         super().__init__(shell)
 
@@ -110,7 +108,7 @@ class JitMagics(Magics):
 
         Usage::
 
-            %jit_explain [NAME | CALL] [--json] [--ir] [--asm] [--compare]
+            %jit_explain [NAME | CALL] [--json] [--ir] [--asm] [--cuda] [--compare]
 
         Without an argument, this explains the last %%jit cell. NAME is a function, a method or a
         class. CALL, such as `step(grid, 0.1)`, is run once, and then its function is explained.
@@ -118,14 +116,17 @@ class JitMagics(Magics):
         --json     Print the report as JSON.
         --ir       Include the compiler's intermediate representation.
         --asm      Include the machine code, as assembly.
+        --cuda     Print the kernels for a GPU, as one CUDA source file. This needs no GPU.
         --compare  Run CALL as plain Python and compiled, several times each, on copies of its
                    inputs. Say whether the results agree, and how long each way takes.
         """
         request = explaining.parse(line)
         fetch = explaining.resolve(request, self._last_cell, self.shell.user_global_ns, local_ns)
-        report = fetch(ir=request.ir, asm=request.asm)
+        report = fetch(ir=request.ir, asm=request.asm, cuda=request.cuda)
         if request.json:
             print(report.to_json())
+        elif request.cuda:
+            print(explaining.kernels(report), end="")
         elif self.displays and not self.displays.is_captured:
             self.displays.explain(report, text.render(report), lambda: fetch(ir=True, asm=True))
         else:
@@ -134,11 +135,8 @@ class JitMagics(Magics):
     def start_cell(self, file: str, line: str) -> Unit:
         """Returns the unit for a cell that is about to run, given the text after its `%%jit`."""
         options = parse_options(line, self, self.shell.var_expand)
-        unit = self._last_cell = Unit(file_label(self.shell.compile, file), options, file)
-        for notice in unit.notices:
-            if not options.quiet and notice not in self._noticed:
-                self._noticed.add(notice)
-                print(f"%%jit: {text.sentences(notice)}", file=sys.stderr)
+        label = file_label(self.shell.compile, file)
+        unit = self._last_cell = Unit(label, options, file, self._announce)
         self.watcher.add(unit)
         return unit
 

@@ -1,7 +1,8 @@
 """Has a loop keep an array's elements in other memory, for `swap`."""
 
+from collections.abc import Callable
 from functools import partial, reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from jupyter_jit.analysis.renewals import Renewal
 from jupyter_jit.analysis.writes import DIRECT_WRITERS
@@ -19,13 +20,18 @@ from jupyter_jit.ir import (
     clone_ops,
     const,
 )
+from jupyter_jit.ir.operations import halves
 
 ACCESSES = ("load", *DIRECT_WRITERS)
 
 
-def divert(block: Block, loop: Op, array: Value, steps: list[Renewal]) -> None:
+Margins = Callable[[Builder, Renewal, Value], None]
+"""Copies, from the old memory to the new, what a step's nest leaves out."""
+
+
+def divert(block: Block, loop: Op, array: Value, steps: list[Renewal], margins: Margins) -> None:
     """Removes the steps' copies from a loop in this block."""
-    _Diverter(loop, array, steps).block(block, _Place(array, FALSE))
+    _Diverter(loop, array, steps, margins).block(block, _Place(array, FALSE))
 
 
 class _Place(NamedTuple):
@@ -38,7 +44,8 @@ class _Place(NamedTuple):
 class _Diverter:
     """Rewrites in program order, carrying the place along every path."""
 
-    def __init__(self, loop: Op, array: Value, steps: list[Renewal]) -> None:
+    def __init__(self, loop: Op, array: Value, steps: list[Renewal], margins: Margins) -> None:
+        self.margins = margins
         self.loop, self.array, self.within = loop, array, set(loop.walk())
         self.copies = {step.copy: step for step in steps}
         self.nests = {step.box.loops[0]: step for step in steps if step.box}
@@ -77,7 +84,7 @@ class _Diverter:
         if op in self.merges and not op.operation.terminates:
             place = _Place(*op.add_results(*(x.type for x in place)))
         if (step := self.nests.get(op)) and step.starts:
-            _copy_margins(b, step, place.memory)
+            self.margins(b, step, place.memory)
         if step and step.copies_first:
             return self.move(b, step.alloc.result, place)
         return self.settle(b, place) if op is self.loop and op.name == "for" else place
@@ -134,8 +141,8 @@ class _Diverter:
         return _Place(old, TRUE)
 
 
-def _copy_margins(b: Builder, step: Renewal, old: Value) -> None:
-    """Copies what a nest leaves out. Each row's ends are copied while the row is in the cache."""
+def margins_by_row(b: Builder, step: Renewal, old: Value) -> None:
+    """Each row's ends are copied while the row is in the cache."""
     assert step.box
     loops = step.box.loops
     for axis, (loop, start) in enumerate(zip(loops, step.starts, strict=True)):
@@ -144,18 +151,18 @@ def _copy_margins(b: Builder, step: Renewal, old: Value) -> None:
         first: Value = const(0)
         for outer, shift, extent in zip(loops[:axis], step.starts, shape[1:], strict=False):
             first = op("mul", op("add", first, op("add", outer.index, shift)), extent)
-        extent, width = shape[axis], _product(margins, shape[axis + 1 :])
+        extent, width = shape[axis], product(margins, shape[axis + 1 :])
         stop = op("add", op("max", loop.operands[1], 0), start)
         for ends in ((const(0), const(start)), (stop, extent)):
             lo, hi = (op("mul", op("add", first, op("min", x, extent)), width) for x in ends)
-            _copy_range(margins, step.alloc.result, old, _product(margins, shape), lo, hi)
+            _copy_range(margins, step.alloc.result, old, product(margins, shape), lo, hi)
         if axis:
             loops[axis - 1].body.ops[-1:-1] = margins.block.ops
         else:
             b.block.ops += margins.block.ops
 
 
-def _product(b: Builder, extents: list[Value]) -> Value:
+def product(b: Builder, extents: list[Value]) -> Value:
     return reduce(partial(b.op, "mul"), extents) if extents else const(1)
 
 
@@ -163,12 +170,11 @@ def _copy_range(
     b: Builder, target: Value, source: Value, size: Value, lo: Value, hi: Value
 ) -> None:
     element = target.array.element
-    parts: list[dict[str, Any]] = [{"part": 0}, {"part": 1}] if element.kind == "c" else [{}]
     flat = [b.emit("reshape", [x, size], [Array(element, 1, "C")])[0] for x in (target, source)]
     loop = b.loop((), (lo, hi))
     loop.attrs["minor"] = True
     with b.inside(loop.body):
-        for part in parts:
+        for part in halves(element):
             (value,) = b.emit("load", [flat[1], loop.index], [element.part], **part)
             b.emit("store", [flat[0], value, loop.index], **part)
         b.yield_to(loop)

@@ -12,30 +12,32 @@ from jupyter_jit.analysis.aliases import Aliases
 from jupyter_jit.analysis.renewals import Renewal
 from jupyter_jit.ir import TRUE, Array, Block, Builder, Function, Op, Value, base_of
 from jupyter_jit.passes import cse, licm, simplify
-from jupyter_jit.passes.diversion import ACCESSES, divert
+from jupyter_jit.passes.diversion import ACCESSES, Margins, divert, margins_by_row
 from jupyter_jit.passes.versions import version
 
 
-def run(function: Function) -> None:
-    if any(op.name == "alloc" for op in function.walk()) and _visit(function.body, function):
+def run(function: Function, margins: Margins = margins_by_row) -> None:
+    if any(op.name == "alloc" for op in function.walk()) and _visit(
+        function.body, function, margins
+    ):
         for tidy in (simplify, licm, cse):
             tidy.run(function)
 
 
-def _visit(block: Block, function: Function) -> bool:
+def _visit(block: Block, function: Function, margins: Margins) -> bool:
     """Takes each array in the outermost loop that it can be. Returns whether there was any."""
     changed = False
     for op in list(block.ops):
         if "independent" in op.attrs:
             continue
         if op.is_loop:
-            changed |= _swap(block, op, function)
+            changed |= _swap(block, op, function, margins)
         for inner in op.blocks:
-            changed |= _visit(inner, function)
+            changed |= _visit(inner, function, margins)
     return changed
 
 
-def _swap(block: Block, loop: Op, function: Function) -> bool:
+def _swap(block: Block, loop: Op, function: Function, margins: Margins) -> bool:
     if not (steps := _steps(loop, function)):
         return False
     aliases, b, conditions = Aliases(function), Builder(Block(), loop.span), {}
@@ -48,7 +50,7 @@ def _swap(block: Block, loop: Op, function: Function) -> bool:
         block, spare = version(block, loop, condition)
         spare.ops[0].attrs["minor"] = True
     for array in conditions:
-        divert(block, loop, array, steps[array])
+        divert(block, loop, array, steps[array], margins)
     return bool(conditions)
 
 

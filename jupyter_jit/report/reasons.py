@@ -18,3 +18,11 @@ class Reason:
     kind: str
     text: str
     remedy: str = ""
+
+    def sentences(self) -> str:
+        """Returns the text and the remedy as one paragraph."""
+        return " ".join(map(sentence, filter(None, (self.text, self.remedy))))
+
+
+def sentence(text: str) -> str:
+    return text if text.endswith((".", "?", "!")) else f"{text}."

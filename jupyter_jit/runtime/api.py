@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import sys
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any, TypeVar, overload
@@ -16,7 +15,6 @@ from jupyter_jit.runtime.units import Unit
 F = TypeVar("F", bound=Callable[..., Any])
 
 _decorated: WeakKeyDictionary[FunctionType, Unit] = WeakKeyDictionary()
-_noticed: set[str] = set()
 
 
 @overload
@@ -75,10 +73,6 @@ def _decorate(function: Any, options: Options) -> FunctionType:
             f"jit needs a function written in Python, not {kind!r}: put it next to the def"
         )
     unit = Unit(function.__qualname__, options)
-    for notice in unit.notices:
-        if not options.quiet and notice.kind not in _noticed:
-            _noticed.add(notice.kind)
-            print(f"jupyter-jit: {notice.text}", file=sys.stderr)
     code = unit.patch(function.__code__)
     copy = FunctionType(
         code, function.__globals__, None, function.__defaults__, function.__closure__
@@ -90,10 +84,13 @@ def _decorate(function: Any, options: Options) -> FunctionType:
     return copy
 
 
-def explain(function: Callable[..., Any], *, ir: bool = False, asm: bool = False) -> Report:
+def explain(
+    function: Callable[..., Any], *, ir: bool = False, asm: bool = False, cuda: bool = False
+) -> Report:
     """Returns the report on a function from a `%%jit` cell or from `jit`.
 
     With `ir` and `asm` it includes each variant's IR, after each pass too, and its assembly.
+    With `cuda` it includes the source of its kernels, whether or not there is a GPU.
     """
     found = _innermost(function)
     if not isinstance(found, FunctionType):
@@ -101,7 +98,7 @@ def explain(function: Callable[..., Any], *, ir: bool = False, asm: bool = False
     unit = _unit_of(found)
     if unit is None:
         raise ValueError(f"{found.__qualname__} was defined neither in a %%jit cell nor with jit")
-    return unit.report(ir, asm, within=found.__code__)
+    return unit.report(ir, asm, within=found.__code__, cuda=cuda)
 
 
 def is_explainable(function: Any) -> bool:

@@ -52,6 +52,9 @@ class Binding:
         self._active = 0
         if variant.code:
             self._run = variant.code.run
+            if variant.offload:
+                is_loop = variant.entry.loop is not None
+                self._run = variant.offload.bind(probe.unit, self._run, is_loop=is_loop)
             pairs = zip(captured.calls, variant.sites, strict=True)
             self._sites = [self._site(call, code, found) for call, code in pairs]
             self.table = (self.finish, variant.changed, probe.unit.threads, *self._sites)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from jupyter_jit import cpython, guards
+from jupyter_jit.backends import cuda
 from jupyter_jit.capture import is_library_file
 
 _DEEPEST = 4
@@ -17,7 +18,8 @@ def loops_within_a_step(program: cpython.Program, namespace: dict[str, Any]) -> 
     if any(getattr(each, "co_name", "") == "<genexpr>" for each in program.code.co_consts):
         return True
     has_operator = any(step.kind == "binary" for step in program.steps)
-    return has_operator and any(type(namespace.get(n)) is np.ndarray for n in program.code.co_names)
+    values = map(namespace.get, program.code.co_names)
+    return has_operator and any(type(x) is np.ndarray or cuda.is_array(x) for x in values)
 
 
 def hides_a_loop(code: types.CodeType, namespace: dict[str, Any], values: Iterable[Any]) -> bool:

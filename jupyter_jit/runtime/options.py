@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 class StrictError(RuntimeError):
-    """Raised under `--strict` where a loop would stay in Python."""
+    """Raised under `--strict` where a loop would stay in Python, or the GPU cannot be used."""
 
     __module__ = "jupyter_jit"
 
@@ -30,8 +30,11 @@ class Options:
 
     @property
     def at_first_use(self) -> bool:
-        """`strict` cannot wait until a loop is hot, or whether it raises would depend on timing."""
-        return self.eager or self.strict
+        """`strict` cannot wait until a loop is hot, or whether it raises would depend on timing.
+
+        Nor does `gpu`, since one call on large arrays is what it is for.
+        """
+        return self.eager or self.strict or self.target == "gpu"
 
 
 @dataclass

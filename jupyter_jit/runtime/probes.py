@@ -11,7 +11,6 @@ from time import perf_counter
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any
 
-from jupyter_jit.backends import cpu
 from jupyter_jit.cpython import Entry
 from jupyter_jit.report import Stop
 from jupyter_jit.runtime import callees, clocks, resting
@@ -189,8 +188,8 @@ class Probe:
             probe = probe.outer
 
     def _bind(self, variant: Variant, arguments: tuple[Any, ...], code: CodeType) -> Run:
-        if variant.is_parallel and self.unit.threads > cpu.reserved():
-            workshop.hire(self.unit.threads)
+        if variant.is_parallel:
+            self.unit.hire()
         binding = Binding(self, variant, arguments[1], code)
         if variant in self.region.variants:
             kept = [each for each in self._bindings if not each.variant.stale]

@@ -23,6 +23,9 @@ def activity() -> Activity | None:
 
 
 def _native(probe: Probe, variant: Variant) -> Activity | None:
+    if variant.offload and (starts := list(variant.offload.running.values())):
+        span = probe.region.span(probe.entry.program.code)
+        return Activity("native", probe.region.name, span, perf_counter() - min(starts))
     function, machine = variant.captured.function, variant.machine
     run = machine and machine.gauge.run(function, variant.changed)
     if not (machine and run):

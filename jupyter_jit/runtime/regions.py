@@ -206,6 +206,7 @@ class Region:
             fast=self.options.fast,
             max_inline_depth=depth,
             whole_arrays=whole_arrays,
+            for_gpu=self.options.target == "gpu",
         )
         variant, assumptions = (
             Variant(captured, self.entry, str(failure) if failure else None),
@@ -262,7 +263,7 @@ def end_period() -> None:
 
 def region_for(entry: Entry, options: Options) -> Region:
     """Returns the region for code with this text, so that running a cell again compiles nothing."""
-    key = (entry.program.key, entry.start, options.fast, options.at_first_use)
+    key = (entry.program.key, entry.start, options.fast, options.at_first_use, options.target)
     region = _regions[key] = _regions.get(key) or Region(entry, options)
     _regions.move_to_end(key)
     if len(_regions) > _REMEMBERED:

@@ -21,7 +21,7 @@ from jupyter_jit.report import (
     VariantReport,
     Verdict,
 )
-from jupyter_jit.runtime import flow_graphs, listings, loop_facts
+from jupyter_jit.runtime import flow_graphs, gpu_facts, listings, loop_facts
 from jupyter_jit.runtime.probes import Probe
 from jupyter_jit.runtime.variants import Variant
 
@@ -36,9 +36,11 @@ def probes_in(code: CodeType) -> Iterator[Probe]:
             yield from probes_in(constant)
 
 
-def describe_all(probes: list[Probe], *, ir: bool, asm: bool) -> list[RegionReport]:
+def describe_all(
+    probes: list[Probe], *, ir: bool, asm: bool, cuda: bool = False
+) -> list[RegionReport]:
     """The outermost region of each function or statement gets its graph, if any was captured."""
-    regions = [describe(probe, ir=ir, asm=asm) for probe in probes]
+    regions = [describe(probe, ir=ir, asm=asm, cuda=cuda) for probe in probes]
     programs = [id(probe.entry.program.code) for probe in probes]
     captured = {
         key for key, region in zip(programs, regions, strict=True) if region.state != "cold"
@@ -53,7 +55,7 @@ def _graph(probe: Probe) -> FlowGraph:
     return probe.region.graph
 
 
-def describe(probe: Probe, *, ir: bool, asm: bool) -> RegionReport:
+def describe(probe: Probe, *, ir: bool, asm: bool, cuda: bool = False) -> RegionReport:
     region, program, loop = probe.region, probe.entry.program, probe.entry.loop
     # Another thread may be adding to them.
     code, variants, problem = program.code, region.variants.copy(), region.problem
@@ -79,7 +81,14 @@ def describe(probe: Probe, *, ir: bool, asm: bool) -> RegionReport:
         state=state,
         problem=problem and replace(problem, span=locate(problem.span)),
         variants=[
-            replace(_variant(variant, locate, ir, asm), failure=_failure(variant, variants))
+            gpu_facts.complete(
+                replace(_variant(variant, locate, ir, asm), failure=_failure(variant, variants)),
+                variant,
+                region.options,
+                locate,
+                ir=ir,
+                cuda=cuda,
+            )
             for variant in variants
         ],
         timing=timing,

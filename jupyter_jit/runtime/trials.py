@@ -6,11 +6,12 @@ any time goes into compiling it.
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from jupyter_jit.capture import Captured
 from jupyter_jit.ir import Function, Op, Scalar, kinds
-from jupyter_jit.ir.evaluator import evaluate
+from jupyter_jit.ir.evaluator import Outcome, evaluate
 from jupyter_jit.report import Reason
 from jupyter_jit.runtime import interrupts
 
@@ -29,10 +30,15 @@ UNPROFITABLE = Reason(
 
 
 class Evaluated:
-    """Subclasses decide where to stop early."""
+    """Subclasses decide where to stop early. `measures` are a run's progress, time and threads."""
+
+    measures = 0, 0, 0
 
     def __init__(self, function: Function) -> None:
         self.function = function
+
+    def evaluate(self, inputs: Sequence[Any]) -> Outcome:
+        return evaluate(self.function, inputs, self)
 
     def run(self, arguments: tuple[Any, ...]) -> Any:
         self._table, self._sources, *given = arguments
@@ -41,7 +47,7 @@ class Evaluated:
         outcome, error = None, None
         try:
             with interrupts.held() as self._held:
-                outcome = evaluate(self.function, inputs, self)
+                outcome = self.evaluate(inputs)
         except BaseException as interrupt:
             if outcome is None:
                 raise
@@ -51,8 +57,8 @@ class Evaluated:
         flags = bytes(
             outcome.warnings.get(n, 0) for n in range(1 + max(outcome.warnings, default=-1))
         )
-        where = (outcome.point, outcome.cause)
-        return finish(sources, *where, 0, 0, 0, flags, error or outcome.error, *outcome.values)
+        where = (outcome.point, outcome.cause, *self.measures)
+        return finish(sources, *where, flags, error or outcome.error, *outcome.values)
 
     def call(self, site: int, *arguments: Any) -> Any:
         self._held.holding = False

@@ -1,37 +1,71 @@
 """A cell or a decorated function: code that was patched under one set of options."""
 
 import platform
+from dataclasses import replace
 from types import CodeType
 from typing import Any
 
 from jupyter_jit import cpython
-from jupyter_jit.backends import cpu
+from jupyter_jit.backends import cpu, cuda
 from jupyter_jit.cpython import Entry, Program
 from jupyter_jit.report import Reason, Report
-from jupyter_jit.runtime import listings, reporting
-from jupyter_jit.runtime.options import Options
+from jupyter_jit.runtime import listings, notices, reporting
+from jupyter_jit.runtime.notices import Announcer
+from jupyter_jit.runtime.options import Options, StrictError
 from jupyter_jit.runtime.probes import Probe
+from jupyter_jit.runtime.regions import workshop
 
-_NO_GPU = Reason("no-gpu", "this release cannot use a GPU, so the CPU runs the code, under --fast")
 _WORK = ("call", "call_unpacked", "binary")
 
 
 class Unit:
-    """`notices` are what the user should be told before the code runs. A cell has a `file`."""
+    """`notices` are what the user should be told about how the code runs. A cell has a `file`."""
 
-    def __init__(self, name: str, options: Options, file: str | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        options: Options,
+        file: str | None = None,
+        announce: Announcer = notices.announce,
+    ) -> None:
         self.name = name
         self.file = file
         self.options = options
         self.threads = options.threads or cpu.default_threads()
-        self.notices = [_NO_GPU] if options.target == "gpu" else []
+        self.notices: list[Reason] = []
+        self._announce = announce
+        self._probes: dict[tuple[int, int], Probe] = {}
         if not cpython.SUPPORTED:
             running = f"{platform.python_implementation()} {platform.python_version()}"
             text = f"{running} is not supported, so the code runs in Python"
-            self.notices = [
-                Reason("python-version", text, "use CPython 3.11 to 3.14, with the GIL")
-            ]
-        self._probes: dict[tuple[int, int], Probe] = {}
+            self.notify(Reason("python-version", text, "use CPython 3.11 to 3.14, with the GIL"))
+        elif options.target == "gpu":
+            self._look_for_a_gpu()
+
+    def _look_for_a_gpu(self) -> None:
+        try:
+            cuda.find()
+        except cuda.Unavailable as missing:
+            if error := self.refuse(missing.reason):
+                raise error from None
+
+    def notify(self, notice: Reason) -> None:
+        if notice not in self.notices:
+            self.notices.append(notice)
+        if not self.options.quiet:
+            self._announce(notice)
+
+    def refuse(self, lack: Reason) -> StrictError | None:
+        """Says what keeps the GPU from running the code, or under `strict` returns the error."""
+        if self.options.strict:
+            return StrictError(f"{lack.text} ({lack.remedy})")
+        self.notify(replace(lack, text=f"{lack.text}, so the CPU runs the code, under --fast"))
+        return None
+
+    def hire(self) -> None:
+        """Starts the threads that parallel code may use."""
+        if self.threads > cpu.reserved():
+            workshop.hire(self.threads)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Unit, (self.name, self.options)
@@ -70,13 +104,19 @@ class Unit:
         """Returns something cheap that changes whenever the report does."""
         return tuple(probe.region.fingerprint() for probe in list(self._probes.values()))
 
-    def report(self, ir: bool = False, asm: bool = False, within: CodeType | None = None) -> Report:
+    def report(
+        self,
+        ir: bool = False,
+        asm: bool = False,
+        within: CodeType | None = None,
+        cuda: bool = False,
+    ) -> Report:
         """Returns the report on the whole unit, or on one function of it."""
         probes = list(self._probes.values())
         if within is not None:
             probes = list(reporting.probes_in(within))
-        regions = reporting.describe_all(probes, ir=ir, asm=asm)
+        regions = reporting.describe_all(probes, ir=ir, asm=asm, cuda=cuda)
         name = self.name if within is None else within.co_qualname
-        options, notices = vars(self.options).copy(), self.notices.copy()
+        options, told = vars(self.options).copy(), self.notices.copy()
         sources = listings.for_regions(regions, self.file if within is None else None)
-        return Report(name, options, regions, notices, sources=sources)
+        return Report(name, options, regions, told, sources=sources)

@@ -6,30 +6,18 @@ from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from types import CodeType
-from typing import Any, Protocol
-from weakref import WeakValueDictionary
+from typing import Any
 
-from jupyter_jit import cpython, passes
-from jupyter_jit.backends import cpu
+from jupyter_jit import passes
+from jupyter_jit.backends import cpu, cuda
 from jupyter_jit.capture import Call, Captured, exit_function
 from jupyter_jit.cpython import Entry
 from jupyter_jit.guards import Failure, Source
 from jupyter_jit.ir import Function, Op, clone
-from jupyter_jit.ir.text import to_text
 from jupyter_jit.report import Reduction, Stop, Timing
 from jupyter_jit.report.activity import Stage
-from jupyter_jit.runtime import interrupts
-from jupyter_jit.runtime.counters import counters
-
-
-class Runnable(Protocol):
-    """Machine code, or the evaluator in its place. See `cpu.Executable`."""
-
-    def run(self, arguments: tuple[Any, ...], /) -> Any: ...
-
-
-# By the IR's text, so code that has only moved to another line is not compiled again.
-_executables: WeakValueDictionary[str, cpu.Executable] = WeakValueDictionary()
+from jupyter_jit.runtime.linking import Runnable, link
+from jupyter_jit.runtime.offloading import Offload
 
 
 class Variant:
@@ -41,6 +29,7 @@ class Variant:
         self.trigger = trigger
         self.declined: Stop | None = captured.declined
         self.code: Runnable | None = None
+        self.offload: Offload | None = None
         # The source that says which of NumPy's warnings are wanted.
         self.reported: Source | None = None
         self.seconds: dict[str, float] = {}
@@ -66,7 +55,9 @@ class Variant:
     def compile(self) -> None:
         function, start = self.captured.function, time.perf_counter()
         self.stage, self.unoptimised = "passes", clone(function)
-        self.optimise(function)
+        passes.optimise(function)
+        if self.captured.is_for_gpu and cuda.is_present():
+            self.offload = Offload(self.captured, self.unoptimised)
         self.stage, optimised = "compile", time.perf_counter()
         self.code = link(function)
         self.seconds.update(passes=optimised - start, compile=time.perf_counter() - optimised)
@@ -75,7 +66,7 @@ class Variant:
         self, function: Function, observe: Callable[[str, Function], None] | None = None
     ) -> None:
         """The report calls this again, on a copy, to show each pass."""
-        passes.optimise(function, observe)
+        (self.offload.optimise if self.offload else passes.optimise)(function, observe)
 
     @property
     def machine(self) -> cpu.Executable | None:
@@ -83,7 +74,10 @@ class Variant:
 
     @property
     def timing(self) -> Timing:
-        return Timing(**self.seconds, native=self.nanoseconds / 1e9)
+        timing = Timing(**self.seconds, native=self.nanoseconds / 1e9)
+        if usage := self.offload and self.offload.usage:
+            timing += Timing(compile=usage.compile, kernel=usage.kernel, transfer=usage.transfer)
+        return timing
 
     @property
     def is_parallel(self) -> bool:
@@ -104,24 +98,6 @@ class Variant:
     @cached_property
     def sites(self) -> list[CodeType]:
         return [_compile_site(call) for call in self.captured.calls]
-
-
-def prepare() -> None:
-    """Does now what the first compilation would have to do for all the others."""
-    if cpython.SUPPORTED:
-        with interrupts.held():
-            cpu.support()
-
-
-def link(function: Function) -> Runnable:
-    key = to_text(function, spans=False)
-    # LLVM calls back into Python, where an interrupt would be lost.
-    with interrupts.held():
-        executable = _executables.get(key)
-        if executable is None:
-            executable = _executables[key] = cpu.Executable(function)
-            counters.compilations += 1
-    return executable
 
 
 def _compile_site(call: Call) -> CodeType:

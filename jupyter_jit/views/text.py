@@ -44,7 +44,7 @@ _TRIP_BASES = {
 def render(report: Report) -> str:
     head = [" ".join([report.name, *wording.flags(report)])]
     for notice in report.notices:
-        head += _wrap(sentences(notice), "Note: ")
+        head += _wrap(notice.sentences(), "Note: ")
     blocks, marks = [head], line_marks(report)
     blocks += [list(_Region(report, r, marks).lines()) for r in report.regions if r.state != "cold"]
     cold = [region for region in report.regions if region.state == "cold"]
@@ -60,11 +60,6 @@ def render(report: Report) -> str:
     if report.comparison:
         blocks.append(list(_comparison(report.comparison)))
     return "\n\n".join("\n".join(block) for block in blocks if block)
-
-
-def sentences(reason: Reason) -> str:
-    """Returns a reason and its remedy as one paragraph."""
-    return " ".join(wording.sentence(part) for part in (reason.text, reason.remedy) if part)
 
 
 @dataclass(frozen=True)

@@ -24,10 +24,6 @@ def size(number: int) -> str:
     return f"{number / 1e9:,.0f} GB"
 
 
-def sentence(text: str) -> str:
-    return text if text.endswith((".", "?", "!")) else f"{text}."
-
-
 def flags(report: Report) -> Iterator[str]:
     """Yields the options that are not at their defaults, as they are typed."""
     for name, value in report.options.items():

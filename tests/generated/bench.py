@@ -6,7 +6,17 @@ from contextlib import contextmanager
 import pytest
 
 from jupyter_jit.backends.cpu import jobs, parallel
-from jupyter_jit.runtime import Options, Unit, bindings, probes, regions, stats, trials, variants
+from jupyter_jit.runtime import (
+    Options,
+    Unit,
+    bindings,
+    linking,
+    probes,
+    regions,
+    stats,
+    trials,
+    variants,
+)
 from tests.generated.engines import STAGES, Switch
 from tests.generated.outcomes import difference, outcome
 
@@ -92,7 +102,7 @@ def bench_for(program):
         # Even the shortest loop is then shared out, and no other test may meet such code.
         patch.setattr(parallel, "_WORTH_THREADS", 1)
         patch.setattr(jobs, "_WORTH_A_SWEEP", 1)
-        patch.setattr(variants, "_executables", {})
+        patch.setattr(linking, "_executables", {})
         yield bench
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from jupyter_jit import passes
 from jupyter_jit.backends import cpu
 from jupyter_jit.ir import I64, Array, Block, Builder, Const, Value, clone, to_text, verify
-from jupyter_jit.runtime import trials, variants
+from jupyter_jit.runtime import linking, trials
 
 STAGES = ["capture", *(f"{name} ({n})" for n, (name, _) in enumerate(passes.PIPELINE, 1))]
 # Counting is a store, which would keep every loop serial, and the plans of later stages forbid it.
@@ -46,7 +46,7 @@ class Native:
     counts = ()
 
     def __init__(self, function, threads):
-        self.executable = variants.link(function)
+        self.executable = linking.link(function)
         cpu.reserve(threads)
         self.run = self.executable.run
 
@@ -62,7 +62,7 @@ class CountingNative:
             block.ops = [new for op in block.ops for new in _counted(op, counts, numbers.get(op))]
         verify(function)
         self.counts = np.zeros(len(numbers), np.int64)
-        self._executable = variants.link(function)
+        self._executable = linking.link(function)
         cpu.reserve(threads)
 
     def run(self, arguments):

@@ -7,7 +7,7 @@ import pytest
 
 import jupyter_jit
 from jupyter_jit import StrictError, cpython, explain, jit, passes
-from jupyter_jit.runtime import Options, api, limits
+from jupyter_jit.runtime import Options, limits, notices
 from tests.runtime.harness import Session, native, same
 
 
@@ -115,7 +115,7 @@ def test_strict_accepts_a_native_loop_and_keeps_its_errors():
 def test_an_unsupported_python_runs_the_code_with_one_notice(monkeypatch, capsys):
     for module in (cpython, cpython.versions, cpython.patching):
         monkeypatch.setattr(module, "SUPPORTED", False, raising=False)
-    monkeypatch.setattr(api, "_noticed", set())
+    monkeypatch.setattr(notices.announce, "_told", set())
     before = jupyter_jit.stats()
     functions = [jit(triangle, eager=True) for _ in range(2)]
     assert [function(10) for function in functions] == [45, 45]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from jupyter_jit.backends.chains import chains
 from jupyter_jit.backends.cpu import arrays, objects, scalars, sorting, values, warnings
 from jupyter_jit.backends.cpu.gauge import GaugeWriter
 from jupyter_jit.backends.cpu.layout import CONSTANTS, EXIT_KINDS, WORD
@@ -119,10 +120,10 @@ class Lowering:
     def block(self, block: Block, owners: Iterable[Value] = ()) -> None:
         alive = list(filter(is_reference, owners))
         self.alive.append(alive)
-        chains = warnings.chains(block)
+        tests = chains(block)
         for op in block.ops:
-            if op in chains:
-                warnings.test(self.w, self.frame, chains[op], self.reg)
+            if op in tests:
+                warnings.test(self.w, self.frame, tests[op], self.reg)
             elif op.name != "warn_float":
                 self._op(op)
             alive += filter(self.ownership.owns, op.results)

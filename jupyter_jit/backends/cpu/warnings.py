@@ -1,21 +1,20 @@
 """NumPy's floating-point warnings, at the price of one test for each statement.
 
-A NaN or an infinity stays one through + - * and a numerator. So only the last result of such a
-chain is tested. If it is not finite, scalar code replays the chain, slowly, to see what happened
-where. Vector code has one test for all its chains.
+If the last result of a chain is not finite, scalar code replays the chain, slowly, to see what
+happened where. Vector code has one test for all its chains.
 """
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 
+from jupyter_jit.backends.chains import replayable
 from jupyter_jit.backends.cpu import engine, scalars
 from jupyter_jit.backends.cpu.writer import Reg, Writer, i64
-from jupyter_jit.ir import F64, Block, Effect, Op, Value
+from jupyter_jit.ir import F64, Block, Op, Value
 
 _REPLAYED = {"add": 1, "sub": 2, "mul": 3, "div": 4}
 _IN_SINGLE_PRECISION = 4
-_BARRIER = Effect.WRITES_ARRAYS | Effect.WRITES_OBJECTS
 
 # The operations whose result is not finite if one of so many of their first operands is not.
 _PASSING_ON = {
@@ -24,37 +23,6 @@ _PASSING_ON = {
     **dict.fromkeys(("floor", "ceil", "trunc", "rint", "cbrt", "sinh", "cosh"), 1),
     **dict.fromkeys(("log", "log2", "log10", "log1p", "sin", "cos", "tan"), 1),
 }
-
-
-def _replayable(warning: Op) -> Op | None:
-    result, *inputs = warning.operands
-    op = Op(warning.attrs["of"], inputs) if "of" in warning.attrs else result.op
-    exact = op and op.name in _REPLAYED and result.scalar.bits > 16 and op.operands == inputs
-    return op if exact else None
-
-
-def _signed(value: Value) -> Value:
-    op = value.made_by("abs") or value.made_by("neg")
-    return op.operands[0] if op else value
-
-
-def chains(block: Block) -> dict[Op, list[Op]]:
-    """Maps each `warn_float` that needs a test to all that the test stands for, in order."""
-    found: dict[Op, list[Op]] = {}
-    pending: dict[Value, Op] = {}
-    for op in block.ops:
-        if op.name == "warn_float":
-            arithmetic = _replayable(op)
-            feeding = (
-                arithmetic.operands[: 1 if arithmetic.name == "div" else 2] if arithmetic else []
-            )
-            earlier = [pending.pop(value) for value in map(_signed, feeding) if value in pending]
-            found[op] = [link for last in earlier for link in found.pop(last)] + [op]
-            pending[op.operands[0]] = op
-        elif op.blocks or op.operation.effects & _BARRIER:
-            # After this, an exit no longer has Python redo what came before.
-            pending.clear()
-    return found
 
 
 def _worse(w: Writer, a: Reg, b: Reg) -> Reg:
@@ -77,7 +45,7 @@ def test(w: Writer, frame: Reg, chain: list[Op], get: Callable[[Value], Reg]) ->
         steps = []
         for warning in chain:
             result, *inputs = warning.operands
-            op = _replayable(warning)
+            op = replayable(warning)
             code = _REPLAYED[op.name] + _IN_SINGLE_PRECISION * (result.type != F64) if op else 0
             left, right = position(inputs[0]), position(inputs[-1])
             if inputs[2:]:
@@ -135,7 +103,7 @@ def any_not_finite(w: Writer, vectors: Sequence[Reg], mask: Reg | None) -> Reg:
 
 def needs_infinity(warning: Op) -> bool:
     """Whether nothing can happen unless the result or an input is infinite."""
-    op = _replayable(warning)
+    op = replayable(warning)
     return op is not None and op.name != "div"
 
 

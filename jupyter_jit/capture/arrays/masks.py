@@ -4,7 +4,7 @@ import numpy as np
 
 from jupyter_jit.capture.arrays import folds, memory, nests, reducing, shaping, virtual
 from jupyter_jit.capture.arrays.memory import Axis
-from jupyter_jit.capture.arrays.model import ZERO, Index, likely_size, rank_of, shape_of
+from jupyter_jit.capture.arrays.model import ZERO, Index, likely_size, rank_of, shape_of, size_of
 from jupyter_jit.capture.arrays.nests import State
 from jupyter_jit.capture.arrays.table import Table
 from jupyter_jit.capture.numbers import Num, casts
@@ -53,8 +53,31 @@ def _find(tracer: Tracer, mask: AnyArray) -> tuple[Arr, ...] | None:
         stop = op("add", first, op("select", has_any.value, length, 0))
         return nests.loop(tracer, first, stop, state, lambda i, s: step((i,), s), independent=False)
 
+    def pack(position: Value, state: State) -> State:
+        """Only a true index is stored, so that a GPU can take the loop for a scan."""
+        index: Index = ()
+        for extent in reversed(shape[1:]):
+            index, position = (
+                (op("mod", position, extent), *index),
+                op("floordiv", position, extent),
+            )
+        index = position, *index
+        is_true = casts.truth(tracer, virtual.at(tracer, mask, index))
+        place, scope = op("min", state[0], count.value), tracer.scope()
+        with tracer.inside(scope.body):
+            arms = tracer.branch(is_true)
+        with tracer.inside(arms[0]):
+            for array, i in zip(arrays, index, strict=True):
+                memory.store(tracer, array.value, (place,), [i])
+        for arm in arms:
+            with tracer.inside(arm):
+                tracer.yield_to(scope)
+        return [op("add", state[0], tracer.cast(is_true, I64))]
+
     virtual.consume(tracer, mask)
-    if len(shape) == 1 and likely_size(tracer, shape) >= _WORTH_SKIMMING:
+    if tracer.settings.for_gpu:
+        (kept,) = nests.loop(tracer, ZERO, size_of(tracer, shape), [ZERO], pack)
+    elif len(shape) == 1 and likely_size(tracer, shape) >= _WORTH_SKIMMING:
         blocks = nests.blocks(tracer, shape[0], const(_BLOCK))
         (kept,) = nests.loop(tracer, ZERO, blocks, [ZERO], skim, independent=False)
     else:

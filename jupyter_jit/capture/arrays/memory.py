@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from jupyter_jit.capture import reasons
 from jupyter_jit.capture.arrays.model import ZERO, Index, Order, Shape, size_of
@@ -10,6 +9,7 @@ from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import Arr
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.ir import Array, Scalar, Value, const
+from jupyter_jit.ir.operations import halves
 from jupyter_jit.ir.types import Layout
 
 
@@ -71,10 +71,6 @@ def _addressed(tracer: Tracer, array: Value, index: Index) -> Value:
     if len(index) == array.array.rank:
         return array
     return reshape(tracer, array, (size_of(tracer, tracer.dims(array)),))
-
-
-def halves(element: Scalar) -> list[dict[str, Any]]:
-    return [{"part": 0}, {"part": 1}] if element.kind == "c" else [{}]
 
 
 def load(tracer: Tracer, array: Value, index: Index) -> Num:

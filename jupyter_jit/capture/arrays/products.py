@@ -92,6 +92,8 @@ def _suits_blas(tracer: Tracer, matrix: AnyArray, comes_second: bool) -> bool:
     """For a product with a vector. Our own loops are as fast once memory is the limit."""
     if not isinstance(matrix, Arr) or rank_of(matrix) != 2 or matrix.value.array.layout == "A":
         return False
+    if tracer.settings.for_gpu:
+        return False
     size = likely_size(tracer, dims(tracer, matrix))
     goes_in_blocks = not comes_second and matrix.value.array.layout != "F"
     return size >= _WORTH_A_CALL and (goes_in_blocks or size <= _ON_ONE_THREAD)
@@ -136,7 +138,8 @@ def _in_blocks(tracer: Tracer, target: Arr, a: Arr, b: Arr) -> Value:
 
     takes_dots = dims(tracer, b)[1] == ONE and a.value.array.layout != "F"
     terms = _WITH_A_VECTOR if takes_dots else _ON_ONE_THREAD
-    if not 0 < size * _LEAST_ROWS <= terms < size * likely_size(tracer, [rows]):
+    is_tall = 0 < size * _LEAST_ROWS <= terms < size * likely_size(tracer, [rows])
+    if tracer.settings.for_gpu or not is_tall:
         return multiply(target, a)
     fitting = op("floordiv", terms, size_of(tracer, dims(tracer, b)))
     # NumPy makes `x @ x.T` exactly symmetric, but only if it is given the whole of it.

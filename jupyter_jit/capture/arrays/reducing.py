@@ -37,6 +37,8 @@ from jupyter_jit.ir.types import F16
 _IN_THE_CACHE, _LONG_MASK = 8000, 200_000
 # Threads take shares of the rows that are folded into one, if each has many rows.
 _SHARES, _ROWS_IN_A_SHARE = 16, 32
+# On a GPU, there are shares for about so many threads.
+_GPU_THREADS, _MOST_GPU_SHARES = 1 << 18, 1024
 # The elements in a band of rows, whose width counts as no less and no more than these.
 _BAND, _NARROW, _WIDE = 2048, 32, 256
 
@@ -71,7 +73,9 @@ def reduce(
     if likely_size(tracer, (*reduction.extents, shape[order[-1]])) <= _IN_THE_CACHE:
         fold.in_order = True
         return reduction.by_element(array, loops=True)
-    return None if fold.element.kind == "c" else reduction.by_row(array)
+    if fold.element.kind == "c":
+        return None
+    return reduction.by_column(array) if tracer.settings.for_gpu else reduction.by_row(array)
 
 
 class _Reduction:
@@ -107,7 +111,7 @@ class _Reduction:
         """Whether one element of a long mask in memory may decide the one result."""
         is_stored_mask = isinstance(array, Arr) and self._fold.element == element_of(array) == BOOL
         is_long = likely_size(self._tracer, self.extents) >= _LONG_MASK
-        return is_stored_mask and is_long and not self.shape
+        return is_stored_mask and is_long and not self.shape and not self._tracer.settings.for_gpu
 
     def to_number(self, array: AnyArray) -> Num:
         tracer = self._tracer
@@ -142,15 +146,8 @@ class _Reduction:
         band = _BAND // min(max(likely_size(tracer, [shape[order[-1]]]), _NARROW), _WIDE)
         is_tall = likely_size(tracer, [shape[axis]]) >= _SHARES * _ROWS_IN_A_SHARE
         shares = _SHARES if axis in self._folded and is_tall and not fold.in_order else 1
-        wider = (const(shares), *self.shape), (0, *(n + 1 for n in self.order))
-        states = [memory.allocate(tracer, wider[0], x.scalar, wider[1]) for x in fold.start()]
-
-        def get(index: Index) -> State:
-            return [virtual.at(tracer, state, index).value for state in states]
-
-        def put(index: Index, values: State) -> None:
-            for state, value in zip(states, values, strict=True):
-                memory.store(tracer, state.value, index, [value])
+        states = _States(tracer, fold, const(shares), self.shape, self.order)
+        get, put = states.get, states.put
 
         def fold_share(share: Value) -> None:
             first, rows = nests.share(tracer, shape[axis], const(shares), share)
@@ -184,7 +181,61 @@ class _Reduction:
             fold_share(ZERO)
         else:
             nests.repeat(tracer, ZERO, const(shares), fold_share, independent=True)
-        return virtual.define(tracer, self.shape, formula, moved=states, order=self.order)
+        return virtual.define(tracer, self.shape, formula, moved=states.arrays, order=self.order)
+
+    def by_column(self, array: AnyArray) -> AnyArray | None:
+        """Each of a GPU's threads folds a share of one column, so a warp reads along a row."""
+        tracer, fold, op = self._tracer, self._fold, self._tracer.op
+        rows, *inner = self.extents
+        wanted = op("floordiv", _GPU_THREADS, size_of(tracer, self.shape))
+        shares = op("min", op("floordiv", rows, _ROWS_IN_A_SHARE), wanted)
+        shares = ONE if fold.in_order else op("max", op("min", shares, _MOST_GPU_SHARES), 1)
+        states = _States(tracer, fold, shares, self.shape, self.order)
+
+        def fold_share(place: Index) -> None:
+            first, length = nests.share(tracer, rows, shares, place[0])
+            read = self._reader(array, place[1:])
+
+            def step(counters: Index, state: State) -> State:
+                index = op("add", first, counters[0]), *counters[1:]
+                return fold.step(state, read(index), position_of(tracer, index, self.extents))
+
+            part = nests.fold(tracer, (length, *inner), fold.start(), step, regroup=False)
+            states.put(place, part)
+
+        def formula(index: Index) -> Num:
+            def merge(share: Value, state: State) -> State:
+                return fold.merge(state, states.get((share, *index)))
+
+            first = states.get((ZERO, *index))
+            return fold.finish(nests.loop(tracer, ONE, shares, first, merge, regroup=False))
+
+        virtual.consume(tracer, array)
+        nests.each(tracer, states.shape, states.order, fold_share)
+        result = virtual.define(
+            tracer, self.shape, formula, moved=states.arrays, order=self.order, loops=True
+        )
+        return result and virtual.real(tracer, result)
+
+
+class _States:
+    """A fold's state in memory, for each share of the rows and each element of the result."""
+
+    def __init__(
+        self, tracer: Tracer, fold: Fold, shares: Value, shape: Shape, order: Order
+    ) -> None:
+        self._tracer = tracer
+        self.shape, self.order = (shares, *shape), (0, *(n + 1 for n in order))
+        self.arrays = [
+            memory.allocate(tracer, self.shape, x.scalar, self.order) for x in fold.start()
+        ]
+
+    def get(self, index: Index) -> State:
+        return [virtual.at(self._tracer, array, index).value for array in self.arrays]
+
+    def put(self, index: Index, values: State) -> None:
+        for array, value in zip(self.arrays, values, strict=True):
+            memory.store(self._tracer, array.value, index, [value])
 
 
 def every(tracer: Tracer, array: AnyArray) -> Value | None:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from jupyter_jit.capture import numbers, reasons
-from jupyter_jit.capture.arrays import assignment, memory, virtual
+from jupyter_jit.capture.arrays import assignment, virtual
 from jupyter_jit.capture.arrays.indexing import entries_of
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import NONE, AnyArray, Fld, Lst, Sym, Tup
 from jupyter_jit.capture.tracer import Stop, Tracer
 from jupyter_jit.ir import BOOL, F64, I64, Scalar, Value, const
 from jupyter_jit.ir.fields import Cell, Walks
+from jupyter_jit.ir.operations import halves
 from jupyter_jit.ir.terms import Number, Term, value_of
 from jupyter_jit.ir.types import scalar_of
 from jupyter_jit.layouts.index import Index
@@ -75,8 +76,9 @@ def _load(tracer: Tracer, field: Fld, component: Number, block: Term, place: Ter
     format, element = field.format, element_of(field.format)
     operands = [field.plane, *map(value_of, (component, block, place // format.per_word))]
     stored = field.plane.array.element
-    halves = memory.halves(stored)
-    parts = [tracer.emit("load", operands, [stored.part], field="...", **x)[0] for x in halves]
+    parts = [
+        tracer.emit("load", operands, [stored.part], field="...", **x)[0] for x in halves(stored)
+    ]
     if format.bits:
         number = format.extract(Term(tracer, tracer.cast(parts[0], I64)), place).value
         if format.step:
@@ -137,7 +139,7 @@ def store(
         word = tracer.cast(tracer.emit("load", [plane, *index], [stored], field="...")[0], I64)
         changed = format.insert(Term(tracer, word), place, Term(tracer, parts[0]))
         parts = [tracer.cast(changed.value, stored)]
-    for part, half in zip(parts, memory.halves(stored), strict=True):
+    for part, half in zip(parts, halves(stored), strict=True):
         tracer.emit("store", [plane, part, *index], field="...", **half)
 
 

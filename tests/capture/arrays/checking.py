@@ -12,7 +12,7 @@ import pytest
 from jupyter_jit import passes
 from jupyter_jit.backends.cpu import jobs, parallel
 from jupyter_jit.ir import verify
-from jupyter_jit.runtime import Options, regions, trials, variants
+from jupyter_jit.runtime import Options, linking, regions, trials, variants
 from tests.capture.arrays import making
 from tests.runtime.harness import Session
 
@@ -71,7 +71,7 @@ def engine(native):
         if native:
             patch.setattr(parallel, "_WORTH_THREADS", 1)
             patch.setattr(jobs, "_WORTH_A_SWEEP", 1)
-            patch.setattr(variants, "_executables", {})
+            patch.setattr(linking, "_executables", {})
         else:
             patch.setattr(variants.Variant, "compile", evaluated)
         yield

@@ -1,0 +1,55 @@
+"""Splits a region into kernels for a GPU, and the host's code that launches them.
+
+The result means what the region does, so the reference evaluator can run it. Each launch is:
+
+    %go = admit conditions, arrays...
+    if %go { checkpoint; the kernel } else { the same work, as it was }
+
+A kernel has attrs["kernel"], and attrs["fails"] if it may. It cannot exit, so its frame states are
+empty. It is either a `scope`, which one thread runs, or a `for[spread="grid", team=n]`, whose
+iterations are shared among teams of n threads. Within an iteration, the team's threads share those
+of each `for[spread="team"]`, and all run the rest alike. Both kinds of loop have the `carried` and
+`watched` of `analysis/plan.py`. A `scan` runs in two rounds, the first without what is `late`.
+
+A loop with attrs["place"] == "cpu" holds no kernel, and is for the CPU's back end. An `alloc` with
+attrs["scratch"] is small, and has no frame state either.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+from jupyter_jit.analysis.spreads import Objection
+from jupyter_jit.ir import Function
+from jupyter_jit.passes import PIPELINE, cse, dce, licm, simplify, swap
+from jupyter_jit.passes.offload import bulk, choose, join, lean, margins, place, scans
+from jupyter_jit.passes.offload.choose import Verdicts
+
+# These suit a CPU's caches, its short pipelines or its few threads.
+_FOR_THE_CPU = ("recurrences", "interchange", "schedule", "split")
+_INSTEAD = {"swap": partial(swap.run, margins=margins.at_once)}
+
+
+def offload(
+    function: Function, objection: Objection, observe: Callable[[str, Function], None] | None = None
+) -> Verdicts:
+    """Optimises a captured function in place. Returns why each loop is on the GPU, or is not."""
+    verdicts: Verdicts = {}
+    stages: list[tuple[str, Callable[[Function], None]]] = [
+        *((name, _INSTEAD.get(name, run)) for name, run in PIPELINE if name not in _FOR_THE_CPU),
+        ("bulk", bulk.run),
+        ("choose", lambda function: verdicts.update(choose.run(function, objection))),
+        ("licm", licm.run),
+        ("lean", lean.run),
+        ("join", join.run),
+        ("scans", scans.run),
+        ("simplify", simplify.run),
+        ("licm", licm.run),
+        ("cse", cse.run),
+        ("dce", dce.run),
+        ("place", lambda function: place.run(function, objection)),
+    ]
+    for name, run in stages:
+        run(function)
+        if observe:
+            observe(name, function)
+    return verdicts
