@@ -6,14 +6,14 @@ would set off a `clear_output(wait=True)`.
 """
 
 import time
-from collections.abc import Callable
 from typing import Any
 
 from IPython.core.displaypub import CapturingDisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 
+from jupyter_jit.notebook.explaining import Fetch
 from jupyter_jit.notebook.watching import LiveCell, Update, Watcher
-from jupyter_jit.notebook.widget import ReportWidget
+from jupyter_jit.notebook.widget import Looks, ReportWidget
 from jupyter_jit.report import Activity, Report
 from jupyter_jit.views import pages, status
 from jupyter_jit.views.tabs.listings import has_listings
@@ -31,6 +31,7 @@ class Displays:
     def __init__(self, shell: InteractiveShell, watcher: Watcher) -> None:
         self._shell: Any = shell
         self._watcher = watcher
+        self._looks = Looks()
         self._lines: dict[LiveCell, _StatusLine] = {}
         self._explanations: list[_Outputs] = []
         self._unsubscribe = watcher.subscribe(self._update)
@@ -41,16 +42,17 @@ class Displays:
         self._shell.events.unregister("pre_run_cell", self._close_replaced)
         for outputs in (*(line.outputs for line in self._lines.values()), *self._explanations):
             outputs.widget.close()
+        self._looks.close()
 
     @property
     def is_captured(self) -> bool:
         """Whether outputs go to `%%capture`, which should get the cell's own and no others."""
         return isinstance(self._shell.display_pub, CapturingDisplayPublisher)
 
-    def explain(self, report: Report, text: str, listings: Callable[[], Report]) -> None:
+    def explain(self, report: Report, text: str, fetch: Fetch) -> None:
         """Shows the full view. `text` is for front ends and programs that take no HTML."""
         summary = status.summarise(report, named=True)
-        widget = ReportWidget(summary.draw(), listings)
+        widget = ReportWidget(summary.draw(), fetch, self._looks)
         widget.set_report(report)
         widget.open(at_listings=has_listings(report))
         html = pages.static_html(widget.key, summary, report, is_open=True)
@@ -64,7 +66,7 @@ class Displays:
             if line := self._lines.pop(cell, None):
                 line.close()
         if update.started and not (update.started.unit.options.quiet or self.is_captured):
-            self._lines[update.started] = _StatusLine(self._shell, update.started)
+            self._lines[update.started] = _StatusLine(self._shell, update.started, self._looks)
         if update.started or update.removed:
             return
         activity = update.activity
@@ -111,13 +113,13 @@ class _Outputs:
 class _StatusLine:
     """The view under one run of a `%%jit` cell."""
 
-    def __init__(self, shell: InteractiveShell, cell: LiveCell) -> None:
+    def __init__(self, shell: InteractiveShell, cell: LiveCell, looks: Looks) -> None:
         self._cell = cell
         self._status = status.STARTING
         self._activity: Activity | None = None
         self._is_behind = True
         self._next_drawing: float | None = None
-        widget = ReportWidget(self._status.draw(), lambda: cell.report(ir=True, asm=True))
+        widget = ReportWidget(self._status.draw(), cell.unit.report, looks)
         self.outputs = _Outputs(
             shell, widget, pages.static_html(widget.key, self._status, None), ""
         )

@@ -128,7 +128,7 @@ class JitMagics(Magics):
         elif request.cuda:
             print(explaining.kernels(report), end="")
         elif self.displays and not self.displays.is_captured:
-            self.displays.explain(report, text.render(report), lambda: fetch(ir=True, asm=True))
+            self.displays.explain(report, text.render(report), fetch)
         else:
             print(text.render(report))
 

@@ -1,11 +1,11 @@
 """The live view of a report: a status line that opens to tabs, each drawn when it is looked at."""
 
 import threading
-from collections.abc import Callable
 from typing import Any
 
 import ipywidgets
 
+from jupyter_jit.notebook.explaining import Fetch
 from jupyter_jit.report import Report
 from jupyter_jit.views import pages, parts
 from jupyter_jit.views.markup import Element
@@ -15,22 +15,41 @@ from jupyter_jit.views.tabs import Tab, tabs_for
 _ACTIONS = {False: "Show the JIT report", True: "Hide the JIT report"}
 
 
-class ReportWidget:
-    """`listings` returns the report with its IR and assembly. Any thread may call the methods."""
+class Looks:
+    """A layout and styles for all widgets to share, since each is a comm of its own."""
 
-    def __init__(self, status: Element, listings: Callable[[], Report]) -> None:
-        self._listings = listings
+    def __init__(self) -> None:
+        self._shared: dict[type, Any] = {}
+
+    def of(self, kind: Any) -> dict[str, Any]:
+        """Returns the layout and the style, if it takes one, for a kind of widget."""
+        names = ["layout", "style"] if hasattr(kind, "style") else ["layout"]
+        return {name: self._instance(getattr(kind, name).klass) for name in names}
+
+    def close(self) -> None:
+        for widget in self._shared.values():
+            widget.close()
+
+    def _instance(self, kind: type) -> Any:
+        if kind not in self._shared or self._shared[kind].comm is None:  # `Widget.close_all`
+            self._shared[kind] = kind()
+        return self._shared[kind]
+
+
+class ReportWidget:
+    """`fetch` gives the report with its listings. Any thread may call the methods."""
+
+    def __init__(self, status: Element, fetch: Fetch, looks: Looks) -> None:
+        self._fetch = fetch
+        self._looks = looks
         self._lock = threading.RLock()
         self._report: Report | None = None
         self._tabs: list[Tab] = []
         self._pages: dict[Tab, Any] = {}
         self._drawn: dict[Tab, object] = {}
         self._tab_bar: Any = None
-        # Every widget is a comm, and so is its layout and its style, unless they are shared.
-        self._layout, self._style = ipywidgets.Layout(), ipywidgets.widget_string.HTMLStyle()
-        self._widgets = [self._layout, self._style]
+        self._widgets: list[Any] = []
         self._toggle = self._new(ipywidgets.ToggleButton, "jit-toggle", description=_ACTIONS[False])
-        self._widgets.append(self._toggle.style)
         self._toggle.observe(self._toggled, "value")
         self._status = self._html("jit-summary", status.html)
         self.key: str = self._status.model_id
@@ -84,7 +103,9 @@ class ReportWidget:
             compiled = [variant.timing.compiling for variant in parts.variants(report)]
             state = compiled if tab.needs_listings else report
             if self._drawn.get(tab) != state:
-                report = self._listings() if tab.needs_listings else report
+                if tab.needs_listings:
+                    on_gpu = any(variant.transfers for variant in parts.variants(report))
+                    report = self._fetch(ir=True, asm=True, cuda=on_gpu)
                 self._pages[tab].value = pages.tab_html(tab, report, figures=True)
                 self._drawn[tab] = state
 
@@ -108,8 +129,8 @@ class ReportWidget:
             self._tab_bar.selected_index = tabs.index(selected) if selected in tabs else 0
 
     def _html(self, classes: str, value: str = "") -> Any:
-        return self._new(ipywidgets.HTML, classes, value=value, style=self._style)
+        return self._new(ipywidgets.HTML, classes, value=value)
 
     def _new(self, kind: Any, classes: str, **state: object) -> Any:
-        self._widgets.append(kind(layout=self._layout, _dom_classes=classes.split(), **state))
+        self._widgets.append(kind(_dom_classes=classes.split(), **self._looks.of(kind), **state))
         return self._widgets[-1]

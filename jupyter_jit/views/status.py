@@ -48,7 +48,7 @@ STARTING = Status(facts=("watching for code that is worth compiling",))
 def summarise(report: Report, *, named: bool = False) -> Status:
     """With `named`, it starts by saying which cell or function it is about."""
     name = (" ".join([report.name, *wording.flags(report)]),) if named else ()
-    regions = parts.captured(report)
+    regions = sorted(parts.captured(report), key=lambda region: -region.timing.total)
     is_inlined = any(region.inlined for region in report.regions)
     if not (regions or is_inlined):
         return Status(facts=(*name, _why_cold(report)))
@@ -77,7 +77,8 @@ def _why_cold(report: Report) -> str:
         return "nothing has run long enough to be worth compiling"
     more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
     when = "at the first call" if report.options.get("eager") else "once it pays"
-    return f"ready to compile {shortened(', '.join(names[:_NAMED]), 160)}{more} {when}"
+    listed = ", ".join(f"`{shortened(name, 50)}`" for name in names[:_NAMED])
+    return f"ready to compile {listed}{more} {when}"
 
 
 def _costs(report: Report) -> Iterator[str]:

@@ -123,7 +123,7 @@ def test_widgets_close_when_their_cell_is_changed_or_deleted(front):
     front.run(CELL, "changed")
     front.run("%jit_explain", "deleted")
     front.run("pass", "changed", deleted=["deleted"])
-    assert not open_widgets()
+    assert not any(isinstance(each, ipywidgets.DOMWidget) for each in open_widgets().values())
 
 
 def test_only_so_many_explanations_stay_live(front, monkeypatch):
@@ -139,6 +139,7 @@ def test_the_user_may_close_all_widgets(front, caplog):
     ipywidgets.Widget.close_all()
     front.run("f(100)", "other")
     assert "1 run in" in view.static["text/plain"]
+    assert "native" in View(front.run(CELL)).status
     assert not caplog.records
 
 

@@ -155,7 +155,7 @@ def test_status_of_code_that_is_not_native():
     declined = changed(report, state="python", variants=report.regions[0].variants[1:])
     assert summarise(declined).text() == "jit · Python · line 5: fractions are Python's"
     cold = changed(report, state="cold", variants=[])
-    assert summarise(cold).text() == "jit · ready to compile smooth once it pays"
+    assert summarise(cold).text() == "jit · ready to compile `smooth` once it pays"
     inlined = changed(cold, inlined=(at(3),))
     assert summarise(inlined).text() == "jit · native · compiled into its callers"
 
