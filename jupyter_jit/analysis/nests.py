@@ -1,5 +1,6 @@
 """A counted loop and the loops in it, seen as a space of indices."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from jupyter_jit.analysis.affine import Affine, Forms
@@ -70,6 +71,10 @@ class Nest:
     @property
     def may_regroup(self) -> bool:
         return self.context.function.fast or bool(self.loop.attrs.get("regroup"))
+
+    def origins(self, arrays: Iterable[Value]) -> list[Value]:
+        """Returns the arrays from outside the loop, or made in it, that these are views of."""
+        return self.context.aliases.origins(arrays, self.inside)
 
     def is_regular(self, form: Affine) -> bool:
         return all(atom in self.bounds or atom not in self.inside for atom in form.atoms)

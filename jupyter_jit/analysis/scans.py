@@ -17,7 +17,7 @@ def totals(nest: Nest) -> list[reductions.Carried] | None:
     """Returns how the first round carries each value, if the loop is a scan."""
     if nest.inner or any(op.name == "alloc" for op in nest.ops):
         return None
-    second, origins, written = late(nest.loop), nest.context.aliases.origins, set[Value]()
+    second, origins, written = late(nest.loop), nest.origins, set[Value]()
     for op in nest.ops:
         if op.name == "store":
             written.update(origins(op.operands[:1]))

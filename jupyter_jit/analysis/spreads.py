@@ -105,7 +105,7 @@ def only_inner(nest: Nest) -> Op | None:
     loops = [op for op in ops if any(each.is_loop for each in op.walk())]
     if len(loops) != 1 or loops[0].name != "for" or nest.loop.yields() != [jump]:
         return None
-    inner, origins = loops[0], nest.context.aliases.origins
+    inner, origins = loops[0], nest.origins
     around = [each for op in ops if op is not inner for each in op.walk()]
     written = origins(op.operands[0] for op in nest.ops if op.name == "store")
     read = origins(op.operands[0] for op in around if op.name == "load")

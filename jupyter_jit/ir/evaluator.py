@@ -58,7 +58,7 @@ class Evaluator:
     def __init__(self, host: Host) -> None:
         self.host = host
         self.values: dict[Value, Any] = {}
-        self.last_uses: dict[Block, dict[Value, Op]] = {}
+        self.dying: dict[Block, dict[Op, dict[Value, None]]] = {}
         self.warnings: dict[int, int] = {}
         self.diverted: dict[Value, tuple[Any, Any]] = {}
         self.geometry: list[tuple[Any, tuple[Any, ...]]] = []
@@ -73,20 +73,22 @@ class Evaluator:
 
         It lets go of an object or an array after the last use, as a finaliser may be waiting.
         """
-        self.values.update(zip(block.params, arguments, strict=True))
+        values = self.values
+        values.update(zip(block.params, arguments, strict=True))
         arguments.clear()
-        if block not in self.last_uses:
-            self.last_uses[block] = _last_uses(block)
-        objects = self.last_uses[block]
+        if (dying := self.dying.get(block)) is None:
+            dying = self.dying[block] = _dying(block)
         for op in block.ops:
             target, results = self.perform(op)
             if target is not op:
-                self.values.update(dict.fromkeys(objects))
+                for references in dying.values():
+                    values.update(references)
                 return target, results
-            self.values.update(zip(op.results, results, strict=True))
-            results = []
-            if objects:
-                self.values.update({value: None for value, last in objects.items() if last is op})
+            if results:
+                values.update(zip(op.results, results, strict=True))
+                results = []
+            if op in dying:
+                values.update(dying[op])
         raise AssertionError("a block ends in a terminator")
 
     def perform(self, op: Op) -> Jump:
@@ -160,14 +162,17 @@ class Evaluator:
             self.warnings[site] = self.warnings.get(site, 0) | flags
 
 
-def _last_uses(block: Block) -> dict[Value, Op]:
-    """Returns, for each object or array that a block defines, the last operation to need it."""
+def _dying(block: Block) -> dict[Op, dict[Value, None]]:
+    """Returns the objects and arrays that a block defines, by the last operation to need them."""
     last = {value: block.ops[0] for value in block.params if not isinstance(value.type, Scalar)}
     for op in block.ops:
         if last:
             last.update({v: op for inner in op.walk() for v in inner.uses if v in last})
         last.update({value: op for value in op.results if not isinstance(value.type, Scalar)})
-    return last
+    dying: dict[Op, dict[Value, None]] = {}
+    for value, op in last.items():
+        dying.setdefault(op, {})[value] = None
+    return dying
 
 
 def _geometry(array: Any) -> tuple[Any, ...]:

@@ -32,12 +32,9 @@ class Loan:
         arrays = [x for x in (*self.twins, *values) if type(x) is np.ndarray]
         self._mirrors.admit(arrays)
         for array in arrays:
-            extent = Extent.of(array)
-            mirror = self._mirrors.reading(extent)
+            place = self._mirrors.reading(array)
             if id(array) not in self._theirs:
-                self._theirs[id(array)] = self._device.array(
-                    array, mirror and mirror.at(extent.first)
-                )
+                self._theirs[id(array)] = self._device.array(array, place and place.memory)
         return [self._theirs.get(id(value), value) for value in values]
 
 

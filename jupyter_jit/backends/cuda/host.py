@@ -12,10 +12,11 @@ from typing import Any, NoReturn, Protocol
 
 import numpy as np
 
+from jupyter_jit.backends.cuda.arguments import arguments, macros
 from jupyter_jit.backends.cuda.borrowing import Loan
-from jupyter_jit.backends.cuda.device import Device
+from jupyter_jit.backends.cuda.device import Device, Memory
 from jupyter_jit.backends.cuda.kernels import Kernel
-from jupyter_jit.backends.cuda.memory import Extent, Mirrors, NDArray
+from jupyter_jit.backends.cuda.memory import Mirrors, NDArray, Place
 from jupyter_jit.backends.cuda.pieces import Piece
 from jupyter_jit.backends.cuda.program import Program
 from jupyter_jit.backends.cuda.queue import Failed, Pending, Queue
@@ -25,8 +26,6 @@ from jupyter_jit.ir.evaluator import Evaluator, Jump, Outcome
 
 # In seconds: how much work a failure may undo, besides what is queued.
 _UNCONFIRMED = 0.5
-# A grid's stride is added to its index before the test, and must still fit in 32 bits.
-_NARROW = 2**31 - 2**24
 
 
 class Host(evaluator.Host, Protocol):
@@ -54,7 +53,7 @@ class Run(Evaluator):
     def __init__(self, program: Program, device: Device, usage: Usage, host: Host) -> None:
         """Raises MemoryError if the device has no room at all."""
         super().__init__(host)
-        self._program, self._device = program, device
+        self._program, self._device, self.dying = program, device, program.dying
         self._queue = Queue(device, program, usage)
         self._mirrors = Mirrors(device, usage, self._synchronise, self._queue.drain)
         # The latest checkpoint, and the one that a failure would go back to.
@@ -89,6 +88,8 @@ class Run(Evaluator):
         raise AssertionError("a function ends in an exit")
 
     def perform(self, op: Op) -> Jump:
+        if rule := _RULES.get(op.name):
+            return op, rule(self, op) or []
         if kernel := self._program.kernels.get(op):
             return op, self._launch(kernel)
         if piece := self._program.pieces.get(op):
@@ -97,19 +98,18 @@ class Run(Evaluator):
             bounds = [self.get(value) for value in op.operands[: 3 * (op.name == "for")]]
             carried = map(self._held, op.operands[len(bounds) :])
             return evaluator.CONTROL[op.name](self, op, *bounds, *carried)
-        if rule := _RULES.get(op.name):
-            return op, rule(self, op) or []
         return super().perform(op)
 
     # Numbers
 
     def _held(self, value: Value) -> Any:
         """Returns a value, or what stands for it while it is on the device."""
-        held = super().get(value)
+        held = self.values[value] if value.serial >= 0 else super().get(value)
         return held.value if type(held) is Pending and held.value is not None else held
 
     def get(self, value: Value) -> Any:
-        return self._known(super().get(value))
+        held = self.values[value] if value.serial >= 0 else super().get(value)
+        return self._known(held) if type(held) is Pending else held
 
     def _known(self, held: Any) -> Any:
         if type(held) is not Pending:
@@ -147,36 +147,28 @@ class Run(Evaluator):
             return list(map(self._held, op.initial))
         if op.attrs["fails"] and not self._kept:
             self._keep_checkpoint()
-        extents = {x: Extent.of(array) for x in kernel.arrays if (array := self.get(x)) is not None}
-        places = {x: self._place(extent, x in kernel.written) for x, extent in extents.items()}
+        places = {x: self._place(self.get(x), x in kernel.written) for x in kernel.arrays}
         results = {value: self._queue.result(value.scalar) for value in op.results}
-        arguments: list[Any] = []
-        for value, field, axis in kernel.parameters:
-            held: Any = results[value] if field == "result" else self._held(value)
-            if field == "known":
-                arguments.append(value.scalar.dtype.type(0 if type(held) is Pending else held))
-            elif field in ("pending", "result"):
-                arguments.append(np.uint64(held.address if type(held) is Pending else 0))
-            elif held is None or field == "data":
-                arguments.append(np.uint64(place.ptr if (place := places.get(value)) else 0))
-            else:
-                stride = held.strides[axis] // value.array.element.part.size
-                arguments.append(np.int64(held.shape[axis] if field == "extent" else stride))
-        self._queue.launch(kernel, _macros(kernel, hi - lo, extents), hi - lo, arguments)
+        given = arguments(kernel, self._held, places, results)
+        self._queue.launch(kernel, macros(kernel, hi - lo, places), hi - lo, given)
         self.has_worked = True
         return list(results.values())
 
-    def _place(self, extent: Extent, is_written: bool) -> Any:
-        """Returns where an admitted array's first element is on the device."""
-        mirror = self._mirrors.reading(extent)
-        if mirror and is_written:
-            self._mirrors.writing(mirror, extent, self._kept.number if self._kept else None)
-        return mirror and mirror.at(extent.first)
+    def _place(self, array: NDArray | None, is_written: bool) -> Place | None:
+        place = self._mirrors.reading(array)
+        if place and is_written:
+            self._mirrors.writing(place, self._kept.number if self._kept else None)
+        return place
+
+    def _memory(self, array: NDArray, is_written: bool) -> Memory:
+        place = self._place(array, is_written)
+        assert place
+        return place.memory
 
     def _matmul(self, op: Op) -> None:
         target, *factors = arrays = list(map(self.get, op.operands))
         if all(array.size for array in arrays) and self._has_room(arrays):
-            places = [self._place(Extent.of(array), array is target) for array in arrays]
+            places = [self._memory(array, array is target) for array in arrays]
             try:
                 self._queue.begin()
                 self._device.matmul(*map(self._device.array, arrays, places))
@@ -192,8 +184,8 @@ class Run(Evaluator):
             return
         target, source = self.diverted[array]
         if target.size and self._has_room([target, source]):
-            origin = self._place(Extent.of(source), False)
-            self._device.copy(self._place(Extent.of(target), True), origin, target.nbytes)
+            origin = self._memory(source, False)
+            self._device.copy(self._memory(target, True), origin, target.nbytes)
         else:
             self._mirrors.fetch(source)
             self._mirrors.fetch(target, writes=True)
@@ -295,15 +287,6 @@ class Run(Evaluator):
         if outcome.point not in piece.targets:
             self._leave(outcome)
         return piece.targets[outcome.point], outcome.values
-
-
-def _macros(kernel: Kernel, count: int, extents: dict[Value, Extent]) -> str:
-    """Tests what `support.cuh` says that a kernel takes for granted."""
-    sizes = ((e.hi - e.lo) // value.array.element.part.size for value, e in extents.items())
-    written = [(value, extents[value]) for value in kernel.written if value in extents]
-    is_wide = max(count, *sizes, 0) >= _NARROW
-    is_aliased = any(x is not y and a.meets(b) for x, a in written for y, b in extents.items())
-    return "#define JJ_WIDE\n" * is_wide + "#define JJ_ALIASED\n" * is_aliased
 
 
 _PASSING_ON = ("yield", "for", "while")

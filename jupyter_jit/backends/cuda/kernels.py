@@ -1,4 +1,4 @@
-"""A kernel: its source, and how the host's values become its arguments."""
+"""A kernel: its source, and the host's values that it takes."""
 
 from collections.abc import Collection
 from importlib import resources

@@ -46,9 +46,6 @@ class Extent(NamedTuple):
         size = array.itemsize
         return Extent(lo, hi + size, first, (*array.shape, size), (*array.strides, 1))
 
-    def meets(self, other: "Extent | Mirror") -> bool:
-        return max(self.lo, other.lo) < min(self.hi, other.hi)
-
     def within(self, span: Any) -> NDArray:
         """Returns its bytes, out of a buffer that holds all from `lo` to `hi`."""
         return np.ndarray(self.shape, np.uint8, span, self.first - self.lo, self.strides)
@@ -81,6 +78,19 @@ class Mirror:
         self.written, self.owners = set(), []
 
 
+class Place(NamedTuple):
+    """Where an admitted array is. `address` is that of its first element on the device."""
+
+    array: Callable[[], object]
+    extent: Extent
+    mirror: Mirror
+    address: np.uint64
+
+    @property
+    def memory(self) -> Memory:
+        return self.mirror.at(self.extent.first)
+
+
 class Mirrors:
     """Both `drain` and `synchronise` wait for the kernels. The latter raises if one has failed."""
 
@@ -94,6 +104,7 @@ class Mirrors:
         self._device, self._usage = device, usage
         self._synchronise, self._drain = synchronise, drain
         self._mirrors: list[Mirror] = []
+        self._places: dict[int, Place] = {}
         self.has_changed_the_host = False
 
     # Towards the device
@@ -113,34 +124,39 @@ class Mirrors:
 
     def admit(self, arrays: Iterable[NDArray | None]) -> None:
         """Makes room for these arrays, or raises MemoryError."""
-        extents = [(x, Extent.of(x)) for x in arrays if x is not None and x.size]
-        for array, extent in extents:
+        new = [x for x in arrays if x is not None and x.size and not self._known(x)]
+        if not new:
+            return
+        extents = list(map(Extent.of, new))
+        for array, extent in zip(new, extents, strict=True):
             self._cover(array, extent)
-        for _, extent in extents:
+        for extent in extents:
             (mirror,) = self._meeting(extent)
             if mirror.memory is None:
                 mirror.memory = self._allocate(mirror)
 
-    def reading(self, extent: Extent) -> Mirror | None:
-        """Returns an admitted array's mirror, brought up to date. An empty array has none."""
-        for mirror in self._meeting(extent):
-            size = mirror.hi - mirror.lo
-            if mirror.needs == "zeros":
-                self._device.clear(mirror.at(mirror.lo), size)
-            elif mirror.needs == "upload":
-                self._timed(self._device.upload, mirror.at(mirror.lo), mirror.lo, size)
-                self._usage.uploads += 1
-                self._usage.bytes_up += size
-            mirror.needs = None
-            return mirror
-        return None
+    def reading(self, array: NDArray | None) -> Place | None:
+        """Brings an admitted array, or a view of one, up to date. An empty one has no place."""
+        if array is None or not array.size:
+            return None
+        place = self._known(array) or self._locate(array)
+        mirror = place.mirror
+        if mirror.needs == "zeros":
+            self._device.clear(mirror.memory, mirror.hi - mirror.lo)
+        elif mirror.needs == "upload":
+            self._timed(self._device.upload, mirror.memory, mirror.lo, mirror.hi - mirror.lo)
+            self._usage.uploads += 1
+            self._usage.bytes_up += mirror.hi - mirror.lo
+        mirror.needs = None
+        return place
 
-    def writing(self, mirror: Mirror, extent: Extent, checkpoint: int | None) -> None:
+    def writing(self, place: Place, checkpoint: int | None) -> None:
         """Is told before the device writes an array, and of the checkpoint that it must keep."""
+        mirror = place.mirror
         if checkpoint is not None and not (mirror.saved and mirror.saved[0] == checkpoint):
             mirror.saved = None
             mirror.saved = checkpoint, self._backup(mirror), mirror.written.copy()
-        mirror.written.add(extent)
+        mirror.written.add(place.extent)
 
     def _backup(self, mirror: Mirror) -> Memory | None:
         """None means that the host's copy serves."""
@@ -189,6 +205,8 @@ class Mirrors:
 
     def hand_over(self, values: Iterable[object], *, everything: bool) -> None:
         """Gives Python these values and, if it may look, all else that it knows. It may write."""
+        if everything:
+            self._places.clear()  # NumPy refuses to resize an array that has a weak reference.
         arrays = (value for value in values if type(value) is np.ndarray)
         mirrors = [mirror for array in arrays for mirror in self._meeting(Extent.of(array))]
         mirrors += [mirror for mirror in self._mirrors if everything and mirror.is_visible]
@@ -227,8 +245,20 @@ class Mirrors:
 
     # Bookkeeping
 
+    def _known(self, array: NDArray) -> Place | None:
+        place = self._places.get(id(array))
+        return place if place and place.array() is array and place.mirror.hi else None
+
+    def _locate(self, array: NDArray) -> Place:
+        extent = Extent.of(array)
+        (mirror,) = self._meeting(extent)
+        address = np.uint64(mirror.at(extent.first).ptr)
+        place = self._places[id(array)] = Place(weakref.ref(array), extent, mirror, address)
+        return place
+
     def _meeting(self, extent: Extent) -> list[Mirror]:
-        return [mirror for mirror in self._mirrors if extent.meets(mirror)]
+        lo, hi = extent[:2]
+        return [each for each in self._mirrors if each.lo < hi and lo < each.hi and lo < hi]
 
     def _cover(self, array: NDArray, extent: Extent) -> None:
         """Sees to it that one mirror holds all of an array, and of those that overlap it."""
@@ -261,5 +291,6 @@ class Mirrors:
         self._usage.transfer += time.perf_counter() - start
 
     def close(self) -> None:
+        self._places.clear()
         for mirror in self._mirrors:
             mirror.discard()

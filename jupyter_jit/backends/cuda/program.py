@@ -30,6 +30,8 @@ class Program:
         self.warnings = 1 + max(sites, default=-1)
         # A value may be held by the run and by a checkpoint while a kernel makes it anew.
         self.results = 3 * len(pending)
+        # For the evaluator, which would work this out anew in every run.
+        self.dying: dict[Block, dict[Op, dict[Value, None]]] = {}
         self.partials = max((kernel.partials for kernel in self.kernels.values()), default=0)
 
     @property

@@ -94,7 +94,8 @@ def objection(op: Op, *, fast: bool) -> Reason | None:
     merges = (op.blocks or op.name == "select") and any(
         isinstance(value.type, Array) for value in (*op.results, *_params(op))
     )
-    if merges or op.name in ("overlap", "divert", "settle", "sort_rows") or not _is_local(op):
+    is_for_the_host = op.name in ("divert", "settle", "sort_rows")
+    if merges or is_for_the_host or not _is_local(op):
         return Reason("arrays", "works on whole arrays, which takes the whole GPU")
     return None
 

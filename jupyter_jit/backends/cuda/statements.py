@@ -184,6 +184,19 @@ def _relax(out: Writer, op: Op) -> None:
     out.frame.views[op.result] = replace(source, type=op.result.array, stride=source.step)
 
 
+def _overlap(out: Writer, op: Op) -> None:
+    views = list(map(out.frame.view, op.operands))
+    spans = []
+    for view in views:
+        axes = (f".along({view.extent(n)}, {view.step(n)})" for n in range(view.type.rank))
+        spans.append(
+            f"jj::span({view.data}, {view.type.element.size}){''.join(reversed(list(axes)))}"
+        )
+    out.frame.define(
+        op.result, f"{spans[0]}.meets({spans[1]})" if spans[1:] else f"{spans[0]}.folds"
+    )
+
+
 def _alloc(out: Writer, op: Op) -> None:
     """The array is the thread's own, or in shared memory if the team is a whole block."""
     type, name = op.result.array, out.frame.fresh(op.result.name or "tile")
@@ -223,6 +236,7 @@ RULES: dict[str, Callable[[Writer, Op], None]] = {
     "view": _view,
     "reshape": _reshape,
     "relax": _relax,
+    "overlap": _overlap,
     "alloc": _alloc,
     "warn": _warn,
     "check": _check,

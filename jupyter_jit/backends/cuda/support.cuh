@@ -123,6 +123,21 @@ template <class T> JJ T residue(T a, T b) {
 template <class T> JJ T accumulate(T* element, T x) { return atomicAdd(element, x); }
 JJ i64 accumulate(i64* element, i64 x) { return i64(atomicAdd((u64*)element, u64(x))); }
 
+// The bytes that an array reaches. It `folds` unless each axis steps over all of the earlier ones.
+struct Span {
+  i64 lo, hi, unit;
+  bool folds;
+
+  JJ Span along(i64 extent, i64 stride) const {
+    const i64 reach = mul(extent - 1, stride * unit);
+    const bool is_short = extent > 1 && abs(stride * unit) < hi - lo;
+    return {add(lo, min<i64>(reach, 0)), add(hi, max<i64>(reach, 0)), unit, folds || is_short};
+  }
+  JJ bool meets(const Span& other) const { return lo < other.hi && other.lo < hi; }
+};
+
+template <class T> JJ Span span(const T* first, int size) { return {i64(first), i64(first) + size, i64(sizeof(T)), false}; }
+
 // A number that the host knows, or else one that an earlier kernel has left on the device.
 template <class T> JJ T given(const T* pending, T known) { return pending ? *pending : known; }
 

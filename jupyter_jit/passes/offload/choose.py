@@ -78,7 +78,7 @@ class _Chooser:
     def __init__(self, function: Function, objection: Objection, verdicts: Verdicts) -> None:
         self.context = Context(function)
         self.objection = objection
-        self.verdicts = verdicts
+        self.verdicts, self.settled = verdicts, set(verdicts)
 
     def visit(self, block: Block) -> Iterator[_Kernel]:
         for op in block.ops:
@@ -107,7 +107,11 @@ class _Chooser:
         if kernel.chain[0].scan:
             return kernel
         while (inner := spreads.only_inner(nest)) and (spread := self.inner(kernel, inner)):
-            if spread.scan or kernel.chain[0].nest.trips(inner) is None:
+            # Only a pair of loops may be a triangle.
+            bounds = (x for each in (*kernel.chain, spread) for x in each.nest.loop.operands[:2])
+            if spread.scan or (
+                kernel.chain[1:] and not kernel.chain[0].nest.inside.isdisjoint(bounds)
+            ):
                 break
             kernel.chain.append(spread)
             nest = spread.nest
@@ -139,11 +143,14 @@ class _Chooser:
         text = "the GPU's threads share the iterations"
         text += ", and add to the array atomically" * bool(spread.summed)
         shared = [each.nest.loop for each in (*kernel.chain, *kernel.shared)]
+        found: Verdicts = {}
         for loop in reversed([op for op in root.walk() if op.is_loop]):
             reason = Reason("gpu-serial", "each of the GPU's threads runs this loop by itself")
             if loop in shared:
                 reason = granted("gpu", text, spread.conditions)
-            self.verdicts[key_of(loop)] = Verdict(True, reason)
+            found[key_of(loop)] = Verdict(True, reason)
+        # The first round has the last word, since later ones see only twins.
+        self.verdicts |= {k: v for k, v in found.items() if k not in self.settled}
 
 
 def _suits_a_warp(spread: Spread, kernel: _Kernel) -> bool:

@@ -3,6 +3,7 @@
 from jupyter_jit.analysis import spreads
 from jupyter_jit.analysis.nests import Context, Nest
 from jupyter_jit.ir import Block, Function, Op, const
+from jupyter_jit.passes import licm
 from jupyter_jit.passes.offload import tiles
 from jupyter_jit.passes.offload.marks import grids, spread, succeed, trips
 from jupyter_jit.passes.offload.pairs import Pair, divide
@@ -19,9 +20,11 @@ def _join(function: Function, block: Block, outer: Op) -> None:
     if not (inner := _joined(outer)):
         return
     inner.attrs["team"] = outer.attrs["team"]
-    _join(function, outer.body, inner)
-    inner = _joined(outer)
-    assert inner
+    if _joined(inner):
+        _join(function, outer.body, inner)
+        licm.run(function)  # for the new loop's bounds
+        inner = _joined(outer)
+        assert inner
     pair = Pair(Nest(outer, Context(function)), inner)
     if stencils := tiles.stencils(pair):
         tiles.tile(block, pair, stencils)

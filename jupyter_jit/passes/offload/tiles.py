@@ -47,7 +47,7 @@ def stencils(pair: Pair) -> list[Stencil]:
     has_more = any(op.is_loop or op.name == "alloc" for op in inner.body.walk())
     if has_more or not (pair.is_rectangular and pair.is_bare and pair.is_unordered):
         return []
-    origins, found = nest.context.aliases.origins, dict[object, Stencil]()
+    origins, found = nest.origins, dict[object, Stencil]()
     written = set(origins(op.operands[0] for op in nest.ops if op.name in ("store", "accumulate")))
     for load in (op for op in inner.body.walk() if op.name == "load"):
         array = load.operands[0]
