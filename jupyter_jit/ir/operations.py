@@ -159,7 +159,8 @@ OPERATIONS: dict[str, Operation] = {
     # operation of a loop's body, and may be dropped where the work is bounded and small.
     "poll": Operation("->", Effect.EXITS),
     # For the GPU; passes/offload has the whole form. admit(wanted, arrays...) is `wanted`, unless
-    # the device has no room for the arrays. A checkpoint does nothing, but if a later kernel fails,
+    # the device has no room for the arrays, or it is attrs["optional"] and has none of them.
+    # A checkpoint does nothing, but if a later kernel fails,
     # all since is undone and the run exits there.
     "admit": Operation("bool array ... -> bool", Effect.ALLOCATES),
     "checkpoint": Operation("->", Effect.EXITS),

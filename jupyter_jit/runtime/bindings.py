@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from jupyter_jit import cpython
 from jupyter_jit.capture import Call
-from jupyter_jit.runtime import float_errors, resting
+from jupyter_jit.runtime import float_errors, resting, scouting
 from jupyter_jit.runtime.clocks import spent
 from jupyter_jit.runtime.counters import counters
+from jupyter_jit.runtime.offloading import Run
 from jupyter_jit.runtime.variants import Variant
 
 if TYPE_CHECKING:
@@ -51,14 +52,20 @@ class Binding:
         self._sites: list[FunctionType] = []
         self._active = 0
         if variant.code:
-            self._run = variant.code.run
-            if variant.offload:
-                is_loop = variant.entry.loop is not None
-                self._run = variant.offload.bind(probe.unit, self._run, is_loop=is_loop)
+            self._run = self._choose_device(variant.code.run)
             pairs = zip(captured.calls, variant.sites, strict=True)
             self._sites = [self._site(call, code, found) for call, code in pairs]
             self.table = (self.finish, variant.changed, probe.unit.threads, *self._sites)
         self.check = captured.assumptions.checker(found, root, self.table)
+
+    def _choose_device(self, on_the_cpu: Run) -> Run:
+        variant, least = self.variant, self.probe.region.experience.bytes_for_gpu
+        if not variant.offload:
+            return variant.scout.timing(on_the_cpu) if variant.scout else on_the_cpu
+        is_loop = variant.entry.loop is not None
+        on_the_gpu = variant.offload.bind(self.probe.unit, on_the_cpu, is_loop=is_loop)
+        is_optional = least and not variant.captured.is_cupys
+        return scouting.by_size(least or 0, on_the_gpu, on_the_cpu) if is_optional else on_the_gpu
 
     def start(self, arguments: tuple[Any, ...]) -> Iterator[Any] | None:
         """Returns an iterator whose one step runs the code, with no frame of ours in between."""

@@ -14,8 +14,8 @@ from jupyter_jit.backends.cuda.pieces import Piece
 from jupyter_jit.capture import Captured
 from jupyter_jit.ir import Function, Op, clone
 from jupyter_jit.ir.evaluator import Outcome
-from jupyter_jit.passes.offload import offload
-from jupyter_jit.report import Reason, Span
+from jupyter_jit.passes.offload import Verdicts, offload
+from jupyter_jit.report import Reason
 from jupyter_jit.runtime.counters import counters
 from jupyter_jit.runtime.linking import Runnable, link
 from jupyter_jit.runtime.trials import Evaluated
@@ -47,9 +47,18 @@ class Offload:
         self.undone = cache(partial(captured.cause, reason=_UNDONE))
         self._setbacks = self._resting = 0
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether kernels do all the work, so that no array goes back and forth."""
+        kinds = (
+            verdict.applied or verdict.reason.kind == "inner-loop"
+            for verdict in self.verdicts.values()
+        )
+        return self.program.uses_the_device and all(kinds)
+
     def optimise(
         self, function: Function, observe: Callable[[str, Function], None] | None = None
-    ) -> dict[tuple[Span, bool], Any]:
+    ) -> Verdicts:
         return offload(function, partial(cuda.objection, fast=function.fast), observe)
 
     def bind(self, unit: Unit, on_the_cpu: Run, *, is_loop: bool) -> Run:
@@ -137,7 +146,7 @@ class _Attempt(Evaluated):
     def interrupts(self, op: Op) -> bool:
         if op.name != "poll":
             return False
-        is_refused = self._unit.options.strict and self._run is not None and self._run.was_full
+        is_refused = self._unit.insists_on_gpu and self._run is not None and self._run.was_full
         return is_refused or self._held.arrived
 
     def run_natively(self, piece: Piece, inputs: Sequence[Any]) -> Outcome:

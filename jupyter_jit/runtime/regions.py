@@ -15,7 +15,7 @@ from jupyter_jit.capture import Experience, assigned_names, capture
 from jupyter_jit.cpython import Entry
 from jupyter_jit.guards import Failure
 from jupyter_jit.report import FlowGraph, Reason, Span, Stop, Timing
-from jupyter_jit.runtime import clocks, float_errors, history, interrupts, trials
+from jupyter_jit.runtime import clocks, float_errors, history, interrupts, scouting, trials
 from jupyter_jit.runtime.counters import counters
 from jupyter_jit.runtime.options import Options, limits
 from jupyter_jit.runtime.stopwatch import Stopwatch
@@ -186,6 +186,11 @@ class Region:
                 variant.declined = Stop(self.span(code), Reason("machine", str(error)))
         if variant.code:
             _note_inlined(variant)
+            # A scout's frame would show in a traceback from a call, which rules the GPU out anyway.
+            is_candidate = not (captured.is_for_gpu or captured.calls)
+            if scouting.IS_ON and self.options.target == "auto" and is_candidate:
+                variant.scout = scouting.Scout(self, variant)
+                variant.changed = variant.scout.watching(variant.changed)
         self.variants.append(variant)
         self.heat, self._trial = 0.0, None
         return variant
@@ -206,7 +211,7 @@ class Region:
             fast=self.options.fast,
             max_inline_depth=depth,
             whole_arrays=whole_arrays,
-            for_gpu=self.options.target == "gpu",
+            for_gpu=self.options.target == "gpu" or self.experience.bytes_for_gpu is not None,
         )
         variant, assumptions = (
             Variant(captured, self.entry, str(failure) if failure else None),

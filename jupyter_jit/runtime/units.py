@@ -57,10 +57,17 @@ class Unit:
 
     def refuse(self, lack: Reason) -> StrictError | None:
         """Says what keeps the GPU from running the code, or under `strict` returns the error."""
-        if self.options.strict:
+        if self.insists_on_gpu:
             return StrictError(f"{lack.text} ({lack.remedy})")
-        self.notify(replace(lack, text=f"{lack.text}, so the CPU runs the code, under --fast"))
+        if self.options.target == "gpu":
+            self.notify(replace(lack, text=f"{lack.text}, so the CPU runs the code, under --fast"))
+        elif lack not in self.notices:
+            self.notices.append(lack)
         return None
+
+    @property
+    def insists_on_gpu(self) -> bool:
+        return self.options.strict and self.options.target == "gpu"
 
     def hire(self) -> None:
         """Starts the threads that parallel code may use."""

@@ -18,6 +18,7 @@ from jupyter_jit.report import Reduction, Stop, Timing
 from jupyter_jit.report.activity import Stage
 from jupyter_jit.runtime.linking import Runnable, link
 from jupyter_jit.runtime.offloading import Offload
+from jupyter_jit.runtime.scouting import Scout
 
 
 class Variant:
@@ -30,6 +31,7 @@ class Variant:
         self.declined: Stop | None = captured.declined
         self.code: Runnable | None = None
         self.offload: Offload | None = None
+        self.scout: Scout | None = None
         # The source that says which of NumPy's warnings are wanted.
         self.reported: Source | None = None
         self.seconds: dict[str, float] = {}

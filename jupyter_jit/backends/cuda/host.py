@@ -128,6 +128,8 @@ class Run(Evaluator):
 
     def _admit(self, op: Op) -> list[Any]:
         wanted, *arrays = map(self.get, op.operands)
+        if op.attrs.get("optional") and not self._mirrors.has_any(arrays):
+            return [False]
         return [wanted and self._has_room(arrays)]
 
     def _has_room(self, arrays: Sequence[NDArray]) -> bool:
@@ -256,7 +258,9 @@ class Run(Evaluator):
         )
 
     def _write(self, op: Op) -> None:
-        self._before_effect()
+        if self._kept:
+            self._synchronise()
+        self._has_effects = True
         self._mirrors.fetch(self.get(op.operands[0]), writes=True)
         super().perform(op)
 

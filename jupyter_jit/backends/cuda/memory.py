@@ -122,6 +122,11 @@ class Mirrors:
             Mirror(extent.lo, extent.hi, None, False, memory, {extent}, is_borrowed=True), array
         )
 
+    def has_any(self, arrays: Iterable[NDArray | None]) -> bool:
+        """Whether one of these arrays is on the device, or would need no upload."""
+        mirrors = (m for x in arrays if x is not None for m in self._meeting(Extent.of(x)))
+        return any(mirror.needs != "upload" for mirror in mirrors)
+
     def admit(self, arrays: Iterable[NDArray | None]) -> None:
         """Makes room for these arrays, or raises MemoryError."""
         new = [x for x in arrays if x is not None and x.size and not self._known(x)]

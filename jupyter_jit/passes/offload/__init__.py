@@ -24,6 +24,8 @@ from jupyter_jit.passes import PIPELINE, cse, dce, licm, simplify, swap
 from jupyter_jit.passes.offload import bulk, choose, join, lean, margins, place, scans
 from jupyter_jit.passes.offload.choose import Verdicts
 
+__all__ = ["Verdicts", "offload"]
+
 # These suit a CPU's caches, its short pipelines or its few threads.
 _FOR_THE_CPU = ("recurrences", "interchange", "schedule", "split")
 _INSTEAD = {"swap": partial(swap.run, margins=margins.at_once)}

@@ -138,7 +138,7 @@ class _Placer:
         block.ops[position : position + len(group)] = [kernel]
         _hand_out(kernel, outputs)
         with before(block, kernel) as b:
-            admitted = b.op("admit", TRUE)
+            admitted = b.op("admit", TRUE, optional=self.pending.isdisjoint(free_values(kernel)))
         block, _ = version(block, kernel, admitted)
         if checks := [op for op in group if op.state]:
             with before(block, kernel) as b:
