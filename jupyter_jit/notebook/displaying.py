@@ -19,7 +19,7 @@ from jupyter_jit.views import pages, status
 from jupyter_jit.views.tabs.listings import has_listings
 
 _MOST_EXPLANATIONS = 50
-_MOST_TEXT_BYTES = 40_000
+_MOST_TEXT_BYTES = 32_000
 # While a cell runs, drawing takes time from it. So only status lines follow every change.
 _SECONDS_BETWEEN_DRAWINGS = 2.0
 _METADATA = {"jupyter_jit": {"view_format": pages.FORMAT_VERSION}}

@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 # The last two keep MathJax 2 and 3 from typesetting what stands between dollar signs.
 ROOT_CLASSES = ("jit-view", f"jit-v{FORMAT_VERSION}", "tex2jax_ignore", "mathjax_ignore")
 
-_STATIC_BYTES = 130_000
+_STATIC_BYTES = 110_000
 _TAB_BYTES = 2_000_000
 
 

@@ -168,7 +168,7 @@ def test_explain_opens_at_what_was_asked_for(front, capsys):
 
 def test_the_text_of_a_vast_explanation_is_cut_short():
     text = displaying._clipped("é\ud800 line\n" * 100_000)
-    assert len(text.encode()) < 41_000
+    assert len(text.encode()) < 33_000
     assert text.endswith("--json prints it all.")
 
 

@@ -130,7 +130,7 @@ def test_static_view_of_a_vast_cell_is_small(filler):
     regions = [replace(region, span=at(n), variants=[variant], lines=(n,)) for n in range(1, 20)]
     source = SourceFile("<cell>", "In[2]", 1, (f"a = '{filler * 500}'",) * 200)
     html = static(replace(report, regions=regions, sources=[source]))
-    assert len(json.dumps(html)) < 150_000
+    assert len(json.dumps(html)) < 130_000
     assert "By region" in Parsed(html).text
 
 
