@@ -28,7 +28,11 @@ def totals(nest: Nest) -> list[reductions.Carried] | None:
         carried = reductions.classify(first, Flow(first.body.walk()))
     except Declined:
         return None
-    is_plain = (x.kind in _KINDS or (x.kind == "last" and not x.partial) for x in carried)
+    # The second round is given totals, but not what the iteration before left in a variable.
+    is_plain = (
+        x.kind in _KINDS or (x.kind == "last" and not nest.flow.users[value])
+        for x, value in zip(carried, nest.loop.carried, strict=True)
+    )
     return carried if all(is_plain) and not any(x.residues for x in carried) else None
 
 

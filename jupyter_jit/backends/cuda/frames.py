@@ -54,14 +54,20 @@ def stored_name(element: Scalar) -> str:
 
 
 class Frame:
-    """`written` are the outside arrays that the kernel writes, and `pending` is as in `Program`."""
+    """`written` are the outside arrays that the kernel writes, and `pending` is as in `Program`.
 
-    def __init__(self, written: Collection[Value], pending: Collection[Value]) -> None:
+    Threads `in_teams` read what others have written. A compiler takes no barrier to affect what a
+    `__restrict__` pointer reaches, and so would keep the old elements in registers.
+    """
+
+    def __init__(
+        self, written: Collection[Value], pending: Collection[Value], *, in_teams: bool
+    ) -> None:
         self.parameters: dict[Parameter, str] = {}
         self.prologue: list[str] = []
         self.lines: list[str] = []
         self.views: dict[Value, View] = {}
-        self._written, self._pending = written, pending
+        self._written, self._pending, self._in_teams = written, pending, in_teams
         self._names: dict[Value, str] = {}
         self._count = self._depth = 0
 
@@ -119,7 +125,8 @@ class Frame:
     def view(self, array: Value) -> View:
         if array not in self.views:
             is_read_only = array not in self._written
-            pointer = f"{'const ' * is_read_only}{stored_name(array.array.element)}* JJ_RESTRICT"
+            pointer = f"{'const ' * is_read_only}{stored_name(array.array.element)}*"
+            pointer += " JJ_RESTRICT" * (is_read_only or not self._in_teams)
             self.views[array] = View(
                 array.array,
                 self.take(Parameter(array, "data"), pointer),

@@ -28,7 +28,7 @@ class Kernel:
         self.written = list(dict.fromkeys(filter(None, (_outside(x, inside) for x in targets))))
         self.partials = 1 + len(op.results) if op.is_loop else 0
 
-        frame = Frame(self.written, pending)
+        frame = Frame(self.written, pending, in_teams=self.team > 1)
         out = Writer(frame, fast, spreads.share)
         if op.is_loop:
             spreads.grid(out, op)

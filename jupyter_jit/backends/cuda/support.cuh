@@ -123,6 +123,17 @@ template <class T> JJ T residue(T a, T b) {
 template <class T> JJ T accumulate(T* element, T x) { return atomicAdd(element, x); }
 JJ i64 accumulate(i64* element, i64 x) { return i64(atomicAdd((u64*)element, u64(x))); }
 
+// The hardware's sum of f32s takes subnormal numbers for zeros, which only a tiny term can show.
+JJ f32 accumulate(f32* element, f32 x) {
+  if (!(fabsf(x) < 0x1p-100f)) return atomicAdd(element, x);
+  for (u32 old = *(volatile u32*)element;;) {
+    const u32 total = __float_as_uint(sum(__uint_as_float(old), x));
+    const u32 found = total == old ? old : atomicCAS((u32*)element, old, total);
+    if (found == old) return __uint_as_float(old);
+    old = found;
+  }
+}
+
 // The bytes that an array reaches. It `folds` unless each axis steps over all of the earlier ones.
 struct Span {
   i64 lo, hi, unit;

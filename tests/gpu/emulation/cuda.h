@@ -15,9 +15,13 @@ inline bool any(bool mine, bool whole_block) {
   return mine;
 }
 
+// A device's atomic sum of floats has no subnormal numbers.
+template <class T> T flushed(T x) { return x; }
+inline float flushed(float x) { return __builtin_fabsf(x) < 0x1p-126f ? x * 0 : x; }
+
 template <class T> T add(T* address, T x) {
   T old = *(volatile T*)address, sum;
-  do sum = old + x;
+  do sum = flushed(T(flushed(old) + flushed(x)));
   while (!__atomic_compare_exchange(address, &old, &sum, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
   return old;
 }
@@ -60,6 +64,7 @@ inline unsigned __shfl_sync(unsigned, unsigned x, int lane) { return emulated::e
 inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
 template <class T> T atomicAdd(T* address, T x) { return emulated::add(address, x); }
+inline unsigned atomicCAS(unsigned* address, unsigned old, unsigned x) { return __sync_val_compare_and_swap(address, old, x); }
 inline unsigned atomicOr(unsigned* address, unsigned x) { return __atomic_fetch_or(address, x, __ATOMIC_RELAXED); }
 template <class T> T __ldg(const T* address) { return *address; }
 
@@ -69,6 +74,8 @@ inline float __fmul_rn(float a, float b) { return a * b; }
 inline double __dmul_rn(double a, double b) { return a * b; }
 inline long long __mul64hi(long long a, long long b) { return __int128(a) * b >> 64; }
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return (unsigned __int128)a * b >> 64; }
+inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
+inline float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
 inline double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
 
 // <cmath> would take longer to compile than a kernel does.

@@ -1,7 +1,7 @@
 // Runs a grid. Blocks run at the same time on the host's threads, and a block's threads take turns.
 //
 // A thread runs for as long as it can, so code that lacks a barrier reads what is not there yet.
-// Odd blocks take their turns backwards. A barrier that not all threads reach fails the launch.
+// Even blocks take their turns backwards. A barrier that not all threads reach fails the launch.
 
 #include <ucontext.h>
 
@@ -63,7 +63,7 @@ bool Worker::run(unsigned number, unsigned blocks, unsigned size) {
   for (unsigned left = size; left;) {
     bool has_moved = false;
     for (unsigned n = 0; n < size; n++) {
-      running = &threads[number % 2 ? size - 1 - n : n];
+      running = &threads[number % 2 ? n : size - 1 - n];
       if (running->is_done || (running->awaited && running->awaited->round == running->round)) continue;
       has_moved = true;
       swapcontext(&scheduler, &running->context);
