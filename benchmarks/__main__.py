@@ -1,10 +1,10 @@
-"""Times NumPy, Numba, JAX and `%%jit` on the same work, checks the results, and prints ratios."""
+"""Times `%%jit` and its peers on the same work, checks the results, and prints ratios."""
 
 import argparse
 import importlib.util
 from pathlib import Path
 
-from benchmarks import comparison, kernels, notebooks, overheads, vector_math
+from benchmarks import comparison, fields, kernels, notebooks, overheads, vector_math
 
 SUITES = {
     "overheads": lambda names, options: overheads.main(),
@@ -12,10 +12,11 @@ SUITES = {
     "arrays": lambda names, options: notebooks.main("arrays", names, options),
     "math": lambda names, options: vector_math.main(),
     "kernels": comparison.main,
+    "fields": fields.main,
 }
 # The suite to which each kernel and workload belongs.
 MEMBERS = dict.fromkeys(kernels.NAMES, "kernels") | {
-    name: name.partition("_")[0] for name in notebooks.NAMES
+    name: name.partition("_")[0] for name in (*notebooks.NAMES, *fields.NAMES)
 }
 PEERS = ["Numba", "JAX"]
 
@@ -33,7 +34,7 @@ def _parser():
         action="append",
         default=[],
         type=str.lower,
-        choices=[peer.lower() for peer in PEERS],
+        choices=[peer.lower() for peer in (*PEERS, "Taichi")],
         help="leave out this peer; may be repeated",
     )
     parser.add_argument(
@@ -71,6 +72,9 @@ def parse(arguments=None):
     needs_jax = "JAX" in options.peers and {"arrays", "kernels"} & set(options.suites)
     if needs_jax and not importlib.util.find_spec("jax"):
         parser.error("JAX is missing: install the `bench` extra, or pass `--without jax`")
+    options.taichi = "fields" in options.suites and not alone and "taichi" not in options.without
+    if options.taichi and not importlib.util.find_spec("taichi"):
+        parser.error("Taichi is missing: install the `bench` extra, or pass `--without taichi`")
     if options.large and set(options.suites) != {"kernels"}:
         parser.error("only the kernels have a large size")
     if options.chart and "kernels" not in options.suites:

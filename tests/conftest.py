@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 import jupyter_jit
+from jupyter_jit.layouts import tree
 from jupyter_jit.runtime import regions
 
 pytest.register_assert_rewrite("tests.runtime.harness", "tests.capture.arrays.checking")
@@ -25,3 +26,9 @@ def no_internal_errors(request):
     if not request.node.get_closest_marker("internal_error"):
         problems = [each.problem.reason.text for each in regions._regions.values() if each.problem]
         assert jupyter_jit.stats()["internal_errors"] == before, "\n".join(problems)
+
+
+@pytest.fixture
+def little_room(monkeypatch):
+    """Has sparse fields start so small that they soon need to grow."""
+    monkeypatch.setattr(tree, "_FIRST_PAGES", 4)

@@ -15,6 +15,7 @@ from jupyter_jit.analysis.intervals import (
     split_offset,
 )
 from jupyter_jit.ir import Const, Op, Scalar, Value
+from jupyter_jit.ir.fields import geometry_of
 from jupyter_jit.ir.types import MAX_EXTENT
 
 EXTENT: Interval = (0, MAX_EXTENT)
@@ -120,6 +121,11 @@ class Facts:
         if op.name in ("dim", "length"):
             self.declare(op.result, EXTENT)
             self.results[op.name, op.operands[0], op.attrs.get("axis")] = op.result
+        elif op.name == "listed":
+            g = geometry_of(op)
+            # A list may end in the middle of a block.
+            for result, (start, stop), size in zip(op.results, g.bounds, g.block, strict=True):
+                self.declare(result, (start, stop + -stop % size - 1))
         elif op.name == "cast" and op.result.scalar.is_integer and op.operands[0].scalar.is_float:
             magnitude = self.magnitudes.get(op.operands[0], FAR)
             self.declare(op.result, (-magnitude, magnitude))

@@ -1,17 +1,43 @@
 """Which cells a loop over a field touches, measured from the cell in hand."""
 
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise
+from math import gcd, prod
 
 from jupyter_jit.analysis.affine import Forms
-from jupyter_jit.ir import Effect, Op, Value
+from jupyter_jit.analysis.nests import Nest
+from jupyter_jit.ir import Const, Effect, Op, Value
 from jupyter_jit.ir.fields import cell_of, geometry_of, index_of
 
 Offset = tuple[int, ...]
 
+# The most cells to stage, which is about what a cache holds, and the most pieces in a row of them.
+_LARGEST_STAGE, _MOST_RUNS = 1 << 16, 6
+
 
 def may_deactivate(op: Op) -> bool:
     return (op.name == "call" and not op.attrs.get("harmless")) or "deactivates" in op.attrs
+
+
+@dataclass
+class Stage:
+    """Loads of one plane, each with its `locate`, that stay in a `box` around a block's corner.
+
+    Unless that `is_proved`, it is only what `block_local` said. Along a row, the plane's blocks
+    start only at multiples of `grain`.
+    """
+
+    loads: dict[Op, Op]
+    box: list[range]
+    grain: int
+    is_proved: bool
+
+    @property
+    def runs(self) -> list[range]:
+        """The pieces of a row, each of which is in one block."""
+        row = self.box[-1]
+        cuts = [row.start, *(n for n in row[1:] if n % self.grain == 0), row.stop]
+        return [range(*pair) for pair in pairwise(cuts)]
 
 
 @dataclass
@@ -57,6 +83,45 @@ class Footprint:
             if lookup in near and not any(near[lookup]):
                 targets[index_of(lookup).flags] = lookup
         return cls(loop, listed, own, near, targets, accesses)
+
+    def stages(self, nest: Nest) -> list[Stage]:
+        """Returns what is worth staging: fields that are only read, at small varying offsets."""
+        written = {op.operands[0] for op in self.accesses if op.name == "store"}
+        groups: dict[tuple[Value, ...], dict[Op, Op]] = {}
+        for load in self.accesses:
+            plane, component, block, *_ = load.operands
+            if plane in written or not isinstance(component, Const) or "part" in load.attrs:
+                continue
+            lookup = block.made_by("locate")
+            is_plain = lookup and load.operands[2:] == lookup.results and lookup not in self.near
+            if lookup and is_plain and nest.inside.isdisjoint(index_of(lookup)):
+                groups.setdefault((plane, component), {})[load] = lookup
+        return [stage for loads in groups.values() if (stage := self._stage(loads, nest))]
+
+    def _stage(self, loads: dict[Op, Op], nest: Nest) -> Stage | None:
+        block, forms = geometry_of(self.listed).block, nest.context.forms
+        theirs = geometry_of(next(iter(loads.values()))).block
+        if len(theirs) != len(block):
+            return None
+        cells = zip(*map(cell_of, loads.values()), strict=True)
+        gaps = [
+            [forms[i] - forms[own] for i in axis]
+            for axis, own in zip(cells, self.listed.results, strict=True)
+        ]
+        ends = [[end(gap) for gap in axis for end in (nest.least, nest.most)] for axis in gaps]
+        is_proved = not any(end.terms for axis in ends for end in axis)
+        if is_proved:
+            reaches = [sorted(end.constant for end in axis) for axis in ends]
+        elif halo := max(load.attrs.get("halo", 0) for load in loads):
+            reaches = [[-halo, halo]] * len(block)
+        else:
+            return None
+        if max(abs(n) for reach in reaches for n in reach) > _LARGEST_STAGE:
+            return None
+        box = [range(reach[0], reach[-1] + n) for reach, n in zip(reaches, block, strict=True)]
+        stage = Stage(loads, box, gcd(block[-1], theirs[-1]), is_proved)
+        fits = prod(map(len, box)) <= _LARGEST_STAGE and len(stage.runs) <= _MOST_RUNS
+        return stage if fits else None
 
     @property
     def rivals(self) -> list[tuple[Value, Value]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from jupyter_jit.ir.builder import Builder
+from jupyter_jit.ir.builder import Builder, const
 from jupyter_jit.ir.nodes import Op, Value
 from jupyter_jit.ir.terms import Number, Term, Terms, value_of
 from jupyter_jit.ir.types import BOOL, I32, I64, Array
@@ -43,6 +43,15 @@ def corner_at(terms: Terms, geometry: Geometry, corners: Value, row: Number) -> 
     ]
 
 
+def with_width(builder: Builder, array: Value, width: int) -> Value:
+    """Returns the same contiguous array, with the length of its rows as a constant."""
+    (known,) = builder.emit(
+        "reshape", [array, *builder.dims(array)[:-1], const(width)], [array.type]
+    )
+    known.name = array.name
+    return known
+
+
 class Walks(Terms):
     """Writes code on one index. Every cell that it is given is in bounds."""
 
@@ -63,13 +72,22 @@ class Walks(Terms):
         ]
 
     def is_active(self, block: Term, place: Term) -> Term:
-        return self.load(self.index.flags, *self.geometry.flag_of(block, place))
+        return self.load(self._flags(), *self.geometry.flag_of(block, place))
+
+    def has_active_cell(self, block: Term) -> Term:
+        if not self.geometry.is_masked:
+            return self.is_active(block, self.term(0))
+        with self.scope(1) as found:
+            with self.counting(0, self.geometry.cells) as place:
+                self.leave_if(self.is_active(block, place), found, 1)
+            self.leave(found, 0)
+        return self.term(found.result) > 0
 
     def is_linked(self, block: Term) -> Term:
         return block > self.geometry.blocks_per_page * self.geometry.is_paged - 1
 
     def mark(self, block: Term, place: Term, **attrs: bool) -> None:
-        self.store(self.index.flags, 1, *self.geometry.flag_of(block, place), **attrs)
+        self.store(self._flags(), 1, *self.geometry.flag_of(block, place), **attrs)
 
     def length(self, owner: Cell) -> Term:
         return self.load(self.index.lengths, self.locate([*owner, 0])[0])
@@ -103,6 +121,10 @@ class Walks(Terms):
             self._list(page, corner(cell, g.boxes[-1]), rows)
             self.leave(done, g.block_of(page, cell))
         return self.term(done.result)
+
+    def _flags(self) -> Value:
+        g = self.geometry
+        return with_width(self.builder, self.index.flags, g.cells if g.is_masked else 1)
 
     def _new_page(self, cell: Cell) -> Term:
         g, index, node = self.geometry, self.index, self.term(self.geometry.root)

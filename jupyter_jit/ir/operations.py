@@ -120,7 +120,8 @@ OPERATIONS: dict[str, Operation] = {
     "sort_rows": Operation("array i64 ->", Effect.READS_ARRAYS | Effect.WRITES_ARRAYS),
     # Fields. Each has attrs["geometry"], and first takes the arrays of a `layouts.index.Index`.
     # Values are loaded and stored by component, block and place. Their attrs["field"] is the
-    # user's indices, as text. What makes a cell inactive has attrs["deactivates"], and a store
+    # user's indices, as text, and attrs["halo"] is what `block_local` declared.
+    # What makes a cell inactive has attrs["deactivates"], and a store
     # that other iterations' lookups may depend on has attrs["links"].
     # listed(index, corners, n) is cell number n of the blocks that start at these corners.
     "listed": Operation(f"{_INDEX} array i64 -> i64 ...", Effect.READS_ARRAYS),

@@ -270,7 +270,8 @@ def read_only(field: Field) -> Field:
 def block_local(field: Field, halo: int = 1) -> Field:
     """Returns the same cells, with a hint that loops read them within `halo` of the cell in hand.
 
-    Compiled loops then copy each block and its halo to scratch memory. No result changes.
+    If the offsets vary, compiled loops then copy each block and its halo to scratch memory first.
+    No result changes, even if the hint is wrong.
     """
     if not 0 <= operator.index(halo) <= WIDEST_HALO:
         raise ValueError(f"a halo is 0 to {WIDEST_HALO} cells wide, not {halo}")

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from jupyter_jit.layouts.levels import Layout
 
 # A new tree has room for so many pages, or for as many as hold so many cells if that is fewer.
-_FIRST_PAGES, _FIRST_CELLS = 16, 1 << 16
+# Native code has to stop for a tree to grow, while zeros that are never touched cost nothing.
+_FIRST_PAGES, _FIRST_CELLS = 1 << 12, 1 << 18
 
 _tokens = itertools.count()
 TREES: WeakValueDictionary[int, Tree] = WeakValueDictionary()

@@ -15,12 +15,14 @@ room, and all of them if two of its fields prove to be one.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from jupyter_jit.analysis.footprints import Footprint
+from jupyter_jit.analysis.footprints import Footprint, Stage
+from jupyter_jit.analysis.nests import Context, Nest
 from jupyter_jit.ir import I64, Array, Builder, Function, Op, Rewriter, Value, clone_ops, const
 from jupyter_jit.ir.fields import Walks, corner_at, geometry_of
 from jupyter_jit.ir.terms import Term, Terms
 from jupyter_jit.layouts.geometry import unravel
 from jupyter_jit.passes.neighbours import Neighbourhood
+from jupyter_jit.passes.staging import Scratch
 
 
 def run(function: Function) -> None:
@@ -32,18 +34,20 @@ def run(function: Function) -> None:
             continue
         loop.attrs["cells"] = True
         if footprint := Footprint.of(loop, listed):
+            stages = footprint.stages(Nest(loop, Context(function)))
             with Rewriter(function) as rewriter:
                 with rewriter.before(loop) as builder:
-                    tiling = _Tiling(builder, footprint)
+                    tiling = _Tiling(builder, footprint, stages)
                     results = tiling.write()
                 rewriter.replace_op(loop, (), results)
-                tiling.neighbourhood.rewrite(rewriter)
+                tiling.rewrite(rewriter)
 
 
 @dataclass
 class _Tiling:
     builder: Builder
     footprint: Footprint
+    stages: list[Stage]
 
     def __post_init__(self) -> None:
         self.terms, self.loop = Terms(self.builder), self.footprint.loop
@@ -73,6 +77,14 @@ class _Tiling:
             results = self._blocks(start // size, stop, rows, old.results)
             t.leave(rounds, stop * size, hi, *results)
         return done.results
+
+    def rewrite(self, rewriter: Rewriter) -> None:
+        """Resolves the accesses in the nest, once that is in its function."""
+        copy = self.neighbourhood.copy_of
+        for scratch in self.scratches:
+            for load, lookup in scratch.stage.loads.items():
+                scratch.redirect(copy(load), copy(lookup), rewriter)
+        self.neighbourhood.rewrite(rewriter)
 
     def _are_distinct(self) -> Term:
         b, one = self.builder, [const(0), const(0), const(0), const(1), const(1)]
@@ -130,12 +142,14 @@ class _Tiling:
         self._name(loop)
         with b.inside(loop.body):
             row, (position, *carried) = t.term(loop.index), loop.carried
-            b.block.ops.append(self._poll(t.term(position), carried))
+            b.block.ops.append(poll := self._poll(t.term(position), carried))
             targets = {
                 flags: t.term(b.emit("load", [array, row.value], [I64], distinct=True)[0])
                 for flags, array in rows.items()
             }
-            self.neighbourhood = Neighbourhood(b, self.footprint, self._corner(row), targets)
+            corner = self._corner(row)
+            self.neighbourhood = Neighbourhood(b, self.footprint, corner, targets)
+            self.scratches = [Scratch(b, stage, corner, poll) for stage in self.stages]
             extents = [size] if self.footprint.is_flat else self.geometry.block
             results = self._nest(row, extents, [], carried)
             t.leave(loop, t.term(position) + size, *results)

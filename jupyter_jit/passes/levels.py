@@ -3,18 +3,26 @@
 from collections.abc import Callable, Sequence
 
 from jupyter_jit.ir import Function, Op, Rewriter
-from jupyter_jit.ir.fields import Cell, Walks, cell_of, corner_at
+from jupyter_jit.ir.fields import Cell, Walks, cell_of, corner_at, with_width
 from jupyter_jit.ir.terms import Term
 from jupyter_jit.layouts.geometry import ravel, unravel
 
 
 def run(function: Function) -> None:
     if ops := [op for op in function.walk() if op.name in _RULES]:
+        used = {value for op in function.walk() for value in op.uses}
         with Rewriter(function) as rewriter:
             for op in ops:
+                if op.name == "locate" and used.isdisjoint(op.results):
+                    rewriter.erase(op)  # a hash's probing would stay, as any `while` does
+                    continue
                 with rewriter.before(op) as builder:
                     results = _RULES[op.name](Walks.of(builder, op), op)
                 rewriter.replace_op(op, (), [result.value for result in results])
+            for op in [op for op in function.walk() if "width" in op.attrs]:
+                with rewriter.before(op) as builder:
+                    plane = with_width(builder, op.operands[0], op.attrs.pop("width"))
+                rewriter.set_operands(op, [plane, *op.operands[1:]])
 
 
 def _listed(walks: Walks, op: Op) -> Sequence[Term]:

@@ -59,16 +59,16 @@ class Neighbourhood:
 
     def rewrite(self, rewriter: Rewriter) -> None:
         footprint = self._footprint
-        listed = self._copy(footprint.listed)
+        listed = self.copy_of(footprint.listed)
         with rewriter.before(listed) as b:
             cell = [b.op("add", *pair) for pair in zip(self._corner, self._local, strict=True)]
         rewriter.replace_op(listed, (), cell)
         for load in (op for op in footprint.accesses if op.name == "load"):
             lookup = load.operands[2].op
             if lookup in footprint.near and load.operands[2:] == lookup.results:
-                self._load_either_side(self._copy(load), lookup, rewriter)
+                self._load_either_side(self.copy_of(load), lookup, rewriter)
         for op, offset in footprint.near.items():
-            copy = self._copy(op)
+            copy = self.copy_of(op)
             with rewriter.before(copy) as b:
                 walks = Walks.of(b, op)
                 block, place = self._resolve(walks, offset)
@@ -76,7 +76,7 @@ class Neighbourhood:
                     self._activate(walks, copy, block, place)
             rewriter.replace_op(copy, (), [block.value, place.value][: len(op.results)])
 
-    def _copy(self, op: Op) -> Op:
+    def copy_of(self, op: Op) -> Op:
         copy = self._copies[op.results[0]].op
         assert copy
         return copy

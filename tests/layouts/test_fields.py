@@ -139,6 +139,7 @@ def test_a_read_only_field_names_the_line_that_writes_it():
         exec("\nfrozen[1, 1] = 3")
 
 
+@pytest.mark.usefixtures("little_room")
 def test_memory_follows_the_active_blocks_and_is_used_again():
     (u,) = jj.layout().hash(None).pointer(4).dense(8).fields(u=float)
     for step in range(1000):
@@ -149,6 +150,7 @@ def test_memory_follows_the_active_blocks_and_is_used_again():
     assert sum(a.nbytes for a in (*u._tree.index, *u._tree.storage.planes)) < 6 * u.nbytes
 
 
+@pytest.mark.usefixtures("little_room")
 def test_running_out_of_memory_leaves_the_field_usable(monkeypatch):
     def refuse(shape, dtype):
         raise MemoryError

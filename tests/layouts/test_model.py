@@ -7,6 +7,8 @@ import pytest
 
 from tests.layouts.model import Model, Plan, interpreter
 
+pytestmark = pytest.mark.usefixtures("little_room")
+
 
 def exercised(seed):
     rng = np.random.default_rng(seed)

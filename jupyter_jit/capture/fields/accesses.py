@@ -1,6 +1,7 @@
 """Reading and writing a field's cells, as `layouts/field.py` does."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from jupyter_jit.capture import numbers, reasons
 from jupyter_jit.capture.arrays import assignment, virtual
@@ -73,11 +74,11 @@ def get_item(tracer: Tracer, field: Fld, key: Sym) -> Sym | None:
 
 
 def _load(tracer: Tracer, field: Fld, component: Number, block: Term, place: Term) -> Num:
-    format, element = field.format, element_of(field.format)
+    format, element, stored = field.format, element_of(field.format), field.plane.array.element
     operands = [field.plane, *map(value_of, (component, block, place // format.per_word))]
-    stored = field.plane.array.element
+    attrs = _attrs(field) | ({"halo": field.access.halo} if field.access.halo else {})
     parts = [
-        tracer.emit("load", operands, [stored.part], field="...", **x)[0] for x in halves(stored)
+        tracer.emit("load", operands, [stored.part], **attrs, **half)[0] for half in halves(stored)
     ]
     if format.bits:
         number = format.extract(Term(tracer, tracer.cast(parts[0], I64)), place).value
@@ -85,6 +86,12 @@ def _load(tracer: Tracer, field: Fld, component: Number, block: Term, place: Ter
             number = tracer.op("mul", tracer.cast(number, F64), format.step)
         parts = [tracer.cast(number, element)]
     return Num(element.dtype.type, tuple(parts))
+
+
+def _attrs(field: Fld) -> dict[str, Any]:
+    is_planar = field.plane.array.layout == "C"
+    width = field.format.words(field.geometry.cells)
+    return {"field": "...", "width": width} if is_planar else {"field": "..."}
 
 
 def set_item(tracer: Tracer, field: Fld, key: Sym, value: Sym) -> Sym | None:
@@ -109,7 +116,7 @@ def write(tracer: Tracer, field: Fld, cell: Cell, component: Term | None, value:
     block, place = activate(tracer, field, cell)
     for n, parts in enumerate(kept):
         at = n if component is None else component, block, place
-        store(tracer, format, field.plane, parts, *at)
+        store(tracer, field, parts, *at)
     tracer.had_effect()
     return NONE
 
@@ -125,22 +132,16 @@ def activate(tracer: Tracer, field: Fld, cell: Cell) -> tuple[Term, Term]:
 
 
 def store(
-    tracer: Tracer,
-    format: Format,
-    plane: Value,
-    parts: Parts,
-    component: Number,
-    block: Term,
-    place: Term,
+    tracer: Tracer, field: Fld, parts: Parts, component: Number, block: Term, place: Term
 ) -> None:
-    index = [*map(value_of, (component, block, place // format.per_word))]
-    stored = plane.array.element
+    format, plane, stored = field.format, field.plane, field.plane.array.element
+    index, attrs = [*map(value_of, (component, block, place // format.per_word))], _attrs(field)
     if format.bits:
-        word = tracer.cast(tracer.emit("load", [plane, *index], [stored], field="...")[0], I64)
+        word = tracer.cast(tracer.emit("load", [plane, *index], [stored], **attrs)[0], I64)
         changed = format.insert(Term(tracer, word), place, Term(tracer, parts[0]))
         parts = [tracer.cast(changed.value, stored)]
     for part, half in zip(parts, halves(stored), strict=True):
-        tracer.emit("store", [plane, part, *index], field="...", **half)
+        tracer.emit("store", [plane, part, *index], **attrs, **half)
 
 
 def _spread(tracer: Tracer, format: Format, value: Sym) -> Sequence[Sym]:

@@ -7,8 +7,6 @@ from jupyter_jit.capture.symbols import Arr, Counted, Fld, Sym, Tup, Visiting, i
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.guards import Source
 from jupyter_jit.ir import BOOL, I64, TRUE, Array, Const, Value, const
-from jupyter_jit.ir.fields import Walks
-from jupyter_jit.ir.terms import Term
 from jupyter_jit.layouts.index import ROWS, SORTED
 
 _CORNERS, _VISITED = Array(I64, 2, "C"), Array(BOOL, 1, "C")
@@ -29,7 +27,7 @@ def begin_loop(tracer: Tracer, field: Fld) -> Counted:
     with walks.loop([0], 0, rows) as listing:
         row, count = map(walks.term, listing.body.params)
         block = walks.load(directory, row, g.rank)
-        walks.leave_if(~_has_active_cell(walks, block), listing, count)
+        walks.leave_if(~walks.has_active_cell(block), listing, count)
         for axis in range(g.rank):
             walks.store(corners, walks.load(directory, row, axis), count, axis)
         if g.is_masked:
@@ -41,16 +39,6 @@ def begin_loop(tracer: Tracer, field: Fld) -> Counted:
         walks.leave(listing, count + 1)
     stream = Visiting(field, corners, visited, listing.result)
     return Counted(stream, const(0), tracer.op("mul", listing.result, g.cells))
-
-
-def _has_active_cell(walks: Walks, block: Term) -> Term:
-    if not walks.geometry.is_masked:
-        return walks.is_active(block, walks.term(0))
-    with walks.scope(1) as found:
-        with walks.counting(0, walks.geometry.cells) as place:
-            walks.leave_if(walks.is_active(block, place), found, 1)
-        walks.leave(found, 0)
-    return walks.term(found.result) > 0
 
 
 def take_over(tracer: Tracer, state: Source) -> Counted | None:

@@ -14,7 +14,7 @@ from jupyter_jit.capture.fields.accesses import admit_change, walks_of
 from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import NONE, Arr, Fld, Method, Sym, Tup, boolean, integer, literal
 from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.ir import I64, Const, Value, const
+from jupyter_jit.ir import Const, Value, const
 from jupyter_jit.ir.fields import Cell, Walks
 from jupyter_jit.ir.terms import Number, Term, value_of
 from jupyter_jit.layouts.field import WIDEST_HALO
@@ -104,17 +104,23 @@ def _switch_off(tracer: Tracer, field: Fld, walks: Walks, cell: Cell) -> None:
         if g.unit and not g.is_masked:
             _zero_blocks(tracer, field, walks, flag[0] * g.blocks_per_unit, g.blocks_per_unit)
             return
-        for format, plane in zip(field.formats, field.planes, strict=True):
-            zeros = [Const(I64)] if format.bits else _zeros(plane)
-            for component in range(format.components):
-                accesses.store(tracer, format, plane, zeros, component, block, place)
+        _zero_cell(tracer, field, block, place)
+
+
+def _zero_cell(tracer: Tracer, field: Fld, block: Term, place: Term) -> None:
+    for format, plane in zip(field.formats, field.planes, strict=True):
+        sibling = replace(field, format=format, plane=plane)
+        zeros = [const(0)] if format.bits else _zeros(plane)
+        for component in range(format.components):
+            accesses.store(tracer, sibling, zeros, component, block, place)
 
 
 def _clear(tracer: Tracer, field: Fld, /) -> Sym:
     admit_change(tracer, field)
     walks, g = walks_of(tracer, field), field.geometry
     used = walks.load(walks.index.counts, PAGES) * g.blocks_per_page
-    _zero_blocks(tracer, field, walks, walks.term(0), used)
+    with walks.counting(0, used) as block, walks.unless(~walks.has_active_cell(block)):
+        _zero_blocks(tracer, field, walks, block, 1)
     if g.unit:
         _zero_rows(tracer, walks.index.flags, (), 0, used // g.blocks_per_unit)
     if g.lists:
@@ -138,10 +144,7 @@ def _zero_blocks(tracer: Tracer, field: Fld, walks: Walks, first: Term, count: N
         walks.counting(first, first + walks.term(count)) as block,
         walks.counting(0, field.geometry.cells) as place,
     ):
-        for format, plane in zip(field.formats, field.planes, strict=True):
-            whole, word = format._replace(bits=0), place // format.per_word
-            for component in range(format.components):
-                accesses.store(tracer, whole, plane, _zeros(plane), component, block, word)
+        _zero_cell(tracer, field, block, place)
 
 
 def _zero_rows(

@@ -4,7 +4,7 @@ from jupyter_jit import ir, passes
 
 
 @pytest.fixture(autouse=True)
-def verified(monkeypatch):
+def verified(monkeypatch, little_room):
     """Holds the IR to its rules before and after the passes for fields."""
     pipeline = []
     for name, run in passes.PIPELINE:

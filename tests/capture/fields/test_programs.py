@@ -121,6 +121,23 @@ w.from_numpy(a[::-1])
 for i, j in u:
     v[i, j] = w[i, j + 1]
     w[i, j] = 7
+## a window that is staged
+(w,) = jj.layout().hash(6, 10).dense(4, 4).interleaved().fields(w=(np.float32, 2))
+w.from_numpy(np.random.rand(24, 40, 2))
+# %% jit
+for i, j in u:
+    total = np.float32(0)
+    for di in range(-4, 5):
+        for dj in range(-8, 2):
+            total += u[i + di, j + dj] * w[i - di, j, 1]
+    v[i, j] = total
+## a halo that is too narrow
+def f(u, v, reach):
+    for i, j in u:
+        for d in range(-reach, reach + 1):
+            v[i, j] += u[i + d, j - d] + u[i, j + int(4 * u[i, j])]
+f(jj.block_local(u, 2), v, 2)
+f(jj.block_local(u, 2), v, 4)
 ## warnings
 u[6, 11] = 3e38
 for i, j in u:
