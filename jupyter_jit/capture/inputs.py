@@ -68,6 +68,7 @@ class Inputs:
         self.origins: dict[Value, Source] = {}
         self.places: dict[Place, Sym] = {}
         self.written: dict[Place, Source] = {}
+        self.trees: list[Source] = []
         self.local_sources: dict[str, str] = {}
         self._experience = experience
         self._has_rule = has_rule
@@ -322,6 +323,7 @@ class Inputs:
         if (first := self.holder(source.expression, path)) is not source:
             return self.lift(first)
         owner = self.holder(f"{source}._tree", path)
+        self.trees.append(owner)
         storage = assumptions.read(f"{owner}.storage", path)
         assumptions.watch(storage)
 

@@ -9,7 +9,7 @@ from jupyter_jit.capture.frames import Place, Scope, Snapshot
 from jupyter_jit.capture.symbols import ANYTHING, Obj, Site, Sym
 from jupyter_jit.guards import Assumptions, Source
 from jupyter_jit.ir import Function, Value, kinds
-from jupyter_jit.report import Reason, Span, Stop
+from jupyter_jit.report import FieldUse, Reason, Span, Stop
 
 Wager = tuple[Site, str]
 """The step or the line at which a bet is made, and the kind of reason for which it fails."""
@@ -130,6 +130,9 @@ class Captured:
     lines: dict[Span, str] = field(default_factory=dict)
     loop_lines: dict[Span, set[Span]] = field(default_factory=dict)
     extents: dict[tuple[Span, bool], Extent] = field(default_factory=dict)
+    # And what each line does to sparse fields, and where their trees come from.
+    field_uses: dict[FieldUse, None] = field(default_factory=dict)
+    trees: list[Source] = field(default_factory=list)
 
     def cause(self, span: Span, reason: Reason) -> int:
         self.causes.append(Stop(span, reason))

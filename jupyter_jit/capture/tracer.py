@@ -78,7 +78,7 @@ class Tracer(Emitter):
     ) -> None:
         inputs = lessons.inputs
         self.out = Captured(inputs.assumptions, params=inputs.origins, written=inputs.written)
-        self.out.function.body.params = inputs.params
+        self.out.function.body.params, self.out.trees = inputs.params, inputs.trees
         self.out.function.fast = self.fast = settings.fast
         self.out.is_for_gpu = settings.for_gpu
         super().__init__(self.out.function.body)

@@ -14,6 +14,7 @@ from jupyter_jit.layouts.cells import Cells
 from jupyter_jit.layouts.geometry import ravel
 from jupyter_jit.layouts.planes import Array
 from jupyter_jit.layouts.tree import Tree
+from jupyter_jit.report import LevelReport
 
 if TYPE_CHECKING:
     from jupyter_jit.layouts.levels import Layout
@@ -71,14 +72,19 @@ class Field:
 
     def count(self) -> int:
         """Returns the number of active cells."""
-        return int(np.count_nonzero(self._tree.active_blocks()[2]))
+        return int(np.count_nonzero(self._tree.active_blocks(ordered=False)[2]))
 
-    def usage(self) -> list[census.LevelUsage]:
-        """Returns `(level, active, cells, nbytes)` for each level, the outermost first."""
+    def usage(self) -> list[LevelReport]:
+        """Returns a record for each level: `level`, `active`, `cells` and `nbytes`."""
         return census.usage(self._tree)
 
     def __repr__(self) -> str:
         return f"<field {self.name} of {self._holds()}, with {self.count():,} active cells>"
+
+    def _repr_html_(self) -> str:
+        from jupyter_jit.views import pages
+
+        return pages.layout_html(census.describe(self._tree))
 
     def _holds(self) -> str:
         flags = ", read_only" * self._access.read_only

@@ -109,10 +109,13 @@ class Index(NamedTuple):
     def length(self, geometry: Geometry, owner: Sequence[int]) -> int:
         return int(self.lengths.item(self.locate(geometry, (*owner, 0))))
 
-    def active_blocks(self, geometry: Geometry) -> tuple[Array, Array]:
-        """Returns the first cell and the number of each block that has an active cell, in order."""
+    def active_blocks(self, geometry: Geometry, *, ordered: bool = True) -> tuple[Array, Array]:
+        """Returns the first cell and the number of each block that has an active cell.
+
+        Unless they must be `ordered` this only reads, so it may be called while native code runs.
+        """
         rows = self.directory[: self.counts[ROWS]]
-        if self.counts[SORTED] != len(rows):
+        if ordered and self.counts[SORTED] != len(rows):
             rows[:] = rows[np.lexsort(rows.T[::-1])]
             self.counts[SORTED] = len(rows)
         rows = rows.compress(self.flags[rows[:, -1] // geometry.blocks_per_unit].any(axis=1), 0)

@@ -100,10 +100,10 @@ class Tree:
         index.flags[: used // g.blocks_per_unit] = not g.unit
         index.lengths[:used] = 0
 
-    def active_blocks(self) -> tuple[Array, Array, Array]:
+    def active_blocks(self, *, ordered: bool = True) -> tuple[Array, Array, Array]:
         """Returns the first cells and the numbers of the active blocks, and which cells are."""
         g = self.geometry
-        corners, blocks = self.index.active_blocks(g)
+        corners, blocks = self.index.active_blocks(g, ordered=ordered)
         flags = self.index.flags[blocks // g.blocks_per_unit]
         return corners, blocks, np.broadcast_to(flags, (len(blocks), g.cells))
 

@@ -209,6 +209,7 @@ def _explain(
         notices=list(dict.fromkeys(notice for report in reports for notice in report.notices)),
         sources=joined(source for report in reports for source in report.sources),
         comparison=comparison,
+        layouts=[*{id(each): each for report in reports for each in report.layouts}.values()],
     )
 
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from jupyter_jit.analysis.footprints import Stage
 from jupyter_jit.ir import Array, Builder, Op, Rewriter, Value, const
 from jupyter_jit.ir.fields import Walks, cell_of
-from jupyter_jit.ir.terms import Term, value_of
+from jupyter_jit.ir.terms import Number, Term, value_of
 
 
 class Scratch:
@@ -34,8 +34,8 @@ class Scratch:
                 skipped, last = run.start % stage.grain, stop - 1 - (stop - 1) % stage.grain
                 aligned = (corner[-1] + run.start - skipped).at_least(start).at_most(last)
                 block, place = walks.locate([*outer, aligned])
-                source = [model.operands[1], block, place + skipped]
-                target = [*row, run.start - stage.box[-1].start]
+                source: list[Number] = [model.operands[1], block, place + skipped]
+                target: list[Number] = [*row, run.start - stage.box[-1].start]
                 ends = (self._array, target), (model.operands[0], source)
                 builder.emit("copy", [_run(builder, *end, run) for end in ends])
 
@@ -61,7 +61,7 @@ class Scratch:
         rewriter.replace_op(load, (), results)
 
 
-def _run(builder: Builder, array: Value, start: Sequence[Term | Value | int], run: range) -> Value:
+def _run(builder: Builder, array: Value, start: Sequence[Number], run: range) -> Value:
     """Returns a view of so many elements along the last axis."""
     type = Array(array.array.element, 1, array.array.layout)
     operands = [array, *map(value_of, start), const(len(run)), const(1)]

@@ -3,6 +3,7 @@
 from jupyter_jit.report.activity import Activity
 from jupyter_jit.report.comparison import Comparison, Difference
 from jupyter_jit.report.graph import FlowBlock, FlowEdge, FlowGraph
+from jupyter_jit.report.layouts import BlockMap, FieldUse, LayoutReport, LevelReport
 from jupyter_jit.report.model import (
     FORMAT_VERSION,
     GuardFailure,
@@ -27,14 +28,18 @@ from jupyter_jit.report.sources import SourceFile
 __all__ = [
     "FORMAT_VERSION",
     "Activity",
+    "BlockMap",
     "Comparison",
     "Difference",
+    "FieldUse",
     "FlowBlock",
     "FlowEdge",
     "FlowGraph",
     "GuardFailure",
     "GuardReport",
     "Launch",
+    "LayoutReport",
+    "LevelReport",
     "LoopReport",
     "PassReport",
     "Period",

@@ -10,6 +10,7 @@ from typing import Literal
 
 from jupyter_jit.report.comparison import Comparison
 from jupyter_jit.report.graph import FlowGraph
+from jupyter_jit.report.layouts import FieldUse, LayoutReport
 from jupyter_jit.report.reasons import Reason, Span
 from jupyter_jit.report.sources import SourceFile
 
@@ -216,6 +217,7 @@ class VariantReport:
     lines: tuple[Span, ...] = ()
     passes: list[PassReport] = field(default_factory=list)
     llvm: str | None = None
+    fields: list[FieldUse] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -251,7 +253,8 @@ class Report:
     """All that is known about one function or cell.
 
     `sources` has the text that spans refer to, with the cell's or function's own first.
-    `comparison` is what `%jit_explain --compare` found.
+    `comparison` is what `%jit_explain --compare` found. `layouts` are the trees of the sparse
+    fields that native code last ran on.
     """
 
     name: str
@@ -261,6 +264,7 @@ class Report:
     version: int = FORMAT_VERSION
     sources: list[SourceFile] = field(default_factory=list)
     comparison: Comparison | None = None
+    layouts: list[LayoutReport] = field(default_factory=list)
 
     def text_at(self, span: Span) -> str:
         """Returns a line of source, or "" if the report lacks it."""

@@ -128,6 +128,8 @@ class Binding:
                 variant.threads = threads
             if not (ended and self._always):
                 self._account(self._gain * (elapsed - _ON_THE_CLOCK) - cost)
+        if trees := variant.captured.trees:
+            variant.trees = [sources[tree.index].token for tree in trees]
         if flags:
             self._warn(sources, flags)
         leave = variant.leaves.get(point) or variant.leave(point)

@@ -21,7 +21,7 @@ from jupyter_jit.report import (
     VariantReport,
     Verdict,
 )
-from jupyter_jit.runtime import flow_graphs, gpu_facts, listings, loop_facts
+from jupyter_jit.runtime import field_facts, flow_graphs, gpu_facts, listings, loop_facts
 from jupyter_jit.runtime.probes import Probe
 from jupyter_jit.runtime.variants import Variant
 
@@ -126,11 +126,13 @@ def _variant(variant: Variant, locate: Locate, ir: bool, asm: bool) -> VariantRe
     exits = dict(variant.exits)
     taken = [replace(captured.causes[cause], count=count) for cause, count in exits.items()]
     machine = variant.machine and variant.machine.code
+    loops = _once_each(_loops(captured.function.body, 0, locate, variant))
     return replace(
         report,
         runs=variant.runs,
         threads=max(1, variant.threads),
-        loops=_once_each(_loops(captured.function.body, 0, locate, variant)),
+        loops=loops,
+        fields=field_facts.uses(variant, loops, locate),
         stops=_tally([*(captured.causes[cause] for cause in captured.stops), *taken], locate),
         ir=to_text(captured.function) if ir else None,
         asm=machine.assembly() if asm and machine else None,

@@ -9,7 +9,7 @@ from jupyter_jit import cpython
 from jupyter_jit.backends import cpu, cuda
 from jupyter_jit.cpython import Entry, Program
 from jupyter_jit.report import Reason, Report
-from jupyter_jit.runtime import listings, notices, reporting
+from jupyter_jit.runtime import field_facts, listings, notices, reporting
 from jupyter_jit.runtime.notices import Announcer
 from jupyter_jit.runtime.options import Options, StrictError
 from jupyter_jit.runtime.probes import Probe
@@ -126,4 +126,5 @@ class Unit:
         name = self.name if within is None else within.co_qualname
         options, told = vars(self.options).copy(), self.notices.copy()
         sources = listings.for_regions(regions, self.file if within is None else None)
-        return Report(name, options, regions, told, sources=sources)
+        layouts = field_facts.layouts(v for probe in probes for v in probe.region.variants.copy())
+        return Report(name, options, regions, told, sources=sources, layouts=layouts)

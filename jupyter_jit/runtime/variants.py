@@ -44,6 +44,8 @@ class Variant:
         self.stage: Stage = "capture"
         self.unoptimised: Function | None = None
         self.reductions: dict[Op, tuple[Reduction, ...]] = {}
+        # The tokens of the sparse fields' trees that it last ran on.
+        self.trees: list[int] = []
         self.exits: Counter[int] = Counter()
         # When each bet first failed, and the seconds of native code until then.
         self.first_losses: dict[int, tuple[float, float]] = {}

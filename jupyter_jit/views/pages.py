@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterator
 from importlib import resources
 
-from jupyter_jit.report import Report
+from jupyter_jit.report import LayoutReport, Report
 from jupyter_jit.views import parts
 from jupyter_jit.views.markup import Element, clipped
 from jupyter_jit.views.status import Status
-from jupyter_jit.views.tabs import Tab, listings, tabs_for
+from jupyter_jit.views.tabs import Tab, layouts, listings, tabs_for
 
 FORMAT_VERSION = 1
 """Saved views of several releases share a page, so raise this if a class changes its meaning."""
@@ -34,6 +34,12 @@ def static_html(key: str, status: Status, report: Report | None, *, is_open: boo
     view = Element("details", Element("summary", status.draw()), body, open=is_open)
     root = Element(".".join(["div", *ROOT_CLASSES, "jit-static", f"jit-{key}"]), view)
     return f"<style>{_stylesheet()}</style>{root.html}"
+
+
+def layout_html(layout: LayoutReport) -> str:
+    """Returns a sparse field's own display."""
+    page = Element("div.jit-page", layouts.tree(layout))
+    return f"<style>{_stylesheet()}</style>{Element('.'.join(['div', *ROOT_CLASSES]), page).html}"
 
 
 def hider_html(key: str) -> str:

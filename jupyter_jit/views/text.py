@@ -8,6 +8,7 @@ from operator import attrgetter
 
 from jupyter_jit.report import (
     Comparison,
+    LayoutReport,
     LoopReport,
     Reason,
     RegionReport,
@@ -57,6 +58,7 @@ def render(report: Report) -> str:
             )
     elif not report.regions and not report.notices:
         blocks.append(["There is nothing to compile here."])
+    blocks += [list(_layout(layout)) for layout in report.layouts]
     if report.comparison:
         blocks.append(list(_comparison(report.comparison)))
     return "\n\n".join("\n".join(block) for block in blocks if block)
@@ -228,6 +230,14 @@ def _overall(region: RegionReport) -> list[str]:
         times = ", ".join(f"{each.label} {duration(each.timing.total)}" for each in periods)
         lines += _paragraph(f"by cell: {times}")
     return lines
+
+
+def _layout(layout: LayoutReport) -> Iterator[str]:
+    yield f"Fields {', '.join(layout.fields)}: {layout.layout}"
+    for level in layout.levels:
+        active = f"{level.active:,} active ({wording.occupancy(level)})"
+        yield f"  {level.level}: {active}, {wording.size(level.nbytes)}"
+    yield f"  {wording.against_dense(layout)}"
 
 
 def _comparison(found: Comparison) -> Iterator[str]:

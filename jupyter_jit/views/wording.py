@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from jupyter_jit.report import RegionReport, Report
+from jupyter_jit.report import LayoutReport, LevelReport, RegionReport, Report
 
 
 def count(number: int, noun: str) -> str:
@@ -21,7 +21,36 @@ def size(number: int) -> str:
     for unit, scale in (("B", 1), ("kB", 1e3), ("MB", 1e6), ("GB", 1e9)):
         if number / scale < 999.5:
             return f"{number / scale:.3g} {unit}"
-    return f"{number / 1e9:,.0f} GB"
+    return f"{number / 1e9:,.0f} GB" if number < 1e15 else f"{number:.1e} B"
+
+
+def shape(layout: LayoutReport) -> str:
+    return " \N{MULTIPLICATION SIGN} ".join(
+        "unbounded" if n is None else str(n) for n in layout.shape
+    )
+
+
+def occupancy(level: LevelReport) -> str:
+    return "unbounded" if level.cells is None else _percent(level.active, level.cells)
+
+
+def against_dense(layout: LayoutReport) -> str:
+    used, dense = sum(level.nbytes for level in layout.levels), layout.dense_bytes
+    if dense is None:
+        return f"{size(used)} in all. No dense array could hold it."
+    share = f"{_percent(used, dense)} of the {size(dense)} that dense arrays take"
+    return f"{size(used)} in all, or {share}."
+
+
+def _percent(part: int, whole: int) -> str:
+    percent = 100 * part / whole
+    return (
+        "under 0.01%"
+        if 0 < percent < 0.01
+        else f"{percent:,.0f}%"
+        if percent >= 10
+        else f"{percent:.2g}%"
+    )
 
 
 def flags(report: Report) -> Iterator[str]:

@@ -52,6 +52,16 @@ def test_every_jit_cell_of_the_tour_runs_natively(tmp_path):
     assert any(": native" in output.get("data", {}).get("text/plain", "") for output in outputs)
 
 
+def test_the_sparse_simulation_runs_natively_and_keeps_its_mass(tmp_path):
+    book = nbformat.read(TOUR.with_name("sparse.ipynb"), as_version=4)
+    for cell in book.cells:
+        cell.source = cell.source.replace("radius=30", "radius=4").replace("=150", "=15")
+    kept = "assert np.isclose(fields[0].to_coordinates()[1].sum(), len(particles[0]))"
+    book.cells.append(nbformat.v4.new_code_cell(CHECK_STATS + kept))
+    execute(book, tmp_path)
+    assert "Fields mass, flow_x, flow_y" in book.cells[-2].outputs[0]["data"]["text/plain"]
+
+
 def test_kernel(tmp_path):
     expected = {
         "%load_ext jupyter_jit": "",

@@ -10,12 +10,13 @@ from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import NONE, AnyArray, Fld, Lst, Sym, Tup
 from jupyter_jit.capture.tracer import Stop, Tracer
 from jupyter_jit.ir import BOOL, F64, I64, Scalar, Value, const
-from jupyter_jit.ir.fields import Cell, Walks
+from jupyter_jit.ir.fields import Cell, Walks, index_of
 from jupyter_jit.ir.operations import halves
 from jupyter_jit.ir.terms import Number, Term, value_of
 from jupyter_jit.ir.types import scalar_of
 from jupyter_jit.layouts.index import Index
 from jupyter_jit.layouts.planes import Format
+from jupyter_jit.report.layouts import FieldUse, Verb
 
 # A guess, in nanoseconds, of what Python spends on finding a cell.
 _PER_ACCESS = 3000
@@ -27,6 +28,11 @@ Parts = Sequence[Value]
 def walks_of(tracer: Tracer, field: Fld) -> Walks:
     tracer.out.savings[tracer.innermost_loop] += round(_PER_ACCESS * tracer.path.weight)
     return Walks(tracer, field.geometry, Index(*field.index))
+
+
+def note(tracer: Tracer, field: Fld, verb: Verb) -> None:
+    """For the report."""
+    tracer.out.field_uses[FieldUse(field.plane.name or "a field", verb, tracer.span)] = None
 
 
 def element_of(format: Format) -> Scalar:
@@ -66,6 +72,7 @@ def get_item(tracer: Tracer, field: Fld, key: Sym) -> Sym | None:
     if (found := _element(tracer, field, key)) is None:
         return None
     cell, component = found
+    note(tracer, field, "reads")
     block, place = walks_of(tracer, field).locate(cell)
     if component is not None:
         return _load(tracer, field, component, block, place)
@@ -76,7 +83,7 @@ def get_item(tracer: Tracer, field: Fld, key: Sym) -> Sym | None:
 def _load(tracer: Tracer, field: Fld, component: Number, block: Term, place: Term) -> Num:
     format, element, stored = field.format, element_of(field.format), field.plane.array.element
     operands = [field.plane, *map(value_of, (component, block, place // format.per_word))]
-    attrs = _attrs(field) | ({"halo": field.access.halo} if field.access.halo else {})
+    attrs = _attrs(field)
     parts = [
         tracer.emit("load", operands, [stored.part], **attrs, **half)[0] for half in halves(stored)
     ]
@@ -89,9 +96,10 @@ def _load(tracer: Tracer, field: Fld, component: Number, block: Term, place: Ter
 
 
 def _attrs(field: Fld) -> dict[str, Any]:
-    is_planar = field.plane.array.layout == "C"
-    width = field.format.words(field.geometry.cells)
-    return {"field": "...", "width": width} if is_planar else {"field": "..."}
+    attrs: dict[str, Any] = {"field": "..."}
+    if field.plane.array.layout == "C":
+        attrs["width"] = field.format.words(field.geometry.cells)
+    return attrs | {"halo": field.access.halo} if field.access.halo else attrs
 
 
 def set_item(tracer: Tracer, field: Fld, key: Sym, value: Sym) -> Sym | None:
@@ -113,6 +121,7 @@ def write(tracer: Tracer, field: Fld, cell: Cell, component: Term | None, value:
     kept = [parts for each in given if (parts := _encoded(tracer, format, each))]
     if not kept or len(kept) < len(given):
         return None
+    note(tracer, field, "writes")
     block, place = activate(tracer, field, cell)
     for n, parts in enumerate(kept):
         at = n if component is None else component, block, place
@@ -126,6 +135,10 @@ def activate(tracer: Tracer, field: Fld, cell: Cell) -> tuple[Term, Term]:
     block, place = walks_of(tracer, field).locate(cell)
     if not g.unit:
         return block, place
+    listed = cell[0].value.made_by("listed")
+    is_in_hand = listed and listed.results == [i.value for i in cell]
+    if not (listed and is_in_hand and index_of(listed).flags is Index(*field.index).flags):
+        note(tracer, field, "activates")
     operands = [*field.index, *map(value_of, (block, place, *cell))]
     (active,) = tracer.exiting("activate", reasons.NO_ROOM, operands, [I64], geometry=tuple(g))
     return Term(tracer, active), place

@@ -2,7 +2,7 @@
 
 from jupyter_jit.capture.arrays import memory
 from jupyter_jit.capture.arrays.memory import Axis
-from jupyter_jit.capture.fields.accesses import walks_of
+from jupyter_jit.capture.fields.accesses import note, walks_of
 from jupyter_jit.capture.symbols import Arr, Counted, Fld, Sym, Tup, Visiting, integer
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.guards import Source
@@ -63,6 +63,7 @@ def is_visited(tracer: Tracer, stream: Visiting, position: Value) -> Value:
 
 def cell_at(tracer: Tracer, stream: Visiting, position: Value) -> Sym:
     g = stream.field.geometry
+    note(tracer, stream.field, "visits")
     operands = [*stream.field.index, stream.corners, position]
     cell = [*map(integer, tracer.emit("listed", operands, [I64] * g.rank, geometry=tuple(g)))]
     return Tup(tuple(cell)) if cell[1:] else cell[0]

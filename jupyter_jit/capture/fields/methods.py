@@ -10,7 +10,7 @@ from jupyter_jit.capture.arrays import memory
 from jupyter_jit.capture.arrays.arguments import whole_number
 from jupyter_jit.capture.arrays.memory import Axis
 from jupyter_jit.capture.fields import accesses
-from jupyter_jit.capture.fields.accesses import admit_change, walks_of
+from jupyter_jit.capture.fields.accesses import admit_change, note, walks_of
 from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import NONE, Arr, Fld, Method, Sym, Tup, boolean, integer, literal
 from jupyter_jit.capture.tracer import Tracer
@@ -50,6 +50,7 @@ def _is_active(tracer: Tracer, field: Fld, /, *index: Sym) -> Sym | None:
     if (cell := _cell(tracer, field, index)) is None:
         return None
     walks = walks_of(tracer, field)
+    note(tracer, field, "reads")
     return boolean(walks.is_active(*walks.locate(cell)).value)
 
 
@@ -64,6 +65,7 @@ def _activate(tracer: Tracer, field: Fld, /, *index: Sym) -> Sym | None:
 
 def _length(tracer: Tracer, field: Fld, /, *index: Sym) -> Sym | None:
     owner = _cell(tracer, field, index, owner=True)
+    note(tracer, field, "reads")
     return None if owner is None else integer(walks_of(tracer, field).length(owner).value)
 
 
@@ -84,6 +86,7 @@ def _deactivate(tracer: Tracer, field: Fld, /, *index: Sym) -> Sym | None:
     if (cell := _cell(tracer, field, index)) is None:
         return None
     walks = walks_of(tracer, field)
+    note(tracer, field, "deactivates")
     if field.geometry.lists:
         *owner, last = cell
         with walks.unless((length := walks.length(owner)) <= last):
@@ -118,6 +121,7 @@ def _zero_cell(tracer: Tracer, field: Fld, block: Term, place: Term) -> None:
 def _clear(tracer: Tracer, field: Fld, /) -> Sym:
     admit_change(tracer, field)
     walks, g = walks_of(tracer, field), field.geometry
+    note(tracer, field, "deactivates")
     used = walks.load(walks.index.counts, PAGES) * g.blocks_per_page
     with walks.counting(0, used) as block, walks.unless(~walks.has_active_cell(block)):
         _zero_blocks(tracer, field, walks, block, 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from jupyter_jit.report import Report
 from jupyter_jit.views.markup import Content
-from jupyter_jit.views.tabs import comparison, guards, listings, loops, source, timing
+from jupyter_jit.views.tabs import comparison, guards, layouts, listings, loops, source, timing
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ TABS = (
     Tab("Source", source.draw, share=4),
     Tab("Guards", guards.draw),
     Tab("Loops", loops.draw, loops.plot),
+    Tab("Layouts", layouts.draw, applies=layouts.applies, share=2),
     Tab("Timing", timing.draw, timing.plot),
     Tab("IR", listings.draw, share=2, needs_listings=True),
 )
