@@ -63,7 +63,8 @@ def draw(blocks: BlockMap, shape: tuple[int | None, ...]) -> Element:
     )
     slider: Content = None
     if rank > 2:
-        limits = {"min": 0, "max": len(slices) - 1, "value": fullest}
+        # Lab would take the arrow keys for its own commands.
+        limits = {"max": len(slices) - 1, "value": fullest, "data_lm_suppress_shortcuts": True}
         style = f"width: {across}px; margin-left: {left}px"
         slider = Element(
             "input", type="range", aria_label="Slice", oninput=_SLIDE, style=style, **limits
