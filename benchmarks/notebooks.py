@@ -21,13 +21,18 @@ MAGICS = ["%%jit", "%%jit --fast"]
 TURNS = 3, 0.3
 
 
+def cells_of(text):
+    """Returns each cell's marks and source."""
+    _, *parts = re.split(r"^# %%(.*)\n", text, flags=re.MULTILINE)
+    return list(zip(parts[::2], parts[1::2]))
+
+
 class Notebook:
     def __init__(self, path, magic=None):
         self.path, self.magic, self.ipython = path, magic, shell()
         if magic:
             self.ipython.run_line_magic("load_ext", "jupyter_jit")
-        _, *parts = re.split(r"^# %%(.*)\n", path.read_text(encoding="utf-8"), flags=re.MULTILINE)
-        self.cells = list(zip(parts[::2], parts[1::2]))
+        self.cells = cells_of(path.read_text(encoding="utf-8"))
 
     def time(self):
         """Makes a pass over the file."""

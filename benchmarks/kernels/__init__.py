@@ -22,17 +22,20 @@ def load(name):
     return importlib.import_module(f"{__name__}.{name}")
 
 
-def define(module, ipython, magic):
-    """Runs a cell that holds the NumPy form and its helpers under the magic, and returns it."""
+def functions_of(module):
+    """Returns the NumPy form and its helpers, in the order of the source."""
     functions = [module.kernel]
     for function in functions:
-        for name in function.__code__.co_names:
-            value = getattr(module, name, None)
-            if inspect.isfunction(value):
-                if value not in functions:
-                    functions.append(value)
-            elif value is not None:
-                ipython.user_ns[name] = value
-    functions.sort(key=lambda function: function.__code__.co_firstlineno)
+        values = (getattr(module, name, None) for name in function.__code__.co_names)
+        functions += [x for x in values if inspect.isfunction(x) and x not in functions]
+    return sorted(functions, key=lambda function: function.__code__.co_firstlineno)
+
+
+def define(module, ipython, magic):
+    """Runs a cell that holds the NumPy form and its helpers under the magic, and returns it."""
+    functions = functions_of(module)
+    for name in (name for function in functions for name in function.__code__.co_names):
+        if (value := getattr(module, name, None)) is not None and not inspect.isfunction(value):
+            ipython.user_ns[name] = value
     ipython.run_cell("\n".join([magic, *map(inspect.getsource, functions)])).raise_error()
     return ipython.user_ns["kernel"]

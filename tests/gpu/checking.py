@@ -27,5 +27,5 @@ def on_gpu(script, *, ulp=16, partly=False, **options):
     """Asserts that the script does what it does in Python, and that kernels ran."""
     session = (partly_native if partly else native)(script, target="gpu", ulp=ulp, **options)
     assert launches(session), [loop.gpu for loop in session.loops()]
-    assert not [notice for unit in session.units for notice in unit.notices] or "notices" in script
+    assert not [notice for unit in session.units for notice in unit.notices]
     return session

@@ -14,6 +14,11 @@ _HAS_HARDWARE = bool(importlib.util.find_spec("cupy")) and cuda.is_present()
 _checked = set()
 
 
+def pytest_itemcollected(item):
+    if "device" in item.fixturenames:
+        item.add_marker(pytest.mark.device)
+
+
 @pytest.fixture
 def emulated(monkeypatch):
     """Puts the emulation in CuPy's place. Each kernel that it runs must compile for devices too."""

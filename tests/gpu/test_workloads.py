@@ -1,11 +1,12 @@
 """The sample notebooks and kernels, made small enough for the emulation."""
 
 import inspect
-import re
+import itertools
 
 import pytest
 
-from benchmarks import kernels, notebooks
+from benchmarks import gpu, kernels, notebooks
+from benchmarks.checks import assert_agrees
 from tests.gpu.checking import loops_on, on_gpu
 from tests.runtime.harness import partly_native
 
@@ -25,6 +26,7 @@ SMALLER = {
     "loops_nbody_leapfrog": {"N = 90": "N = 20", "steps=12": "steps=3"},
     "loops_rk4_ode": {"45001": "401"},
 }
+SCALES = {"softmax": 0.04, "gram_schmidt": 0.005, "triangular_solve": 0.001}
 SERIAL = {"loops_dtw_distance": 7, "loops_rk4_ode": 14}
 
 
@@ -42,12 +44,39 @@ def test_notebook(name):
 
 @pytest.mark.parametrize("name", kernels.NAMES)
 def test_kernel(name):
+    """Extents stay above those that are compiled as constants, and steps are cut to two."""
     module = kernels.load(name)
-    text = inspect.getsource(module)
-    functions = re.findall(r"^def \w+\((?:.*\n)(?:(?:[ )].*)?\n)*", text, flags=re.MULTILINE)
-    plain = functions[: 1 + next(n for n, f in enumerate(functions) if f.startswith("def kernel"))]
-    setup = f"from benchmarks.kernels.{name} import *\narguments = inputs(0.004)\n"
-    names = [name for name, value in vars(module).items() if isinstance(value, list | dict)]
-    forget = "".join(f"globals().pop({name!r}, None)\n" for name in names if name.isupper())
-    script = f"{setup}{forget}# %% jit\n{''.join(plain[1:])}\n# %%\nresult = kernel(*arguments)"
+    functions = kernels.functions_of(module)
+    constants = {
+        key for function in functions for key in function.__code__.co_names
+        if isinstance(getattr(module, key, None), int | float)
+    }  # fmt: skip
+    script = f"""
+from benchmarks.kernels.{name} import {", ".join(["inputs", *constants])}
+arguments = [min(x, 2) if type(x) is int else x for x in inputs({SCALES.get(name, 0.02)})]
+# %% jit
+{"".join(map(inspect.getsource, functions))}
+# %%
+result = kernel(*arguments)
+"""
     on_gpu(script, ulp=5000, partly=True)
+
+
+@pytest.mark.parametrize("name", ["arrays_black_scholes", "arrays_gray_scott"])
+def test_the_benchmark_times_the_right_answer(name, monkeypatch):
+    monkeypatch.setattr(gpu, "PASSES", 1)
+    exec("".join(gpu._cells("workloads", name, SMALLER[name])), expected := {})
+    whole, resident, answer = gpu.ours(name, SMALLER[name])
+    assert_agrees(answer, expected["result"], name)
+    assert 0 < resident < whole
+
+
+def test_the_benchmark_finds_its_sizes_in_every_form():
+    for (name, sizes), folder in itertools.product(gpu.LARGER.items(), ["workloads", "tuned_jax"]):
+        assert len(gpu._cells(folder, name, sizes)) == (3 if folder == "workloads" else 5)
+
+
+@pytest.mark.parametrize("function", gpu.STREAMS)
+def test_the_benchmark_streams_on_the_device(function, monkeypatch):
+    monkeypatch.setattr(gpu, "PASSES", 1)
+    assert gpu.stream(function, 1000, "f4") > 0
