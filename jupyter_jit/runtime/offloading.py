@@ -126,7 +126,7 @@ class _Attempt(Evaluated):
         kind = offload.captured.causes[outcome.cause].reason.kind
         self.is_setback = kind not in ("finished", "interrupted") and not outcome.error
         seconds = time.perf_counter() - start - (usage.compile - compiling)
-        has_progressed = kind == "finished" or (self._run.has_worked and not self._run.has_failed)
+        has_progressed = kind == "finished" or self._run.has_worked
         self.measures = int(has_progressed), max(1, int(seconds * 1e9)), self._threads
         return outcome
 

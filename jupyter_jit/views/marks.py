@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from jupyter_jit.report import LoopReport, Reason, RegionReport, Report, Span, Stop, VariantReport
+from jupyter_jit.report import (
+    LoopReport,
+    Reason,
+    RegionReport,
+    Report,
+    Span,
+    Stop,
+    VariantReport,
+    Verdict,
+)
 
 Kind = Literal["python", "gpu", "parallel", "vector", "native", "cold"]
 
@@ -80,21 +89,30 @@ def line_marks(report: Report) -> dict[Span, Mark]:
 def _compiled(variant: VariantReport) -> Iterator[tuple[Span, Kind]]:
     yield from ((span, "native") for span in variant.lines)
     for loop in variant.loops:
-        verdicts = {"vector": loop.vector, "parallel": loop.parallel, "gpu": loop.gpu}
+        applied = [kind for kind, verdict in ways(loop).items() if verdict.applied]
         for span in (loop.span, *loop.fused, *loop.lines):
             yield span, "native"
-            for kind in WORDS:
-                if (verdict := verdicts.get(kind)) and verdict.applied:
-                    yield span, kind
+            yield from ((span, kind) for kind in applied)
+
+
+def ways(loop: LoopReport) -> dict[Kind, Verdict]:
+    """Returns a loop's verdicts. Those for the CPU are left out if it runs on the GPU instead."""
+    on_the_cpu: dict[Kind, Verdict] = {"vector": loop.vector, "parallel": loop.parallel}
+    if loop.gpu is None:
+        return on_the_cpu
+    is_stepped = loop.gpu.reason.kind in ("inner-loop", "gpu-transfers")
+    return ({} if loop.gpu.applied or is_stepped else on_the_cpu) | {"gpu": loop.gpu}
+
+
+def title_of(kind: Kind, verdict: Verdict) -> str:
+    return "not " * (not verdict.applied) + ("on the GPU" if kind == "gpu" else kind)
 
 
 def loop_notes(loop: LoopReport) -> Iterator[Note]:
-    ways = {"vector": loop.vector, "parallel": loop.parallel, "on the GPU": loop.gpu}
     titles: dict[tuple[Reason, bool], list[str]] = {}
-    for way, verdict in ways.items():
-        if verdict and (verdict.applied or verdict.reason.kind not in _UNREMARKABLE):
-            title = way if verdict.applied else f"not {way}"
-            titles.setdefault((verdict.reason, verdict.applied), []).append(title)
+    for kind, verdict in ways(loop).items():
+        if verdict.applied or verdict.reason.kind not in _UNREMARKABLE:
+            titles.setdefault((verdict.reason, verdict.applied), []).append(title_of(kind, verdict))
     for (reason, applied), words in titles.items():
         yield Note(", ".join(words), reason, "good" if applied else "hint")
     if loop.fast and (loop.fast, False) not in titles:

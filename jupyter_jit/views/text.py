@@ -18,7 +18,7 @@ from jupyter_jit.report import (
     VariantReport,
 )
 from jupyter_jit.views import wording
-from jupyter_jit.views.marks import WORDS, Mark, line_marks
+from jupyter_jit.views.marks import WORDS, Mark, line_marks, title_of, ways
 from jupyter_jit.views.wording import count, duration
 
 _WIDTH = 100
@@ -128,15 +128,14 @@ class _Region:
     def _loop(self, loop: LoopReport) -> list[str]:
         indent = "  " * loop.depth
         facts = [*_trips(loop), *_reductions(loop)]
+        facts += [wording.launches(loop.launch)] if loop.launch else []
         if others := [self._place(span) for span in loop.fused if span != loop.span]:
             facts.append(f"fused: the same pass over the arrays computes {', '.join(others)}")
         lines = [indent + self._quote(loop.span)]
         lines += [line for fact in facts for line in _paragraph(fact, f"{indent}  - ")]
-        ways = {"vector": loop.vector, "parallel": loop.parallel, "on the GPU": loop.gpu}
         titles: dict[Reason, list[str]] = {}
-        for way, verdict in ways.items():
-            if verdict:
-                titles.setdefault(verdict.reason, []).append("not " * (not verdict.applied) + way)
+        for kind, verdict in ways(loop).items():
+            titles.setdefault(verdict.reason, []).append(title_of(kind, verdict))
         if loop.fast:
             titles.setdefault(loop.fast, ["--fast would pay"])
         for reason, words in titles.items():
@@ -216,8 +215,13 @@ def _times(variant: VariantReport) -> list[str]:
     ran = f"{count(variant.runs, 'run')} in {duration(timing.native)}{threads}"
     stages = {"capture": timing.capture, "passes": timing.passes, "machine code": timing.compile}
     parts = ", ".join(f"{stage} {duration(seconds)}" for stage, seconds in stages.items())
+    on_gpu = []
+    if variant.transfers:
+        spent = f"kernels {duration(timing.kernel)}, transfers {duration(timing.transfer)}"
+        on_gpu = _paragraph(f"{spent}: {', '.join(wording.transfers(variant.transfers))}")
     return [
         ran if variant.runs else "not run yet",
+        *on_gpu,
         f"compiled in {duration(timing.compiling)} ({parts})",
     ]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from jupyter_jit.report import LayoutReport, LevelReport, RegionReport, Report
+from jupyter_jit.report import Launch, LayoutReport, LevelReport, RegionReport, Report, Transfers
 
 
 def count(number: int, noun: str) -> str:
@@ -51,6 +51,18 @@ def _percent(part: int, whole: int) -> str:
         if percent >= 10
         else f"{percent:.2g}%"
     )
+
+
+def launches(launch: Launch) -> str:
+    times = "1 launch" if launch.count == 1 else f"{launch.count:,} launches"
+    return f"{times} of up to {count(launch.blocks, 'block')} of {count(launch.threads, 'thread')}"
+
+
+def transfers(moved: Transfers) -> list[str]:
+    return [
+        f"{size(moved.bytes_up)} to the GPU in {count(moved.uploads, 'transfer')}",
+        f"{size(moved.bytes_down)} back in {count(moved.downloads, 'transfer')}",
+    ]
 
 
 def flags(report: Report) -> Iterator[str]:

@@ -10,12 +10,6 @@ def variants(function):
     return [variant for region in explain(function).regions for variant in region.variants]
 
 
-def assert_nothing_crossed(function):
-    (variant,) = variants(function)
-    assert variant.runs
-    assert (variant.transfers.uploads, variant.transfers.downloads) == (0, 0)
-
-
 def test_arrays_are_changed_in_place_and_results_are_cupys(device):
     def step(u, v, xp):
         for _ in range(3):

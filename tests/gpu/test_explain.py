@@ -90,7 +90,7 @@ def test_the_report_has_devices_launches_bytes_and_times(notebook, device):
         "on the GPU",
         "which iteration i - 1 writes",
         "6 launches",
-        "2 uploads",
+        "to the GPU in 2 transfers",
         "kernels",
     ):
-        assert words in text
+        assert words in " ".join(text.split())

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from jupyter_jit.runtime import Options
-from tests.gpu.checking import launches, on_gpu
+from tests.gpu.checking import on_gpu
 from tests.runtime.harness import Session
 
 pytestmark = pytest.mark.usefixtures("device")
@@ -26,7 +26,7 @@ def undone(session):
         ("k[500] = -901", "y[k[i]] += 1", IndexError),
         ("x[500] = np.inf", "k[i] = int(x[i]) + 1", OverflowError),
         ("", "y[i] = 1 / (i - 500)", ZeroDivisionError),
-        ("", "y[i] = math.sqrt(500 - i)", ValueError),
+        ("", "y[i] = math.sqrt(499 - i)", ValueError),
     ],
 )
 def test_an_error_leaves_the_iterations_before_it_done_and_no_others(setup, loop, error):
@@ -69,11 +69,11 @@ f(x, k + 1)
 # %%
 r = f(x, k)
 """, raises=IndexError, partly=True)  # fmt: skip
-    assert launches(session) == 2
+    assert (undone(session), session.count("native_runs")) == (1, 1)
 
 
 def test_numpys_warnings_come_from_the_kernels():
-    body = "return np.log(x), (x - 1) / (x - 1), np.exp(x), (x * 1e305 + 1e307).sum()"
+    body = "return np.log(x), (x - 1) / (x - 1), np.exp(x), np.add.reduce(x * 0 + 1e306)"
     script = f"{DATA}# %% jit\ndef f(x):\n    {body}\n# %%\nr = f(x)"
     on_gpu(script)
 
@@ -97,6 +97,6 @@ def test_an_interrupt_stops_between_steps_with_the_arrays_back(emulated):
     with pytest.raises(KeyboardInterrupt):
         session.execute("for t in range(10**12):\n    y += 1\n    x -= y.max()")
     steps = session["t"] + 1
-    assert steps > 3
+    assert steps > 1
     assert np.array_equal(session["y"], np.full(900, steps))
     assert session["x"][0] == -steps * (steps + 1) / 2

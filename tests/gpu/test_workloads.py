@@ -27,7 +27,7 @@ SMALLER = {
     "loops_rk4_ode": {"45001": "401"},
 }
 SCALES = {"softmax": 0.04, "gram_schmidt": 0.005, "triangular_solve": 0.001}
-SERIAL = {"loops_dtw_distance": 7, "loops_rk4_ode": 14}
+SERIAL = {"loops_dtw_distance": 6, "loops_rk4_ode": 14}
 
 
 @pytest.mark.parametrize("name", notebooks.NAMES)

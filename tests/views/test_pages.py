@@ -60,9 +60,9 @@ def test_tab_says(title, expected):
 @pytest.mark.parametrize(
     ("title", "expected"),
     [
-        ("Source", "4 GPU, vector for j"),
+        ("Source", "4 GPU for j"),
         ("Loops", "not on the GPU: line 7 calls into Python"),
-        ("Loops", "for j in range(9): GPU vector"),
+        ("Loops", "for j in range(9): GPU line"),
         ("Loops", "12 launches of up to 640 blocks of 256 threads"),
         ("Loops", "16 MB to the GPU in 2 transfers · 8 kB back in 1 transfer"),
         ("Timing", "Native GPU kernels Transfer"),
@@ -145,7 +145,7 @@ def test_a_long_cell_keeps_the_lines_that_matter():
 
 def test_status_of_native_code():
     assert summarise(sample(gpu=True), named=True).text() == (
-        "jit · native · vector · GPU · 2 lines in Python · In[2] · 1,200 runs in 500 ms"
+        "jit · native · GPU · 2 lines in Python · In[2] · 1,200 runs in 500 ms"
         " · compiled in 100 ms · 1 recompile · --fast would pay"
     )
 

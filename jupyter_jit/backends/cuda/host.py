@@ -46,7 +46,7 @@ class _Checkpoint:
 
 
 class Run(Evaluator):
-    """Afterwards, it says whether a kernel `has_failed`, and whether the device `was_full`."""
+    """It ends up saying if it `has_worked`, a kernel `has_failed` or the device `was_full`."""
 
     host: Host
 
@@ -61,7 +61,8 @@ class Run(Evaluator):
         self._kept: _Checkpoint | None = None
         self._checkpoints = 0
         self._loan: Loan | None = None
-        self._has_effects = self.has_worked = self.has_failed = self.was_full = False
+        self._has_effects = self._has_launched = False
+        self.has_worked = self.has_failed = self.was_full = False
         self.keeps_to_the_cpu = False
 
     @property
@@ -83,6 +84,7 @@ class Run(Evaluator):
             return outcome.with_traceback(None)
         finally:
             self._mirrors.close()
+            self._queue.close()
             self._passed = self._kept = self._loan = None
             self.values, self.geometry = {}, []
         raise AssertionError("a function ends in an exit")
@@ -119,7 +121,9 @@ class Run(Evaluator):
         return held.value
 
     def _synchronise(self) -> None:
+        has_launched, self._has_launched = self._has_launched, False
         self._queue.synchronise()
+        self.has_worked |= has_launched
         if self._kept:
             self._kept = None
             self._mirrors.forget_saved()
@@ -153,7 +157,7 @@ class Run(Evaluator):
         results = {value: self._queue.result(value.scalar) for value in op.results}
         given = arguments(kernel, self._held, places, results)
         self._queue.launch(kernel, macros(kernel, hi - lo, places), hi - lo, given)
-        self.has_worked = True
+        self._has_launched = True
         return list(results.values())
 
     def _place(self, array: NDArray | None, is_written: bool) -> Place | None:

@@ -133,6 +133,9 @@ class Queue:
         flags = self._memory + _WORD
         self._device.copy(flags + self._flags, flags, self._flags)
 
+    def close(self) -> None:
+        self._memory = None
+
     def warnings(self) -> Iterator[tuple[int, int]]:
         """Yields each site and its flags, as last fetched."""
         return enumerate(self._status[_WORD : _WORD + self._flags].view(np.uint32).tolist())

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from jupyter_jit.report import LoopReport, Reason, RegionReport, Report, Span, Trips, VariantReport
 from jupyter_jit.views import parts, wording
-from jupyter_jit.views.marks import Kind, loop_notes
+from jupyter_jit.views.marks import loop_notes, title_of, ways
 from jupyter_jit.views.markup import Content, Element, joined
 
 _MOST_GRAPHS = 12
@@ -100,12 +100,7 @@ def _tree(report: Report, variant: VariantReport, loops: Sequence[LoopReport]) -
 
 
 def _loop(report: Report, variant: VariantReport, loop: LoopReport) -> Iterator[Element]:
-    ways: dict[Kind, bool] = {
-        "gpu": bool(loop.gpu and loop.gpu.applied),
-        "parallel": loop.parallel.applied,
-        "vector": loop.vector.applied,
-    }
-    badges = [parts.badge(kind) for kind, applied in ways.items() if applied]
+    badges = [parts.badge(kind) for kind, x in reversed(ways(loop).items()) if x.applied]
     head = [parts.quote(report, loop.span), *(badges or [parts.badge("native")])]
     yield Element("div.jit-loop", joined(head, " "))
     yield Element("div", parts.facts(_facts(report, variant, loop)))
@@ -122,10 +117,7 @@ def _facts(report: Report, variant: VariantReport, loop: LoopReport) -> Iterator
         into: Content = [" into ", Element("code", reduction.name)] if reduction.name else None
         yield [f"{reduction.operation} reduction", into]
     if loop.launch:
-        launch = loop.launch
-        times = "1 launch" if launch.count == 1 else f"{launch.count:,} launches"
-        blocks = wording.count(launch.blocks, "block")
-        yield f"{times} of up to {blocks} of {wording.count(launch.threads, 'thread')}"
+        yield wording.launches(loop.launch)
     elif loop.parallel.applied and variant.threads > 1:
         yield f"{variant.threads} threads"
 
@@ -145,19 +137,11 @@ def _notes(loop: LoopReport) -> Iterator[Element]:
     said = {note.reason for note in notes}
     if loop.dependence and loop.dependence not in said:
         yield parts.note("hint", "dependence", loop.dependence)
-    for way, verdict in (
-        ("vector", loop.vector),
-        ("parallel", loop.parallel),
-        ("on the GPU", loop.gpu),
-    ):
-        if verdict and verdict.reason not in said:
-            yield parts.note("aside", f"not {way}", verdict.reason)
+    for kind, verdict in ways(loop).items():
+        if verdict.reason not in said:
+            yield parts.note("aside", title_of(kind, verdict), verdict.reason)
 
 
 def _transfers(variant: VariantReport) -> Element | None:
     moved = variant.transfers
-    if moved is None:
-        return None
-    up = f"{wording.size(moved.bytes_up)} to the GPU in {wording.count(moved.uploads, 'transfer')}"
-    down = f"{wording.size(moved.bytes_down)} back in {wording.count(moved.downloads, 'transfer')}"
-    return Element("p", parts.facts([up, down]))
+    return Element("p", parts.facts(wording.transfers(moved))) if moved else None

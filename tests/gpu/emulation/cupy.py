@@ -162,6 +162,13 @@ def _module(machine):
             start = self.data + (part.ctypes.data - whole.ctypes.data)
             return ndarray(part.shape, part.dtype, start, part.strides)
 
+        def __setitem__(self, key, value):
+            machine.synchronize()
+            self.on_the_host()[key] = value
+
+        def __len__(self):
+            return self.shape[0]
+
         def get(self):
             machine.synchronize()
             return self.on_the_host().copy()
