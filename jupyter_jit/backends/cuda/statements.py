@@ -93,7 +93,9 @@ class Writer:
             self.frame.line(f"{meet} if (jj::member<{self.team}>() == 0) {statement} {meet}")
 
     def warn_float(self, op: Op, *operands: str) -> None:
-        self.frame.line(f"jj::warn_float(status, {op.attrs['site']}, {', '.join(operands)});")
+        """It takes a result and three inputs, so those that are lacking are ones."""
+        padded = ", ".join([*operands, "1", "1", "1"][:4])
+        self.frame.line(f"jj::warn_float(status, {op.attrs['site']}, {padded});")
 
     def _test(self, chain: list[Op]) -> None:
         if chain:

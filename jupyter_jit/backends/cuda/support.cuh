@@ -165,11 +165,12 @@ JJ void warn(Status* status, int site, u32 flag) {
   if (!(*(volatile u32*)flags & flag)) atomicOr(flags, flag);
 }
 
-template <class T, class... Inputs> JJ void warn_float(Status* status, int site, T x, Inputs... inputs) {
+// It is seldom called, and from many places, so a copy at each would only slow the compiler down.
+__device__ __noinline__ inline void warn_float(Status* status, int site, f64 x, f64 a, f64 b, f64 c) {
   if (x != x) {
-    if ((... && (inputs == inputs))) warn(status, site, 1);
-  } else if (!finite(x) && (... && finite(inputs))) {
-    warn(status, site, (... || (inputs == 0)) ? 2 : 4);
+    if (a == a && b == b && c == c) warn(status, site, 1);
+  } else if (!finite(x) && finite(a) && finite(b) && finite(c)) {
+    warn(status, site, a == 0 || b == 0 || c == 0 ? 2 : 4);
   }
 }
 

@@ -49,6 +49,7 @@ template <class... T> void call(void (*kernel)(T...), const long long* words) {
 #define __global__
 #define __device__
 #define __forceinline__ inline
+#define __noinline__
 #define __launch_bounds__(threads)
 #define __shared__ static thread_local
 #define threadIdx (emulated::emulated_place()->thread)
