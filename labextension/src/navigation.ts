@@ -8,20 +8,24 @@ import type { Cell, Place } from './protocol';
 
 const FLASH_MS = 1200;
 
-export function cellWithId(notebook: NotebookPanel, id: string | null): CellWidget | undefined {
-  return notebook.content.widgets.find(widget => widget.model.id === id);
+/** Ids do not outlast a reload in a notebook of an old format, so the prompt serves too. */
+export function findCell(notebook: NotebookPanel, cell: Cell): CellWidget | undefined {
+  const withId = notebook.content.widgets.find(widget => widget.model.id === cell.id);
+  return withId ?? (cell.parts[0] && findByPrompt(notebook, cell.parts[0].place));
 }
 
 /** Returns the notebook's cell that has a place in the report on `cell`, if there is one. */
-export function cellWithPlace(
+export function findPlace(
   notebook: NotebookPanel,
   cell: Cell,
   place: Place,
 ): CellWidget | undefined {
-  if (place.file === cell.label) {
-    return cellWithId(notebook, cell.id);
-  }
-  // A function from another cell was compiled in. Prompts repeat after a restart, hence the text.
+  // A function from another cell may have been compiled in.
+  return place.file === cell.label ? findCell(notebook, cell) : findByPrompt(notebook, place);
+}
+
+/** Prompts repeat after a restart, so the text has to agree as well. */
+function findByPrompt(notebook: NotebookPanel, place: Place): CellWidget | undefined {
   return notebook.content.widgets.find(
     ({ model }) =>
       isCodeCellModel(model) &&

@@ -168,6 +168,15 @@ def test_it_explains_and_jumps(lab, book, panel):
     problem.click()
     expect_cursor(book, chatty, line=3, column=4)
 
+    # A cell that has lost its id is known by its prompt.
+    book.evaluate(
+        """const { id, ...rest } = panel.model.cells.get(0).toJSON();
+        panel.model.sharedModel.deleteCell(0);
+        panel.model.sharedModel.insertCell(0, rest)"""
+    )
+    panel.row("scale").click()
+    expect_cursor(book, 0, line=7, column=0)
+
     book.evaluate("panel.model.sharedModel.deleteCell(0)")
     expect(panel.row("In[2]")).to_contain_text("not in this notebook")
     panel.expect_names("In[5]", "for i in range(3):", "In[2]", "scale", "unused")

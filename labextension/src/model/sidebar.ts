@@ -1,7 +1,7 @@
 import type { INotebookTracker, NotebookPanel } from '@jupyterlab/notebook';
 import { VDomModel } from '@jupyterlab/ui-components';
 
-import { cellWithId } from '../navigation';
+import { findCell } from '../navigation';
 import { listRows, type Row } from './rows';
 import { KernelTracker, type Situation } from './tracker';
 
@@ -86,7 +86,7 @@ export class SidebarModel extends VDomModel {
     this.situation = situation;
     this.rows =
       notebook && situation.kind === 'live'
-        ? listRows(situation.cells, situation.activity, cell => !!cellWithId(notebook, cell.id))
+        ? listRows(situation.cells, situation.activity, cell => !!findCell(notebook, cell))
         : [];
     this.stateChanged.emit();
   }

@@ -1,7 +1,7 @@
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import * as React from 'react';
 
-import { cellWithPlace, reveal } from '../navigation';
+import { findPlace, reveal } from '../navigation';
 import type { Cell, Place } from '../protocol';
 
 /** The cell whose report is being drawn, and the notebook to look for its lines in. */
@@ -18,7 +18,7 @@ export function PlaceLink({ place }: { place: Place }): React.JSX.Element {
       <code>{place.text}</code>
     </>
   );
-  const cell = origin && cellWithPlace(origin.notebook, origin.cell, place);
+  const cell = origin && findPlace(origin.notebook, origin.cell, place);
   return cell ? (
     <button
       type="button"

@@ -3,7 +3,7 @@ import * as React from 'react';
 
 import { type Row, secondsOf, totalsOf } from '../model/rows';
 import type { SidebarModel } from '../model/sidebar';
-import { cellWithId, reveal } from '../navigation';
+import { findCell, reveal } from '../navigation';
 import type { Activity } from '../protocol';
 import { Icon } from './bits';
 import { STATE_ICONS, TONE_ICONS } from './icons';
@@ -67,7 +67,7 @@ function keyActions(model: SidebarModel, row: Row, position: number): Record<str
 
 function jump(model: SidebarModel, { id, cell, part }: Row): void {
   model.select(id);
-  const widget = model.notebook && cellWithId(model.notebook, cell.id);
+  const widget = model.notebook && findCell(model.notebook, cell);
   if (model.notebook && widget) {
     void reveal(model.notebook, widget, part?.place ?? { file: cell.label, line: 1, text: '' });
   }
