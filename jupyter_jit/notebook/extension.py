@@ -33,8 +33,9 @@ def load(shell: InteractiveShell) -> None:
 
             magics.displays = Displays(shell, magics.watcher)
             undo.callback(magics.displays.close)
-        if handlers := getattr(getattr(shell, "kernel", None), "control_handlers", None):
-            sidebar = Sidebar(handlers, magics.watcher)
+        kernel: Any = getattr(shell, "kernel", None)
+        if hasattr(kernel, "control_handlers"):  # ipykernel
+            sidebar = Sidebar([kernel.shell_handlers, kernel.control_handlers], magics.watcher)
             sidebar.attach()
             undo.callback(sidebar.close)
 

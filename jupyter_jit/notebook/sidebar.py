@@ -10,6 +10,7 @@ A kernel without the extension takes that as it takes any other, so asking is ha
 
 import threading
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import comm
@@ -24,13 +25,14 @@ PROTOCOL_VERSION = 1
 _NAME = "jupyter_jit.sidebar"
 _REQUEST = "comm_info_request"
 
+Handler = Callable[[object, object, Json], Any]
+
 
 class Sidebar:
-    """`handlers` is the kernel's table for the control channel."""
+    """`tables` are the kernel's message handlers, one table for each channel."""
 
-    def __init__(self, handlers: dict[str, Callable[..., Any]], watcher: Watcher) -> None:
-        self._handlers = handlers
-        self._plain_handler = handlers[_REQUEST]
+    def __init__(self, tables: list[dict[str, Handler]], watcher: Watcher) -> None:
+        self._tables = [(table, table[_REQUEST]) for table in tables]
         self._watcher = watcher
         self._panels: set[str] = set()
         self._unsubscribe: Callable[[], None] | None = None
@@ -42,19 +44,21 @@ class Sidebar:
 
     def attach(self) -> None:
         comm.get_comm_manager().register_comm(self._comm)
-        self._handlers[_REQUEST] = self._handle
+        for table, plain in self._tables:
+            table[_REQUEST] = partial(self._handle, plain)
 
     def close(self) -> None:
-        self._handlers[_REQUEST] = self._plain_handler
+        for table, plain in self._tables:
+            table[_REQUEST] = plain
         with self._lock:
             self._stop()
         self._comm.close()
 
-    def _handle(self, stream: object, identity: object, message: Json) -> Any:
+    def _handle(self, plain: Handler, stream: object, identity: object, message: Json) -> Any:
         if request := message["metadata"].get(_NAME):
             with self._lock:
                 self._answer(request, message["header"]["session"])
-        return self._plain_handler(stream, identity, message)
+        return plain(stream, identity, message)
 
     def _answer(self, request: Json, panel: str) -> None:
         if request["version"] != PROTOCOL_VERSION:

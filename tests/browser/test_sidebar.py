@@ -238,6 +238,11 @@ def test_it_follows_notebooks_and_kernels(lab, book, panel):
     book.activate()
     panel.expect_names("In[2]", "first", "In[3]", "second")
 
+    # After a crash the control channel is only sometimes lost, so the test makes sure of it.
+    book.evaluate(
+        """panel.sessionContext.session.kernel.sendControlMessage =
+            () => ({ done: new Promise(() => {}) })"""
+    )
     book.start(book.add("import os; os._exit(1)"))
     for _ in (book, other):
         dialog = lab.page.locator(".jp-Dialog").element_handle()

@@ -11,6 +11,10 @@ import {
   type Request,
 } from '../protocol';
 
+const PATIENCE_MS = 2000;
+
+type Channel = 'control' | 'shell';
+
 export type FeedState =
   | { kind: 'connecting' | 'not-loaded' }
   | { kind: 'other-version'; version: number }
@@ -40,7 +44,7 @@ export class Feed implements IDisposable {
    */
   unsubscribe(): void {
     if (!this.kernel.isDisposed && this.kernel.connectionStatus === 'connected') {
-      void this.request(false);
+      void this.request('control', false);
     }
   }
 
@@ -49,17 +53,26 @@ export class Feed implements IDisposable {
     Signal.clearData(this);
   }
 
-  /** A kernel with the extension has answered by the time that it is done with the request. */
+  /**
+   * Asks on the control channel, which answers while a cell runs (`sidebar.py` has the reasons).
+   * A connection can lose that channel when its kernel crashes, so the shell is the second choice.
+   */
   private ask(): void {
-    void this.request(true).then(() => {
-      if (this.state.kind === 'connecting') {
-        this.setState({ kind: 'not-loaded' });
+    const attempt = async (channel: Channel) => {
+      if (!this.isDisposed) {
+        await this.request(channel, true);
+        clearTimeout(retry);
+        // A kernel with the extension has answered by the time that it is done with the request.
+        if (this.state.kind === 'connecting') {
+          this.setState({ kind: 'not-loaded' });
+        }
       }
-    });
+    };
+    const retry = setTimeout(() => void attempt('shell'), PATIENCE_MS);
+    void attempt('control');
   }
 
-  /** On the control channel, which answers while a cell runs. `sidebar.py` says why. */
-  private async request(watch: boolean): Promise<void> {
+  private async request(channel: Channel, watch: boolean): Promise<void> {
     const request: Request = { version: PROTOCOL_VERSION, watch };
     const message = KernelMessage.createMessage<KernelMessage.ICommInfoRequestMsg>({
       msgType: 'comm_info_request',
@@ -69,8 +82,11 @@ export class Feed implements IDisposable {
       content: { target_name: COMM },
       metadata: { [COMM]: request },
     });
-    const onControl: KernelMessage.IMessage = { ...message, channel: 'control' };
-    const future = this.kernel.sendControlMessage(onControl as KernelMessage.IControlMessage);
+    const routed: KernelMessage.IMessage = { ...message, channel };
+    const future =
+      channel === 'shell'
+        ? this.kernel.sendShellMessage(message)
+        : this.kernel.sendControlMessage(routed as KernelMessage.IControlMessage);
     await future.done.catch(() => undefined); // a restart cancels it, and ends the feed
   }
 
