@@ -11,8 +11,10 @@ from jupyter_jit.ir.fields import cell_of, geometry_of, index_of
 
 Offset = tuple[int, ...]
 
-# The most cells to stage, which is about what a cache holds, and the most pieces in a row of them.
-_LARGEST_STAGE, _MOST_RUNS = 1 << 16, 6
+# What a core's cache, and a GPU block's shared memory, have room for.
+_CACHED_BYTES, _SHARED_BYTES = 500_000, 40_000
+# The most pieces in a staged row, and the fewest fixed offsets that a GPU gains from staging for.
+_MOST_RUNS, _LEAST_READS = 6, 5
 
 
 def may_deactivate(op: Op) -> bool:
@@ -84,8 +86,11 @@ class Footprint:
                 targets[index_of(lookup).flags] = lookup
         return cls(loop, listed, own, near, targets, accesses)
 
-    def stages(self, nest: Nest) -> list[Stage]:
-        """Returns what is worth staging: fields that are only read, at small varying offsets."""
+    def stages(self, nest: Nest, *, in_teams: bool) -> list[Stage]:
+        """Returns what is worth staging among the fields that are only read, at small offsets.
+
+        On the CPU, fixed offsets are better served by the neighbouring blocks themselves.
+        """
         written = {op.operands[0] for op in self.accesses if op.name == "store"}
         groups: dict[tuple[Value, ...], dict[Op, Op]] = {}
         for load in self.accesses:
@@ -93,10 +98,22 @@ class Footprint:
             if plane in written or not isinstance(component, Const) or "part" in load.attrs:
                 continue
             lookup = block.made_by("locate")
-            is_plain = lookup and load.operands[2:] == lookup.results and lookup not in self.near
-            if lookup and is_plain and nest.inside.isdisjoint(index_of(lookup)):
+            is_plain = lookup and load.operands[2:] == lookup.results
+            is_wanted = in_teams or lookup not in self.near
+            if lookup and is_plain and is_wanted and nest.inside.isdisjoint(index_of(lookup)):
                 groups.setdefault((plane, component), {})[load] = lookup
-        return [stage for loads in groups.values() if (stage := self._stage(loads, nest))]
+        stages, room = [], _SHARED_BYTES if in_teams else _CACHED_BYTES
+        for (plane, _), loads in groups.items():
+            offsets = {self.near.get(lookup) for lookup in loads.values()}
+            pays = None in offsets or len(offsets) >= _LEAST_READS
+            if (pays or any("halo" in x.attrs for x in loads)) and (
+                stage := self._stage(loads, nest)
+            ):
+                size = prod(map(len, stage.box)) * plane.array.element.size
+                if size <= room and (in_teams or len(stage.runs) <= _MOST_RUNS):
+                    stages.append(stage)
+                    room -= size
+        return stages
 
     def _stage(self, loads: dict[Op, Op], nest: Nest) -> Stage | None:
         block, forms = geometry_of(self.listed).block, nest.context.forms
@@ -116,12 +133,10 @@ class Footprint:
             reaches = [[-halo, halo]] * len(block)
         else:
             return None
-        if max(abs(n) for reach in reaches for n in reach) > _LARGEST_STAGE:
+        if max(abs(n) for reach in reaches for n in reach) > _CACHED_BYTES:
             return None
         box = [range(reach[0], reach[-1] + n) for reach, n in zip(reaches, block, strict=True)]
-        stage = Stage(loads, box, gcd(block[-1], theirs[-1]), is_proved)
-        fits = prod(map(len, box)) <= _LARGEST_STAGE and len(stage.runs) <= _MOST_RUNS
-        return stage if fits else None
+        return Stage(loads, box, gcd(block[-1], theirs[-1]), is_proved)
 
     @property
     def rivals(self) -> list[tuple[Value, Value]]:

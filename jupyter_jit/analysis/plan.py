@@ -83,9 +83,12 @@ def admit_structure(ops: Iterable[Op]) -> None:
     """Declines if iterations take turns at changing which cells of a field are active."""
     for op in ops:
         if "links" in op.attrs or "deactivates" in op.attrs:
-            verb = "activate" if "links" in op.attrs else "deactivate"
-            text = f"{wording.place(op)} may {verb} cells that other iterations use"
-            raise Declined("activation", text)
+            raise activating(op)
+
+
+def activating(op: Op) -> Declined:
+    verb = "deactivate" if "deactivates" in op.attrs else "activate"
+    return Declined("activation", f"{wording.place(op)} may {verb} cells that other iterations use")
 
 
 def verdict(applied: bool, reason: Reason) -> Verdict:

@@ -11,8 +11,9 @@ from jupyter_jit.analysis.conditions import Conditions
 from jupyter_jit.analysis.dependences import indices
 from jupyter_jit.analysis.flow import breaks
 from jupyter_jit.analysis.nests import Nest
-from jupyter_jit.analysis.plan import MIN_TRIPS, Declined, admit_structure
+from jupyter_jit.analysis.plan import MIN_TRIPS, Declined, activating, admit_structure
 from jupyter_jit.ir import I64, Effect, Op, Value
+from jupyter_jit.ir.fields import geometry_of
 from jupyter_jit.report import Reason
 
 Objection = Callable[[Op], Reason | None]
@@ -39,6 +40,9 @@ class Spread:
 def admit(nest: Nest, objection: Objection) -> None:
     """Raises Declined unless a kernel can do all that the loop does."""
     admit_structure(nest.ops)
+    for op in (op for op in nest.ops if op.name == "activate"):
+        if geometry_of(op).lists or any("activity" in other.attrs for other in nest.ops):
+            raise activating(op)
     for op in nest.loop.walk():
         if reason := objection(op):
             raise Declined(reason.kind, f"{wording.place(op)} {reason.text}", reason.remedy)
@@ -75,6 +79,8 @@ def _divide_arrays(spread: Spread, may_sum: Collection[Value] | None) -> None:
     nest, accesses = spread.nest, threads.outside_accesses(spread.nest)
     written = [array for array, ops in accesses.items() if any(op.name == "store" for op in ops)]
     for array in written:
+        if all("idempotent" in op.attrs for op in accesses[array]):
+            continue
         try:
             if not threads.listed_rows(array, accesses[array], nest):
                 threads.own(array, accesses[array], spread.conditions)

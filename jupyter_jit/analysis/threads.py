@@ -179,7 +179,8 @@ def outside_accesses(nest: Nest) -> dict[Value, list[Op]]:
     accesses: dict[Value, list[Op]] = {}
     for op in nest.ops:
         effects = op.operation.effects
-        if not effects & (Effect.READS_ARRAYS | Effect.WRITES_ARRAYS):
+        # Only a GPU's planner meets an `activate`, and its threads can do those in any order.
+        if not effects & (Effect.READS_ARRAYS | Effect.WRITES_ARRAYS) or op.name == "activate":
             continue
         if effects & Effect.WRITES_ARRAYS:
             _admit_write(op, nest)

@@ -72,7 +72,7 @@ class Walks(Terms):
         ]
 
     def is_active(self, block: Term, place: Term) -> Term:
-        return self.load(self._flags(), *self.geometry.flag_of(block, place))
+        return self.load(self._flags(), *self.geometry.flag_of(block, place), activity=True)
 
     def has_active_cell(self, block: Term) -> Term:
         if not self.geometry.is_masked:
@@ -87,7 +87,7 @@ class Walks(Terms):
         return block > self.geometry.blocks_per_page * self.geometry.is_paged - 1
 
     def mark(self, block: Term, place: Term, **attrs: bool) -> None:
-        self.store(self._flags(), 1, *self.geometry.flag_of(block, place), **attrs)
+        self.store(self._flags(), 1, *self.geometry.flag_of(block, place), idempotent=True, **attrs)
 
     def length(self, owner: Cell) -> Term:
         return self.load(self.index.lengths, self.locate([*owner, 0])[0])

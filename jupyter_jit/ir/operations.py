@@ -119,10 +119,11 @@ OPERATIONS: dict[str, Operation] = {
     # sort_rows(table, n) orders the first n rows of a contiguous i64 table of attrs["columns"].
     "sort_rows": Operation("array i64 ->", Effect.READS_ARRAYS | Effect.WRITES_ARRAYS),
     # Fields. Each has attrs["geometry"], and first takes the arrays of a `layouts.index.Index`.
-    # Values are loaded and stored by component, block and place. Their attrs["field"] is the
-    # user's indices, as text, and attrs["halo"] is what `block_local` declared.
-    # What makes a cell inactive has attrs["deactivates"], and a store
-    # that other iterations' lookups may depend on has attrs["links"].
+    # Values are loaded and stored by component, block and place. These attributes mark accesses:
+    # "field" has the user's indices as text, "width" the length of the plane's rows, and "halo"
+    # what `block_local` declared. An "activity" is a load of whether cells are active, an
+    # "idempotent" store only ever sets a flag, and one with "links" changes what lookups find.
+    # What makes a cell inactive has "deactivates", and what holds or fills a halo is "staged".
     # listed(index, corners, n) is cell number n of the blocks that start at these corners.
     "listed": Operation(f"{_INDEX} array i64 -> i64 ...", Effect.READS_ARRAYS),
     # locate(index, cell...) gives the block of a cell that is in bounds, and the place in it.

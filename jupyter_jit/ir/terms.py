@@ -72,7 +72,7 @@ def value_of(number: Number) -> Value:
 
 
 class Terms:
-    """Writes bookkeeping, whose loops are "minor": neither planned nor reported."""
+    """Writes bookkeeping, whose loops are "minor": neither planned nor reported, nor launched."""
 
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
@@ -83,10 +83,10 @@ class Terms:
     def select(self, condition: Term, a: Number, b: Number) -> Term:
         return self.term(self.builder.op("select", *map(value_of, (condition, a, b))))
 
-    def load(self, array: Value, *index: Number) -> Term:
+    def load(self, array: Value, *index: Number, **attrs: Any) -> Term:
         """An integer comes as an i64."""
         element = array.array.element
-        (value,) = self.builder.emit("load", [array, *map(value_of, index)], [element])
+        (value,) = self.builder.emit("load", [array, *map(value_of, index)], [element], **attrs)
         return self.term(self.builder.cast(value, I64) if element.is_integer else value)
 
     def store(self, array: Value, number: Number, *index: Number, **attrs: Any) -> None:
@@ -109,7 +109,7 @@ class Terms:
         """It is counted if there are bounds. Its body must end with `leave`."""
         ends = (value_of(bounds[0]), value_of(bounds[1])) if bounds else None
         loop = self.builder.loop([*map(value_of, initial)], ends)
-        loop.attrs["minor"] = True
+        loop.attrs |= {"minor": True, "place": "cpu"}
         with self.builder.inside(loop.body):
             yield loop
 

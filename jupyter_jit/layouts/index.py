@@ -14,8 +14,11 @@ from jupyter_jit.layouts.geometry import Geometry, corner, ravel, scramble, unra
 from jupyter_jit.layouts.planes import Array
 
 # The places in `counts`: how much of each array is in use, how many rows of the directory were in
-# order when it was last sorted, and how many pages native code has found no room for.
-PAGES, LINKS, ROWS, SORTED, WANTED = range(5)
+# order when it was last sorted, how many pages native code has found no room for, and the lock of a
+# GPU's threads.
+PAGES, LINKS, ROWS, SORTED, WANTED, LOCK = range(6)
+# The key of an empty bucket, so that a thread which sees only part of a new row finds no match.
+_NO_KEY = -(1 << 63)
 _MOST_LINKS = 1 << 31
 
 
@@ -50,7 +53,7 @@ class Index(NamedTuple):
             raise MemoryError("a field has more blocks than its tables can number")
 
         index = cls(
-            np.zeros(WANTED + 1, np.int64),
+            np.zeros(LOCK + 1, np.int64),
             np.zeros(room, np.int32),
             np.zeros((g.hashed << (2 * pages).bit_length(), g.rank + 1), np.int64),
             np.zeros((pages * g.blocks_per_page, g.rank + 1), np.int64),
@@ -58,6 +61,7 @@ class Index(NamedTuple):
             np.zeros(blocks * g.lists, np.int64),
         )
         if g.hashed:
+            index.buckets[:, :-1] = _NO_KEY
             keys, numbers = distinct(corners // g.boxes[0])
             found = np.zeros(len(keys), np.int64)
             found[numbers] = entries[0]

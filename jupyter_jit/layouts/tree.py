@@ -167,6 +167,7 @@ class Tree:
         g = self.geometry
         if g.is_paged:
             pages = max(pages, min(_FIRST_PAGES, _FIRST_CELLS // prod(g.boxes[-1])))
+            spare_links = max(spare_links, min(_FIRST_PAGES * sum(g.added_tables), _FIRST_CELLS))
         blocks = (g.is_paged + pages) * g.blocks_per_page
         values = planes.allocate(self.formats, blocks, g.cells, self.layout._interleaved)
         return Storage(Index.of(g, corners, pages, spare_links), tuple(values))

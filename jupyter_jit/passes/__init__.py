@@ -26,6 +26,7 @@ from jupyter_jit.passes import (
     split,
     swap,
     unroll,
+    updates,
 )
 
 PIPELINE: list[tuple[str, Callable[[Function], None]]] = [
@@ -42,6 +43,7 @@ PIPELINE: list[tuple[str, Callable[[Function], None]]] = [
     ("cse", cse.run),
     # Go through fields a block at a time, and spell out how their cells are found.
     ("lookups", lookups.run),
+    ("updates", updates.run),
     ("blocks", blocks.run),
     ("levels", levels.run),
     # Do nothing twice.

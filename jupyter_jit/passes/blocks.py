@@ -25,7 +25,8 @@ from jupyter_jit.passes.neighbours import Neighbourhood
 from jupyter_jit.passes.staging import Scratch
 
 
-def run(function: Function) -> None:
+def run(function: Function, *, in_teams: bool = False) -> None:
+    """`in_teams` is for a GPU, whose threads share a block's cells as one loop."""
     listings = [op for op in function.walk() if op.name == "listed"]
     for listed in reversed(listings):  # inner ones first
         position = listed.operands[-1]
@@ -34,10 +35,10 @@ def run(function: Function) -> None:
             continue
         loop.attrs["cells"] = True
         if footprint := Footprint.of(loop, listed):
-            stages = footprint.stages(Nest(loop, Context(function)))
+            stages = footprint.stages(Nest(loop, Context(function)), in_teams=in_teams)
             with Rewriter(function) as rewriter:
                 with rewriter.before(loop) as builder:
-                    tiling = _Tiling(builder, footprint, stages)
+                    tiling = _Tiling(builder, footprint, stages, in_teams)
                     results = tiling.write()
                 rewriter.replace_op(loop, (), results)
                 tiling.rewrite(rewriter)
@@ -48,10 +49,12 @@ class _Tiling:
     builder: Builder
     footprint: Footprint
     stages: list[Stage]
+    in_teams: bool
 
     def __post_init__(self) -> None:
         self.terms, self.loop = Terms(self.builder), self.footprint.loop
         self.geometry = geometry_of(self.footprint.listed)
+        self._is_flat = self.in_teams or self.footprint.is_flat
 
     def write(self) -> list[Value]:
         """Each round runs the old loop up to a block's start, or to the end, and then the new."""
@@ -69,12 +72,17 @@ class _Tiling:
             position, start_value, *carried = rounds.carried
             (old,) = clone_ops([self.loop], {})
             old.operands = [position, start_value, const(0), *carried]
-            old.attrs |= {"spare": True, "minor": True}
-            b.block.ops.append(old)
+            old.attrs |= {"spare": True, "minor": True, "place": "cpu"}
             start = t.term(start_value)
-            t.leave_if(hi <= start, done, *old.results)
-            rows, stop = self._find_targets(start // size, hi // size, old.results)
-            results = self._blocks(start // size, stop, rows, old.results)
+            # Even with nothing to do, it would fetch its fields from a GPU.
+            with t.scope() as caught_up:
+                caught_up.results = [Value(x.type, caught_up, x.name) for x in old.results]
+                t.leave_if(start <= t.term(position), caught_up, *carried)
+                b.block.ops.append(old)
+                t.leave(caught_up, *old.results)
+            t.leave_if(hi <= start, done, *caught_up.results)
+            rows, stop = self._find_targets(start // size, hi // size, caught_up.results)
+            results = self._blocks(start // size, stop, rows, caught_up.results)
             t.leave(rounds, stop * size, hi, *results)
         return done.results
 
@@ -84,7 +92,9 @@ class _Tiling:
         for scratch in self.scratches:
             for load, lookup in scratch.stage.loads.items():
                 scratch.redirect(copy(load), copy(lookup), rewriter)
-        self.neighbourhood.rewrite(rewriter)
+        staged = {load for stage in self.stages for load in stage.loads}
+        blended = [] if self.in_teams else [x for x in self.footprint.accesses if x not in staged]
+        self.neighbourhood.rewrite(rewriter, blended)
 
     def _are_distinct(self) -> Term:
         b, one = self.builder, [const(0), const(0), const(0), const(1), const(1)]
@@ -149,8 +159,10 @@ class _Tiling:
             }
             corner = self._corner(row)
             self.neighbourhood = Neighbourhood(b, self.footprint, corner, targets)
-            self.scratches = [Scratch(b, stage, corner, poll) for stage in self.stages]
-            extents = [size] if self.footprint.is_flat else self.geometry.block
+            self.scratches = [
+                Scratch(b, stage, corner, poll, self.in_teams) for stage in self.stages
+            ]
+            extents = [size] if self._is_flat else self.geometry.block
             results = self._nest(row, extents, [], carried)
             t.leave(loop, t.term(position) + size, *results)
         return loop.results[1:]
@@ -161,7 +173,7 @@ class _Tiling:
         b, t, (extent, *inner) = self.builder, self.terms, extents
         if inner and extent == 1:
             return self._nest(row, inner, [*outer, t.term(0)], initial)
-        if not inner:
+        if not inner and not self.in_teams:
             self.neighbourhood.begin_row()
         loop = b.loop(initial, (const(0), const(extent)))
         loop.attrs |= {"unlisted": True, "apart": True}
@@ -172,7 +184,7 @@ class _Tiling:
                 t.leave(loop, *self._nest(row, inner, local, loop.carried))
                 return loop.results
             place = self.neighbourhood.place(local) if len(local) > 1 else local[0]
-            if self.footprint.is_flat:
+            if self._is_flat:
                 local = unravel(place, self.geometry.block)
             params = [(row * self.geometry.cells + place).value, *loop.carried]
             copies = dict(zip(self.loop.body.params, params, strict=True))

@@ -1,28 +1,36 @@
 """Lowers the operations on fields, level by level, into loads, stores and integer arithmetic."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from jupyter_jit.ir import Function, Op, Rewriter
 from jupyter_jit.ir.fields import Cell, Walks, cell_of, corner_at, with_width
+from jupyter_jit.ir.operations import ON_FIELDS
 from jupyter_jit.ir.terms import Term
 from jupyter_jit.layouts.geometry import ravel, unravel
 
 
-def run(function: Function) -> None:
-    if ops := [op for op in function.walk() if op.name in _RULES]:
-        used = {value for op in function.walk() for value in op.uses}
+def run(function: Function, names: Collection[str] = ON_FIELDS) -> None:
+    lower(function, names, lambda op: Walks)
+    if accesses := [op for op in function.walk() if "width" in op.attrs]:
         with Rewriter(function) as rewriter:
-            for op in ops:
-                if op.name == "locate" and used.isdisjoint(op.results):
-                    rewriter.erase(op)  # a hash's probing would stay, as any `while` does
-                    continue
-                with rewriter.before(op) as builder:
-                    results = _RULES[op.name](Walks.of(builder, op), op)
-                rewriter.replace_op(op, (), [result.value for result in results])
-            for op in [op for op in function.walk() if "width" in op.attrs]:
+            for op in accesses:
                 with rewriter.before(op) as builder:
                     plane = with_width(builder, op.operands[0], op.attrs.pop("width"))
                 rewriter.set_operands(op, [plane, *op.operands[1:]])
+
+
+def lower(function: Function, names: Collection[str], walks: Callable[[Op], type[Walks]]) -> None:
+    if not (ops := [op for op in function.walk() if op.name in names]):
+        return
+    used = {value for op in function.walk() for value in op.uses}
+    with Rewriter(function) as rewriter:
+        for op in ops:
+            if op.name == "locate" and used.isdisjoint(op.results):
+                rewriter.erase(op)  # a hash's probing would stay, as any `while` does
+                continue
+            with rewriter.before(op) as builder:
+                results = _RULES[op.name](walks(op).of(builder, op), op)
+            rewriter.replace_op(op, (), [result.value for result in results])
 
 
 def _listed(walks: Walks, op: Op) -> Sequence[Term]:

@@ -57,13 +57,14 @@ class Neighbourhood:
         self._place = place.value
         self._copies = copies
 
-    def rewrite(self, rewriter: Rewriter) -> None:
+    def rewrite(self, rewriter: Rewriter, blended: Sequence[Op]) -> None:
+        """The loads among `blended` get one copy for each side of a row's end."""
         footprint = self._footprint
         listed = self.copy_of(footprint.listed)
         with rewriter.before(listed) as b:
             cell = [b.op("add", *pair) for pair in zip(self._corner, self._local, strict=True)]
         rewriter.replace_op(listed, (), cell)
-        for load in (op for op in footprint.accesses if op.name == "load"):
+        for load in (op for op in blended if op.name == "load"):
             lookup = load.operands[2].op
             if lookup in footprint.near and load.operands[2:] == lookup.results:
                 self._load_either_side(self.copy_of(load), lookup, rewriter)

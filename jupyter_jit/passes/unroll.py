@@ -7,6 +7,8 @@ _TRIPS = 8
 # In operations: what one loop may grow to, and what all of them together may add.
 _LOOP_BUDGET = 600
 _FUNCTION_BUDGET = 1500
+# Copies of a loop that goes over neighbouring cells of a field share most of their lookups.
+_SHARED_WITH_FIELDS = 3
 
 
 def run(function: Function) -> None:
@@ -17,6 +19,8 @@ def run(function: Function) -> None:
     with Rewriter(function) as rewriter:
         for loop in reversed(loops):  # inner ones first
             trips, size = len(_trips(loop)), size_if_copyable(loop)
+            if size and any(op.name == "locate" for op in loop.walk()):
+                size = -(-size // _SHARED_WITH_FIELDS)
             if size and trips * size <= _LOOP_BUDGET and (trips - 1) * size <= budget:
                 budget -= (trips - 1) * size
                 _unroll(loop, rewriter)

@@ -122,4 +122,8 @@ def _params(op: Op) -> list[Value]:
 def _is_local(op: Op) -> bool:
     """Whether what this allocates, if anything, fits in a thread's own memory."""
     extents = [x.value if isinstance(x, Const) else 0 for x in op.operands]
-    return op.name != "alloc" or (min(extents) > 0 and math.prod(extents) <= _LARGEST_ARRAY)
+    return (
+        op.name != "alloc"
+        or "staged" in op.attrs
+        or (min(extents) > 0 and math.prod(extents) <= _LARGEST_ARRAY)
+    )

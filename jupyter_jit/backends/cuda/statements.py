@@ -148,11 +148,16 @@ class Writer:
 def _element(out: Writer, op: Op) -> str:
     view = out.frame.view(op.operands[0])
     indices = list(map(out.frame, op.operands[-view.type.rank :]))
-    return view.element(indices, op.attrs.get("part", 0))
+    element = view.element(indices, op.attrs.get("part", 0))
+    return (
+        f"jj::published({element})"
+        if "volatile" in op.attrs and op.name != "accumulate"
+        else element
+    )
 
 
 def _load(out: Writer, op: Op) -> None:
-    is_read_only = out.frame.view(op.operands[0]).is_read_only
+    is_read_only = out.frame.view(op.operands[0]).is_read_only and "volatile" not in op.attrs
     out.frame.define(
         op.result, f"JJ_READ({_element(out, op)})" if is_read_only else _element(out, op)
     )
@@ -161,6 +166,8 @@ def _load(out: Writer, op: Op) -> None:
 def _accumulate(out: Writer, op: Op) -> None:
     old = out.frame.variable(op.result)
     out.once(f"{old} = jj::accumulate(&{_element(out, op)}, {out.frame(op.operands[1])});")
+    if "volatile" in op.attrs:
+        out.frame.line("__threadfence();")
     out.frame.define(op.result, old if out.team == 1 else f"jj::shuffle({old}, 0)")
 
 
@@ -214,6 +221,8 @@ def _dim(out: Writer, op: Op) -> None:
 
 
 def _store(out: Writer, op: Op) -> None:
+    if "volatile" in op.attrs:
+        out.frame.line("__threadfence();")
     out.once(f"{_element(out, op)} = {out.frame(op.operands[1])};")
 
 

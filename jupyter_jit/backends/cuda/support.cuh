@@ -120,6 +120,8 @@ template <class T> JJ T residue(T a, T b) {
 
 // Memory
 
+template <class T> JJ volatile T& published(T& element) { return element; }
+
 template <class T> JJ T accumulate(T* element, T x) { return atomicAdd(element, x); }
 JJ i64 accumulate(i64* element, i64 x) { return i64(atomicAdd((u64*)element, u64(x))); }
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from jupyter_jit import layouts
 from jupyter_jit.capture import reasons, signatures
-from jupyter_jit.capture.arrays import memory
+from jupyter_jit.capture.arrays import memory, nests
 from jupyter_jit.capture.arrays.arguments import whole_number
 from jupyter_jit.capture.arrays.memory import Axis
+from jupyter_jit.capture.arrays.model import c_order
 from jupyter_jit.capture.fields import accesses
 from jupyter_jit.capture.fields.accesses import admit_change, note, walks_of
 from jupyter_jit.capture.signatures import Rule
@@ -123,8 +125,11 @@ def _clear(tracer: Tracer, field: Fld, /) -> Sym:
     walks, g = walks_of(tracer, field), field.geometry
     note(tracer, field, "deactivates")
     used = walks.load(walks.index.counts, PAGES) * g.blocks_per_page
-    with walks.counting(0, used) as block, walks.unless(~walks.has_active_cell(block)):
-        _zero_blocks(tracer, field, walks, block, 1)
+    if tracer.out.is_for_gpu:
+        _zero_all(tracer, field, used)
+    else:
+        with walks.counting(0, used) as block, walks.unless(~walks.has_active_cell(block)):
+            _zero_blocks(tracer, field, walks, block, 1)
     if g.unit:
         _zero_rows(tracer, walks.index.flags, (), 0, used // g.blocks_per_unit)
     if g.lists:
@@ -136,6 +141,14 @@ def _clear(tracer: Tracer, field: Fld, /) -> Sym:
 def _zeros(array: Value) -> list[Value]:
     element = array.array.element
     return [Const(element.part)] * (1 + (element.kind == "c"))
+
+
+def _zero_all(tracer: Tracer, field: Fld, blocks: Term) -> None:
+    """A loop for each plane, which a GPU is through sooner than it could pick the active blocks."""
+    for format, plane in zip(field.formats, field.planes, strict=True):
+        shape = const(format.components), blocks.value, const(format.words(field.geometry.cells))
+        store = partial(memory.store, tracer, plane, parts=_zeros(plane))
+        nests.each(tracer, shape, c_order(shape), store)
 
 
 def _zero_blocks(tracer: Tracer, field: Fld, walks: Walks, first: Term, count: Number) -> None:

@@ -12,7 +12,8 @@ of each `for[spread="team"]`, and all run the rest alike. Both kinds of loop hav
 `watched` of `analysis/plan.py`. A `scan` runs in two rounds, the first without what is `late`.
 
 A loop with attrs["place"] == "cpu" holds no kernel, and is for the CPU's back end. An `alloc` with
-attrs["scratch"] is small, and has no frame state either.
+attrs["scratch"] is small, and has no frame state either. An access with attrs["volatile"] is
+seen by other threads in program order.
 """
 
 from collections.abc import Callable
@@ -20,15 +21,19 @@ from functools import partial
 
 from jupyter_jit.analysis.spreads import Objection
 from jupyter_jit.ir import Function
-from jupyter_jit.passes import PIPELINE, cse, dce, licm, simplify, swap
-from jupyter_jit.passes.offload import bulk, choose, join, lean, margins, place, scans
+from jupyter_jit.passes import PIPELINE, blocks, cse, dce, levels, licm, simplify, swap
+from jupyter_jit.passes.offload import activation, bulk, choose, join, lean, margins, place, scans
 from jupyter_jit.passes.offload.choose import Verdicts
 
 __all__ = ["Verdicts", "offload"]
 
 # These suit a CPU's caches, its short pipelines or its few threads.
 _FOR_THE_CPU = ("recurrences", "interchange", "schedule", "split")
-_INSTEAD = {"swap": partial(swap.run, margins=margins.at_once)}
+_INSTEAD = {
+    "blocks": partial(blocks.run, in_teams=True),
+    "levels": partial(levels.run, names=("listed", "locate")),
+    "swap": partial(swap.run, margins=margins.at_once),
+}
 
 
 def offload(
@@ -40,6 +45,7 @@ def offload(
         *((name, _INSTEAD.get(name, run)) for name, run in PIPELINE if name not in _FOR_THE_CPU),
         ("bulk", bulk.run),
         ("choose", lambda function: verdicts.update(choose.run(function, objection))),
+        ("activation", activation.run),
         ("licm", licm.run),
         ("lean", lean.run),
         ("join", join.run),

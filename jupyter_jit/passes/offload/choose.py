@@ -13,7 +13,7 @@ from jupyter_jit.analysis.plan import Declined, granted
 from jupyter_jit.analysis.spreads import Objection, Spread
 from jupyter_jit.ir import Block, Function, Op, State, Value
 from jupyter_jit.passes.offload.atomics import use_atomics
-from jupyter_jit.passes.offload.marks import NO_STATE, WARP, grids, trips
+from jupyter_jit.passes.offload.marks import BLOCK, NO_STATE, WARP, grids, trips
 from jupyter_jit.passes.preheader import Preheader, before
 from jupyter_jit.passes.versions import version
 from jupyter_jit.report import Reason, Span, Verdict
@@ -45,7 +45,19 @@ class _Kernel:
 
     @property
     def team(self) -> int:
-        return WARP if self.shared else 1
+        if not self.shared:
+            return 1
+        return BLOCK if self.takes_a_block else WARP
+
+    @property
+    def takes_a_block(self) -> bool:
+        """Whether a field's block is large, or staged, and a block of threads can share it."""
+        cells = next((x for x in self.shared if "unlisted" in x.nest.loop.attrs), None)
+        if cells is None or cells.scan or "cells" not in self.loop.attrs or self.chain[1:]:
+            return False
+        return not cells.nest.runs_under(BLOCK) or any(
+            "staged" in x.attrs for x in self.loop.walk()
+        )
 
 
 def run(function: Function, objection: Objection) -> Verdicts:
@@ -116,8 +128,10 @@ class _Chooser:
             kernel.chain.append(spread)
             nest = spread.nest
         self.look_into(kernel, nest.loop.body)
-        if any(op.name == "alloc" for op in nest.ops):
-            kernel.shared.clear()  # Each thread has such an array to itself.
+        # Each thread has such an array to itself, and takes a lock for itself.
+        own = (op for op in nest.ops if op.name in ("alloc", "activate"))
+        if not all("staged" in op.attrs and kernel.takes_a_block for op in own):
+            kernel.shared.clear()
         return kernel
 
     def inner(self, kernel: _Kernel, loop: Op) -> Spread | None:
@@ -155,6 +169,8 @@ class _Chooser:
 
 def _suits_a_warp(spread: Spread, kernel: _Kernel) -> bool:
     loop, nest = spread.nest.loop, spread.nest
+    if "cells" in kernel.loop.attrs and not loop.attrs.keys().isdisjoint(("unlisted", "staged")):
+        return not nest.runs_under(_WORTH_A_WARP)
     along, *across = (spreads.adjacency(x.nest.index, loop, nest) for x in (spread, *kernel.chain))
     return along > max(across) and not nest.runs_under(_WORTH_A_WARP)
 
