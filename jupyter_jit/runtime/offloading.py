@@ -172,7 +172,7 @@ class _Attempt(Evaluated):
 def _reason_for(error: Exception) -> Reason:
     if isinstance(error, cuda.Unavailable):
         return error.reason
-    if isinstance(error, MemoryError):
+    if cuda.lacks_memory(error):
         return cuda.NO_ROOM
     counters.internal_errors += 1
     text = f"the GPU's back end has a bug: {''.join(traceback.format_exception(error))}"

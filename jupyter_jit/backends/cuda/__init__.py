@@ -12,6 +12,7 @@ from jupyter_jit.backends.cuda.device import (
     find,
     is_array,
     is_present,
+    lacks_memory,
 )
 from jupyter_jit.backends.cuda.host import Host, Run
 from jupyter_jit.backends.cuda.program import Program, one_file
@@ -29,6 +30,7 @@ __all__ = [
     "find",
     "is_array",
     "is_present",
+    "lacks_memory",
     "objection",
     "one_file",
 ]

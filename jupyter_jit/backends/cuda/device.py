@@ -24,6 +24,8 @@ NO_ROOM = Reason(
     "the arrays do not fit in the GPU's free memory",
     "use smaller arrays or float32, or stop other programs that use the GPU",
 )
+# Only CuPy's pool raises MemoryError. A context, a module and cuBLAS take memory from outside it.
+_FULL = {("CUDARuntimeError", 2), ("CUDADriverError", 2), ("CUBLASError", 3)}
 _TEST = 'extern "C" __global__ void test() {}'
 
 
@@ -44,11 +46,21 @@ def find() -> "Device":
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "cupy":
             raise Unavailable(_NO_CUPY) from None
+        if lacks_memory(error):
+            raise Unavailable(NO_ROOM) from None
         text = f"CuPy cannot run a kernel ({type(error).__name__}: {error})"
         remedy = "install the CuPy package for the CUDA version that `nvidia-smi` shows"
         raise Unavailable(Reason("broken-cupy", text, remedy)) from None
-    remedy = "check that `nvidia-smi` lists one, and that CUDA_VISIBLE_DEVICES does not hide it"
+    remedy = (
+        "check that `nvidia-smi` lists one, with a CUDA version no older than CuPy's, "
+        "and that CUDA_VISIBLE_DEVICES does not hide it"
+    )
     raise Unavailable(Reason("no-gpu", "CuPy finds no NVIDIA GPU", remedy))
+
+
+def lacks_memory(error: Exception) -> bool:
+    kind = type(error).__name__, getattr(error, "status", None)
+    return isinstance(error, MemoryError) or kind in _FULL
 
 
 def is_present() -> bool:
@@ -125,5 +137,5 @@ class Device:
         return self._cupy.ndarray(like.shape, like.dtype, memory, strides)
 
     def matmul(self, target: Any, a: Any, b: Any) -> None:
-        """By cuBLAS. It raises MemoryError if it has no room to pack a strided factor."""
+        """By cuBLAS, which needs room for itself, and to pack a strided factor."""
         self._cupy.matmul(a, b, out=target)

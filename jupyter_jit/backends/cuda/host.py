@@ -14,7 +14,7 @@ import numpy as np
 
 from jupyter_jit.backends.cuda.arguments import arguments, macros
 from jupyter_jit.backends.cuda.borrowing import Loan
-from jupyter_jit.backends.cuda.device import Device, Memory
+from jupyter_jit.backends.cuda.device import Device, Memory, lacks_memory
 from jupyter_jit.backends.cuda.kernels import Kernel
 from jupyter_jit.backends.cuda.memory import Mirrors, NDArray, Place
 from jupyter_jit.backends.cuda.pieces import Piece
@@ -179,7 +179,9 @@ class Run(Evaluator):
                 self._queue.begin()
                 self._device.matmul(*map(self._device.array, arrays, places))
                 return
-            except MemoryError:
+            except Exception as error:
+                if not lacks_memory(error):
+                    raise
                 self.was_full = True
         for array in arrays:
             self._mirrors.fetch(array, writes=array is target)
@@ -193,6 +195,7 @@ class Run(Evaluator):
             origin = self._memory(source, False)
             self._device.copy(self._memory(target, True), origin, target.nbytes)
         else:
+            self._before_effect()
             self._mirrors.fetch(source)
             self._mirrors.fetch(target, writes=True)
             np.copyto(target, source)

@@ -5,7 +5,7 @@ from jupyter_jit.analysis.nests import Context, Nest
 from jupyter_jit.ir import Block, Function, Op, const
 from jupyter_jit.passes import licm
 from jupyter_jit.passes.offload import tiles
-from jupyter_jit.passes.offload.marks import grids, spread, succeed, trips
+from jupyter_jit.passes.offload.marks import area, grids, spread, succeed, trips
 from jupyter_jit.passes.offload.pairs import Pair, divide
 from jupyter_jit.passes.preheader import Preheader, before
 
@@ -46,7 +46,7 @@ def _flatten(block: Block, pair: Pair) -> None:
         # An iteration has its own work to do even if the inner loop is empty.
         width = b.op("max", Preheader(b).value(most), int(not pair.is_bare))
         marks = outer.attrs | {"team": inner.attrs["team"]}
-        loop = spread(b, const(0), b.op("mul", height, width), outer.initial, **marks)
+        loop = spread(b, const(0), area(b, height, width), outer.initial, **marks)
         with b.inside(loop.body):
             if down > along and pair.is_unordered:
                 column, row = divide(b, loop.index, height)

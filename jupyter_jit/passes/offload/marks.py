@@ -38,5 +38,10 @@ def blocks_of(b: Builder, extent: Value, width: Value | int) -> Value:
     return b.op("floordiv", b.op("sub", b.op("add", extent, width), 1), width)
 
 
+def area(b: Builder, height: Value, width: Value) -> Value:
+    """Returns a product of counts. One too large could only end in an error, so it need not fit."""
+    return b.op("select", b.op("mul_overflows", height, width), 2**62, b.op("mul", height, width))
+
+
 def trips(b: Builder, loop: Op) -> Value:
     return b.op("max", b.op("sub", loop.operands[1], loop.operands[0]), 0)

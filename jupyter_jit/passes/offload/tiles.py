@@ -5,7 +5,15 @@ from dataclasses import dataclass, field
 from jupyter_jit.analysis.affine import Affine
 from jupyter_jit.analysis.dependences import indices
 from jupyter_jit.ir import Array, Block, Builder, Op, Value, const
-from jupyter_jit.passes.offload.marks import BLOCK, NO_STATE, blocks_of, spread, succeed, trips
+from jupyter_jit.passes.offload.marks import (
+    BLOCK,
+    NO_STATE,
+    area,
+    blocks_of,
+    spread,
+    succeed,
+    trips,
+)
 from jupyter_jit.passes.offload.pairs import Pair, divide
 from jupyter_jit.passes.preheader import Preheader, before
 
@@ -74,7 +82,7 @@ def tile(block: Block, pair: Pair, chosen: list[Stencil]) -> None:
     with before(block, outer) as b:
         height, width = trips(b, outer), trips(b, pair.inner)
         across = blocks_of(b, width, _WIDTH)
-        count = b.op("mul", blocks_of(b, height, _HEIGHT), across)
+        count = area(b, blocks_of(b, height, _HEIGHT), across)
         loop = spread(b, const(0), count, outer.initial, **outer.attrs | {"team": BLOCK})
         with b.inside(loop.body):
             down, along = divide(b, loop.index, across)

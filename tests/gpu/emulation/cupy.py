@@ -16,6 +16,7 @@ from tests.gpu.emulation import compilers
 
 _libc = ctypes.CDLL(None)
 _GARBAGE, _ALIGNMENT = 0xCD, 16
+_MOST_PARAMETER_BYTES = 32764
 
 
 class OutOfMemoryError(MemoryError):
@@ -125,6 +126,9 @@ def _module(machine):
             entry, signature = compilers.for_the_host(self.source, name)
 
             def launch(grid, block, args):
+                assert type(grid) is type(block) is tuple
+                assert all(isinstance(x, np.generic) for x in args)
+                assert 8 * len(args) <= _MOST_PARAMETER_BYTES
                 assert "".join(x.dtype.str[1:] for x in args) == signature
                 words = b"".join(x.tobytes().ljust(8, b"\0") for x in args)
                 machine.calls["launch"] += 1
@@ -146,9 +150,11 @@ def _module(machine):
                 "ndim",
                 "itemsize",
                 "nbytes",
-                "flags",
             ):
                 setattr(self, name, getattr(like, name))
+            self.flags = types.SimpleNamespace(
+                c_contiguous=like.flags.c_contiguous, f_contiguous=like.flags.f_contiguous
+            )
             self.data = memptr or machine.alloc(packed.nbytes)
 
         def on_the_host(self):

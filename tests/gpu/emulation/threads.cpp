@@ -3,6 +3,9 @@
 // A thread runs for as long as it can, so code that lacks a barrier reads what is not there yet.
 // Even blocks take their turns backwards. A barrier that not all threads reach fails the launch.
 
+// Threads take turns by `_longjmp`, as `swapcontext` would make a system call for each turn.
+#undef _FORTIFY_SOURCE
+#include <setjmp.h>
 #include <ucontext.h>
 
 #include <atomic>
@@ -23,7 +26,7 @@ struct Barrier {
 
 struct Thread {
   Place place;
-  ucontext_t context;
+  jmp_buf context;
   bool is_done;
   const Barrier* awaited;
   unsigned round;
@@ -33,32 +36,45 @@ struct Thread {
 struct Worker {
   void (*kernel)(const void*);
   const void* arguments;
-  ucontext_t scheduler;
+  jmp_buf scheduler;
   Thread threads[BLOCK], *running;
   Barrier block, warps[BLOCK / WARP];
 
+  Worker();
   bool run(unsigned number, unsigned blocks, unsigned size);
 };
 
 thread_local Worker* worker;
 
-void start() {
-  worker->kernel(worker->arguments);
-  worker->running->is_done = true;
+__attribute__((noinline)) void pass(jmp_buf from, jmp_buf to) {
+  if (!_setjmp(from)) _longjmp(to, 1);
+}
+
+// A thread lasts as long as its worker, and runs one kernel after another.
+void serve() {
+  for (Worker* const self = worker;; self->running->is_done = true) {
+    pass(self->running->context, self->scheduler);
+    self->kernel(self->arguments);
+  }
+}
+
+Worker::Worker() {
+  worker = this;
+  for (running = threads; running < threads + BLOCK; running++) {
+    ucontext_t first;
+    getcontext(&first);
+    first.uc_stack = {running->stack, 0, STACK}, first.uc_link = nullptr;
+    makecontext(&first, serve, 0);
+    if (!_setjmp(scheduler)) setcontext(&first);
+  }
 }
 
 bool Worker::run(unsigned number, unsigned blocks, unsigned size) {
-  static thread_local ucontext_t model;
-  getcontext(&model);
   block.arrived = 0;
   for (Barrier& warp : warps) warp.arrived = 0;
   for (unsigned n = 0; n < size; n++) {
     Thread& thread = threads[n];
     thread.place = {n, number, blocks}, thread.is_done = false, thread.awaited = nullptr;
-    thread.context = model;
-    thread.context.uc_stack = {thread.stack, 0, STACK};
-    thread.context.uc_link = &scheduler;
-    makecontext(&thread.context, start, 0);
   }
   for (unsigned left = size; left;) {
     bool has_moved = false;
@@ -66,7 +82,7 @@ bool Worker::run(unsigned number, unsigned blocks, unsigned size) {
       running = &threads[number % 2 ? n : size - 1 - n];
       if (running->is_done || (running->awaited && running->awaited->round == running->round)) continue;
       has_moved = true;
-      swapcontext(&scheduler, &running->context);
+      pass(scheduler, running->context);
       left -= running->is_done;
     }
     if (!has_moved) return false;
@@ -86,7 +102,7 @@ extern "C" const unsigned* emulated_exchange(unsigned word, bool whole_block) {
   words[thread.place.thread % size] = word;
   thread.awaited = &barrier, thread.round = barrier.round;
   if (++barrier.arrived == size) barrier.arrived = 0, barrier.round++;
-  swapcontext(&thread.context, &worker->scheduler);
+  pass(thread.context, worker->scheduler);
   return words;
 }
 
@@ -98,7 +114,7 @@ extern "C" bool emulated_launch(void (*kernel)(const void*), const void* argumen
     if (!workers[n]) workers[n].reset(new Worker);
     worker = workers[n].get(), worker->kernel = kernel, worker->arguments = arguments;
     for (unsigned block; (block = next++) < blocks;)
-      if (!worker->run(block, blocks, size)) is_fine = false;
+      if (!worker->run(block, blocks, size)) return is_fine = false, workers[n].reset();
   };
   std::vector<std::jthread> others;
   for (unsigned n = 1; n < WORKERS && n < blocks; n++) others.emplace_back(work, n);
