@@ -83,7 +83,7 @@ def _divide_arrays(spread: Spread, may_sum: Collection[Value] | None) -> None:
             continue
         try:
             if not threads.listed_rows(array, accesses[array], nest):
-                threads.own(array, accesses[array], spread.conditions)
+                threads.own(array, accesses[array], spread.conditions, either_way=True)
         except Declined:
             is_allowed = may_sum is None or array in may_sum
             if not (is_allowed and _has_atomics(array, accesses[array], nest)):

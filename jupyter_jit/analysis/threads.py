@@ -202,8 +202,13 @@ def _admit_write(op: Op, nest: Nest) -> None:
         raise Declined("dependence", f"{what}, which another iteration may also use")
 
 
-def own(array: Value, accesses: list[Op], conditions: Conditions) -> Slab:
-    """Finds an axis along which the iterations divide an array, and adds what that assumes."""
+def own(
+    array: Value, accesses: list[Op], conditions: Conditions, *, either_way: bool = False
+) -> Slab:
+    """Finds an axis along which the iterations divide an array, and adds what that assumes.
+
+    If they may go `either_way` along it, the slab may be that of the negated indices.
+    """
     nest = conditions.nest
     for op in accesses:
         if op.name not in ("load", "store") or op.operands[0] is not array:
@@ -213,7 +218,7 @@ def own(array: Value, accesses: list[Op], conditions: Conditions) -> Slab:
     for axis in range(array.array.rank):
         interior = Interior(nest)
         try:
-            slab = _slab(axis, accesses, interior)
+            slab = _slab(axis, accesses, interior, either_way)
         except Declined as objection:
             objections.append(objection)
         else:
@@ -223,14 +228,17 @@ def own(array: Value, accesses: list[Op], conditions: Conditions) -> Slab:
     raise max(objections, key=lambda objection: " reads " in objection.reason.text)
 
 
-def _slab(axis: int, accesses: list[Op], interior: Interior) -> Slab:
+def _slab(axis: int, accesses: list[Op], interior: Interior, either_way: bool) -> Slab:
     nest = interior.nest
     extents = {op: _extent(dependences.indices(op)[axis], interior) for op in accesses}
     stores = [op for op in accesses if op.name == "store"]
     first = extents[stores[0]]
     if first is None or (scale := first.low.factor(nest.index)) == 0:
         raise dependences.conflict(stores[0], stores[0], [], nest)
-    if scale < 0:
+    if scale < 0 and either_way:
+        extents = {op: x and Extent(-x.high, -x.low) for op, x in extents.items()}
+        first, scale = Extent(-first.high, -first.low), -scale
+    elif scale < 0:
         what = wording.array(stores[0].operands[0])
         raise Declined("backwards", f"it writes {what} from the end backwards", "count upwards")
     start = stop = first.low.constant

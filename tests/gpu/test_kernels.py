@@ -36,6 +36,10 @@ def test_a_triangle():
     run("for i in range(70):\n  for j in range(i):\n    a[i, j] = i + j")
 
 
+def test_a_loop_that_counts_down():
+    run("for i in range(69, -1, -1):\n  a[i, 0] = x[i]\n  a[i, 1] += 1")
+
+
 def test_a_nest_of_three():
     run("return b[:, 1:, ::2] + b[:, :-1, 1::2]", "b", "b = rng.random((14, 15, 40))")
 
@@ -73,6 +77,12 @@ def test_a_few_long_rows_get_a_launch_each():
     body = "for i in range(len(b)):\n  s = 0.0\n  for v in b[i]:\n    s += v\n  out[i] = s"
     session = run(body, "b, out", "b, out = rng.random((4, 400_000)), np.zeros(4)", ulp=2000)
     assert launches(session) == 4
+
+
+def test_steps_that_add_to_a_large_array_are_not_made_atomic(emulated):
+    session = run("for t in range(5):\n  b += c", "b, c", "b, c = rng.random((2, 300_000))")
+    assert launches(session) == 5
+    assert not any("jj::accumulate" in text for text in emulated.sources)
 
 
 def test_a_long_float32_sum_is_as_accurate_as_numpys():
@@ -133,6 +143,7 @@ def test_complex_numbers_and_subnormals():
     ("statement", "words"),
     [
         ("x[i] = x[i - 1] * 0.5 + x[i]", "which iteration i - 1 writes"),
+        ("x[-i] = x[1 - i] * 2", "which iteration i - 1 writes"),
         ("x[i] = items[i % 2]", "Python object"),
         ("half[i] = x[i]", "float16"),
         ("x[i] = j0(x[i])", "`scipy.special.j0`, which only the CPU has"),

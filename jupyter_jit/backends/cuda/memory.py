@@ -205,7 +205,8 @@ class Mirrors:
             if mirror.written:
                 self._synchronise()
                 place = np.empty(1, array.dtype)
-                self._receive(Extent.of(place).lo, mirror.at(extent.lo), place.nbytes)
+                source = mirror.at(extent.lo)
+                self._timed(self._device.download, Extent.of(place).lo, source, place.nbytes)
         return place
 
     def hand_over(self, values: Iterable[object], *, everything: bool) -> None:

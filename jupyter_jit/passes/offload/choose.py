@@ -11,7 +11,7 @@ from jupyter_jit.analysis import costs, spreads, wording
 from jupyter_jit.analysis.nests import Context, Nest
 from jupyter_jit.analysis.plan import Declined, granted
 from jupyter_jit.analysis.spreads import Objection, Spread
-from jupyter_jit.ir import Block, Function, Op, State, Value
+from jupyter_jit.ir import TRUE, Block, Function, Op, State, Value
 from jupyter_jit.passes.offload.atomics import use_atomics
 from jupyter_jit.passes.offload.marks import BLOCK, NO_STATE, WARP, grids, trips
 from jupyter_jit.passes.preheader import Preheader, before
@@ -26,6 +26,7 @@ Verdicts = dict[Key, Verdict]
 # A loop with fewer threads than this leaves the device idle. If an iteration takes one thread more
 # cycles than the second figure, it is quicker to launch each iteration's inner loops by themselves.
 _FEW_THREADS, _CYCLES_OF_A_LAUNCH = 1 << 15, 1250
+_CYCLES_OF_AN_ATOMIC = 32
 # Over fewer iterations than this, half of a warp would be idle.
 _WORTH_A_WARP = 16
 
@@ -190,8 +191,8 @@ def _entry(loop: Op) -> tuple[State, int] | None:
 
 def _make(kernel: _Kernel) -> None:
     block, loop, root = kernel.block, kernel.loop, kernel.chain[0]
-    if len(kernel.chain) == 1 and not all(_is_bounded(each.nest) for each in kernel.others):
-        block, stepped = version(block, loop, _has_enough_threads(kernel))
+    if is_best := _beats_stepping(kernel):
+        block, stepped = version(block, loop, is_best)
         stepped.ops[0].attrs["place"] = "host"
     with before(block, loop) as b:
         admitted = b.op("admit", Preheader(b).throughout(root.conditions))
@@ -225,10 +226,18 @@ def _is_bounded(nest: Nest) -> bool:
     return most is not None and nest.context.limits(most)[1] < _FEW_THREADS
 
 
-def _has_enough_threads(kernel: _Kernel) -> Value:
+def _beats_stepping(kernel: _Kernel) -> Value | None:
+    """Tests whether one launch beats one for each iteration's inner loops, if that is in doubt."""
+    root, *joined = kernel.chain
+    inner = [each for each in joined[:1] or kernel.others if not _is_bounded(each.nest)]
+    spares_atomics = root.summed and not any(each.summed for each in inner)
+    if not inner or (joined and not spares_atomics):
+        return None
     with before(kernel.block, kernel.loop) as b:
-        count = b.op("min", trips(b, kernel.loop), _FEW_THREADS)
-        threads = b.op("mul", count, kernel.team)
-        work = Preheader(b).work(costs.work(costs.frequencies(kernel.chain[0].nest)))
-        is_light = b.op("le", work, b.op("mul", threads, _CYCLES_OF_A_LAUNCH))
-        return b.op("or", b.op("le", _FEW_THREADS, threads), is_light)
+        work = Preheader(b).work(costs.work(costs.frequencies(root.nest)))
+        is_light = b.op("le", work, _FEW_THREADS * _CYCLES_OF_AN_ATOMIC) if spares_atomics else TRUE
+        if joined:
+            return is_light
+        threads = b.op("mul", b.op("min", trips(b, kernel.loop), _FEW_THREADS), kernel.team)
+        is_brief = b.op("le", work, b.op("mul", threads, _CYCLES_OF_A_LAUNCH))
+        return b.all(is_light, b.op("or", b.op("le", _FEW_THREADS, threads), is_brief))

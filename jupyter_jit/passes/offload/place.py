@@ -89,7 +89,7 @@ class _Placer:
             if op.is_loop:
                 needed.update(op.operands[: len(op.operands) - len(op.carried)])
             elif op.name != "yield" and (not self.is_movable(op) or needed & set(op.results)):
-                needed.update(op.operands)
+                needed.update(op.uses if op.name == "exit" else op.operands)
         return needed.intersection(value for op in block.ops for value in op.results)
 
     def following(self, value: Value) -> Iterator[Value]:
