@@ -4,7 +4,7 @@ import argparse
 import importlib.util
 from pathlib import Path
 
-from benchmarks import comparison, fields, kernels, notebooks, overheads, vector_math
+from benchmarks import cells, comparison, fields, kernels, notebooks, overheads, vector_math
 
 SUITES = {
     "overheads": lambda names, options: overheads.main(),
@@ -13,11 +13,14 @@ SUITES = {
     "math": lambda names, options: vector_math.main(),
     "kernels": comparison.main,
     "fields": fields.main,
+    "cells": cells.main,
+    "held-aside": cells.main,
 }
 # The suite to which each kernel and workload belongs.
 MEMBERS = dict.fromkeys(kernels.NAMES, "kernels") | {
     name: name.partition("_")[0] for name in (*notebooks.NAMES, *fields.NAMES)
 }
+MEMBERS |= dict.fromkeys(cells.TUNING, "cells") | dict.fromkeys(cells.HELD_ASIDE, "held-aside")
 PEERS = ["Numba", "JAX"]
 
 
@@ -59,7 +62,8 @@ def parse(arguments=None):
     options = parser.parse_intermixed_args(arguments)
     if unknown := [name for name in options.names if name not in SUITES | MEMBERS]:
         parser.error(f"no such suite, kernel or workload: {', '.join(unknown)}")
-    names = options.names or (["kernels"] if options.large else SUITES)
+    usual = ["kernels"] if options.large else [suite for suite in SUITES if suite != "held-aside"]
+    names = options.names or usual
     options.suites = {
         suite: [each for each in MEMBERS if MEMBERS[each] == suite and {each, suite} & set(names)]
         for suite in (MEMBERS.get(name, name) for name in names)

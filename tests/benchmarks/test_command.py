@@ -14,6 +14,13 @@ def test_names_choose_suites_and_members():
     assert (options.peers, options.explain) == (["Numba"], None)
 
 
+def test_the_cells_that_are_held_aside_run_only_when_named():
+    usual = parse(["--without", "jax", "--without", "taichi"]).suites
+    (held_aside,) = parse(["held-aside"]).suites.values()
+    assert len(usual["cells"]) == len(held_aside) == 10
+    assert not set(held_aside) & {name for names in usual.values() for name in names}
+
+
 def test_the_large_size_and_explanations_need_no_peers():
     large, explained = parse(["--large"]), parse(["softmax", "--ir"])
     assert (large.suites, large.peers) == ({"kernels": kernels.NAMES}, [])
