@@ -11,6 +11,8 @@ from jupyter_jit.backends import cuda
 
 ARCHITECTURES = "sm_80", "sm_90"
 
+# Something is unused, or the user's constant is a zero to divide by or to compare with.
+_HARMLESS = b"--diag-suppress=177,550,39,186"
 _HERE = Path(__file__).parent
 _folder = tempfile.TemporaryDirectory(prefix="emulated-gpu-")
 _numbers = itertools.count()
@@ -47,11 +49,11 @@ def for_the_host(source, name):
 
 
 def by_nvrtc(source, architecture):
-    """Returns the machine code. A warning counts as an error, unless it is of something unused."""
+    """Returns the machine code. A warning counts as an error, unless it is harmless."""
     from cuda.bindings import nvrtc
 
     _, program = nvrtc.nvrtcCreateProgram(source.encode(), b"kernels.cu", 0, [], [])
-    options = [b"--std=c++17", f"-arch={architecture}".encode(), b"--diag-suppress=177,550"]
+    options = [b"--std=c++17", f"-arch={architecture}".encode(), _HARMLESS]
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
     log = bytes(nvrtc.nvrtcGetProgramLogSize(program)[1])
     nvrtc.nvrtcGetProgramLog(program, log)
