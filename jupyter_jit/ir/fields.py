@@ -163,7 +163,7 @@ class Walks(Terms):
         mask = self.extent(buckets) - 1
         with self.scope(2) as found, self.loop([scramble(key) & mask]) as probing:
             bucket = self.term(probing.carried[0])
-            entry = self.load(buckets, bucket, len(key))
+            entry = self.load(buckets, bucket, len(key), acquires=True)
             same = [self.load(buckets, bucket, n).equals(i).value for n, i in enumerate(key)]
             self.leave_if(
                 entry.equals(0) | self.term(self.builder.all(*same)), found, bucket, entry

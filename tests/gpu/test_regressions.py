@@ -95,3 +95,20 @@ def test_memory_may_be_lacking_outside_the_pool(failing, error, status, emulated
     compiled, a = jit(squared, target="gpu", quiet=True), np.ones((80, 80))
     assert np.array_equal(compiled(a), squared(a))
     assert [notice.kind for notice in explain(compiled).notices] == ["gpu-memory"]
+
+
+def test_a_bucket_is_read_in_order_while_other_threads_fill_buckets(device):
+    session = on_gpu("""
+        import jupyter_jit as jj
+        w, = jj.layout().hash(None, None).dense(2, 2).fields(w=float)
+        points = np.random.randint(0, 9, (300, 2))
+        # %% jit
+        for p in range(len(points)):
+            w[points[p, 0], points[p, 1]] += 1.0
+    """)
+    fenced = re.findall(
+        r"= jj::published\((\w+)\[.*\n *__threadfence\(\);\n.*= jj::published\(\1\[",
+        source(session),
+    )
+    assert fenced
+    assert not re.search(rf"= (JJ_READ\()?{fenced[0]}\[", source(session))

@@ -161,6 +161,8 @@ def _load(out: Writer, op: Op) -> None:
     out.frame.define(
         op.result, f"JJ_READ({_element(out, op)})" if is_read_only else _element(out, op)
     )
+    if "volatile" in op.attrs and "acquires" in op.attrs:
+        out.frame.line("__threadfence();")
 
 
 def _accumulate(out: Writer, op: Op) -> None:

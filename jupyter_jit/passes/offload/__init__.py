@@ -13,7 +13,7 @@ of each `for[spread="team"]`, and all run the rest alike. Both kinds of loop hav
 
 A loop with attrs["place"] == "cpu" holds no kernel, and is for the CPU's back end. An `alloc` with
 attrs["scratch"] is small, and has no frame state either. An access with attrs["volatile"] is
-seen by other threads in program order.
+seen by other threads in program order, and if it also `acquires`, no later load goes before it.
 """
 
 from collections.abc import Callable

@@ -4,7 +4,9 @@ Flags are only ever set, so a kernel's threads need no order for that. They take
 page, under a lock. One that waits keeps looking for its page, which the holder may be linking.
 """
 
-from jupyter_jit.ir import Function, Op
+from itertools import dropwhile
+
+from jupyter_jit.ir import Block, Function, Op
 from jupyter_jit.ir.fields import Cell, Walks
 from jupyter_jit.ir.terms import Term, value_of
 from jupyter_jit.layouts.index import LOCK
@@ -13,12 +15,23 @@ from jupyter_jit.passes.offload.marks import grids
 
 
 def run(function: Function) -> None:
-    in_kernels = {op for _, loop in grids(function.body) for op in loop.walk()}
+    loops = (loop for _, loop in grids(function.body))
+    kernels = [loop for loop in loops if any(op.name == "activate" for op in loop.walk())]
+    in_kernels = {op for loop in kernels for op in loop.walk()}
 
     def walks_for(op: Op) -> type[Walks]:
         return _Concurrent if op in in_kernels else Walks
 
     levels.lower(function, ("activate",), walks_for)
+    for block in (block for loop in kernels for op in loop.walk() for block in op.blocks):
+        _order_probe(block)
+
+
+def _order_probe(block: Block) -> None:
+    """A bucket may be filled meanwhile. Its old key of zeros must not be seen with its new page."""
+    for op in dropwhile(lambda op: "acquires" not in op.attrs, block.ops):
+        if op.name == "load":
+            op.attrs["volatile"] = True
 
 
 class _Concurrent(Walks):
