@@ -76,6 +76,8 @@ def line_marks(report: Report) -> dict[Span, Mark]:
     for title, stop in _left_to_python(report):
         note = Note(title, stop.reason, "problem", stop.count)
         if title == "not compiled" and stop.span in native:
+            if stop.reason.kind == "too-short" and not stop.reason.remedy:
+                continue
             note = Note("not always compiled", stop.reason, "hint")
         else:
             kinds.setdefault(stop.span, set()).add("python")
@@ -142,5 +144,15 @@ def _mark(kinds: set[Kind], notes: list[Note]) -> Mark:
     if kinds & {"vector", "parallel", "gpu"}:
         kinds = kinds - {"native"}
     tones = ("problem", "hint", "good")
-    ordered = sorted(dict.fromkeys(notes), key=lambda note: tones.index(note.tone))
+    ordered = sorted(_once_each(notes), key=lambda note: tones.index(note.tone))
     return Mark(tuple(kind for kind in WORDS if kind in kinds), tuple(ordered))
+
+
+def _once_each(notes: list[Note]) -> Iterator[Note]:
+    """A loop that is compiled into several variants has the same hints in slightly other words."""
+    said: set[tuple[str, str]] = set()
+    for note in sorted(dict.fromkeys(notes), key=lambda note: -note.title.count(",")):
+        claims = {(title, note.reason.kind) for title in note.title.split(", ")}
+        if note.tone != "hint" or not claims <= said:
+            yield note
+        said |= claims

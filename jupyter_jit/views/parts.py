@@ -10,6 +10,7 @@ from jupyter_jit.views.marks import WORDS, Kind
 from jupyter_jit.views.markup import Content, Element, joined
 
 _LONGEST_TEXT = 3000
+_NOTABLE_SECONDS = 0.05
 
 
 def prose(text: str) -> Iterator[Content]:
@@ -86,6 +87,12 @@ def quote(report: Report, span: Span) -> Element:
 
 def captured(report: Report) -> list[RegionReport]:
     return [region for region in report.regions if region.state != "cold"]
+
+
+def timed(report: Report) -> list[RegionReport]:
+    """Returns the regions whose times are shown, costliest first. Even a cold one may be."""
+    regions = (r for r in report.regions if r.state != "cold" or r.timing.total > _NOTABLE_SECONDS)
+    return sorted(regions, key=lambda region: -region.timing.total)
 
 
 def variants(report: Report) -> list[VariantReport]:

@@ -74,7 +74,7 @@ def _why_cold(report: Report) -> str:
         return report.notices[0].text
     names = [r.name for r in report.regions if r.kind == "function" and "<" not in r.name]
     if not names:
-        return "nothing has run long enough to be worth compiling"
+        return "nothing has been worth compiling so far"
     more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
     when = "at the first call" if report.options.get("eager") else "once it pays"
     listed = ", ".join(f"`{shortened(name, 50)}`" for name in names[:_NAMED])
@@ -85,7 +85,7 @@ def _costs(report: Report) -> Iterator[str]:
     if not any(region.state == "native" for region in report.regions):
         yield "compiled into its callers"
         return
-    timing = sum((region.timing for region in report.regions), Timing())
+    timing = sum((region.timing for region in parts.timed(report)), Timing())
     if runs := sum(variant.runs for variant in parts.variants(report)):
         yield f"{wording.count(runs, 'run')} in {wording.duration(timing.native)}"
     if timing.python > max(timing.native, _NOTABLE_SECONDS):

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from jupyter_jit.report import Activity, GuardReport, Reason, Report, SourceFile, Stop
+from jupyter_jit.report import Activity, GuardReport, Reason, Report, SourceFile, Stop, Timing
 from jupyter_jit.views import pages
 from jupyter_jit.views.status import summarise
 from jupyter_jit.views.tabs import TABS, tabs_for
@@ -175,3 +175,23 @@ def test_progress(activity, expected):
     page = Parsed(summarise(sample()).draw(activity).html)
     assert page.text.startswith(expected)
     assert ("value" in page.names) == (activity.total is not None)
+
+
+def test_the_status_line_and_the_table_count_the_same_regions():
+    report = sample()
+    slow = replace(report.regions[0], name="waits", state="cold", variants=[], history=[])
+    slow = replace(slow, timing=Timing(python=900.0))
+    report = replace(report, regions=[*report.regions, slow])
+    assert "900 s in Python" in summarise(report).text()
+    assert "waits" in tab("Timing", report).text
+
+
+def test_a_hint_is_given_once_for_all_variants():
+    report = sample()
+    first = report.regions[0].variants[0]
+    loop = first.loops[0]
+    reworded = replace(loop.parallel, reason=replace(loop.parallel.reason, text="in other words"))
+    second = replace(first, loops=[replace(loop, parallel=reworded)])
+    text = tab("Source", changed(report, variants=[first, second])).text
+    assert "iteration i reads" in text
+    assert "in other words" not in text

@@ -68,7 +68,7 @@ def _cause(variant: VariantReport) -> Element | None:
 
 
 def _assumptions(guards: list[GuardReport], broken: set[tuple[str, str]]) -> Iterator[Element]:
-    """Those on values that the user gave no name, such as "the loop's step", are folded away."""
+    """Those on values that have no name, such as "the loop's sequence", are folded away."""
     unnamed = [guard for guard in guards if guard.source.startswith("the ")]
     if named := [guard for guard in guards if not guard.source.startswith("the ")]:
         yield _list(named, broken)

@@ -26,7 +26,7 @@ def plot(report: Report) -> Iterator[Content]:
 
 
 def _timing(report: Report, over_runs: Callable[[list[Period]], Content]) -> Iterator[Content]:
-    regions = sorted(parts.captured(report), key=lambda region: -region.timing.total)
+    regions = parts.timed(report)
     if not regions:
         yield parts.empty("Nothing has been compiled, so nothing has been timed.")
         return
@@ -47,7 +47,7 @@ def _timing(report: Report, over_runs: Callable[[list[Period]], Content]) -> Ite
 
 def _periods(report: Report) -> list[Period]:
     merged: dict[int, Period] = {}
-    for period in (period for region in parts.captured(report) for period in region.history):
+    for period in (period for region in parts.timed(report) for period in region.history):
         if other := merged.get(period.number):
             period = replace(
                 period, runs=period.runs + other.runs, timing=period.timing + other.timing

@@ -53,7 +53,7 @@ function VariantView({ variant }: { variant: Variant }): React.JSX.Element {
   );
 }
 
-/** The user's names come first, before such things as "the loop's step". */
+/** The user's names come first, before such things as "the loop's sequence". */
 function Guards({ guards }: Pick<Variant, 'guards'>): React.JSX.Element {
   const unnamed = guards.filter(guard => guard.source.startsWith('the '));
   return (
