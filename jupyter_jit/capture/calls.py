@@ -100,7 +100,7 @@ def _opaque(tracer: Tracer, callee: Sym, args: Sequence[Sym], keywords: Mapping[
     match callee:
         case Method(Obj(_, cls), name) if cls is list and name in _HARMLESS_LIST_METHODS:
             harmless = True if name == "append" or all(map(opaque.is_plain, args)) else None
-    reason = opaque.why(opaque.title(callee), [getattr(callee, "receiver", NONE), *args])
+    reason = opaque.why_call(tracer, callee, args)
     operands = [callee, *args, *keywords.values()]
     return opaque.perform(
         tracer, f"{{0}}({', '.join(listed)})", operands, reason, harmless=harmless

@@ -28,7 +28,7 @@ from jupyter_jit.capture.symbols import (
     known,
 )
 from jupyter_jit.guards import Assumptions, Source
-from jupyter_jit.guards.wording import LAYOUTS, a_class, literal
+from jupyter_jit.guards.wording import ITERATOR, LAYOUTS, a_class, literal
 from jupyter_jit.ir import I64, OBJECT, Array, Type, Value, kinds
 from jupyter_jit.ir.fields import INDEX_TYPES
 from jupyter_jit.ir.types import array_type, has_layout, scalar_of
@@ -128,7 +128,8 @@ class Inputs:
         holder, key, constant = place.holder, place.key, self.assumptions.constant
         unbound = constant(cpython.UNBOUND)
         if not isinstance(holder, Source):
-            return self.local_sources.get(key, unbound), key
+            # `.0` is Python's name for what a comprehension goes over.
+            return self.local_sources.get(key, unbound), ITERATOR if key == ".0" else key
         if place.kind == "cell":
             return f"{constant(contents)}({holder})", holder.path
         if place.kind == "attribute":

@@ -25,7 +25,7 @@ from jupyter_jit.capture.symbols import (
     walk,
 )
 from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.guards import Source
+from jupyter_jit.guards import Source, wording
 from jupyter_jit.ir import I64, Const, Value
 
 _ZERO, _ONE = Const(I64, 0), Const(I64, 1)
@@ -158,7 +158,7 @@ def running(tracer: Tracer, position: int) -> tuple[Ref, Source]:
     """Returns the running iterator in `values[position]`, and a description of it for `lift`."""
     read, describe = tracer.assumptions.read, tracer.assumptions.constant(cpython.iterator_state)
     # In this order, since any further reference makes the iterator look shared.
-    state = read(f"{describe}(values, {position})", "the loop's iterator")
+    state = read(f"{describe}(values, {position})", wording.ITERATOR)
     return Ref(read(f"values[{position}]", state.path)), state
 
 
@@ -177,15 +177,15 @@ def lift(tracer: Tracer, state: Source, outermost: bool = False) -> Counted | No
         return assumptions.read(f"{state}[{number}]", path)
 
     def number(position: int) -> Value | None:
-        lifted = tracer.inputs.lift(part(position, "the loop's position"))
+        lifted = tracer.inputs.lift(part(position, wording.POSITION))
         return lifted.value if isinstance(lifted, Num) else None
 
     if kind == "cells":
         return fields.take_over(tracer, state) if outermost else None
     if kind == "range":
         start, stop = number(1), number(2)
-        if abs(example[3]) == 1 and "the loop's step" not in tracer.experience.varying:
-            source = part(3, "the loop's step")
+        if abs(example[3]) == 1 and wording.STEP not in tracer.experience.varying:
+            source = part(3, wording.STEP)
             assumptions.assume(source, f"{source} == {example[3]}", f"is {example[3]}")
             step: Value | None = Const(I64, example[3])
         else:
@@ -197,7 +197,7 @@ def lift(tracer: Tracer, state: Source, outermost: bool = False) -> Counted | No
         inner, start = lift(tracer, part(1)), number(2)
         return numbered(tracer, inner, start) if inner and start else None
     if kind == "zip":
-        strict = part(1, "zip's `strict`")
+        strict = part(1, wording.STRICT)
         assumptions.assume(strict, f"{strict} is {example[1]}", f"is {example[1]}")
         inners = [lift(tracer, part(i)) for i in range(2, len(example))]
         whole = [inner for inner in inners if inner]

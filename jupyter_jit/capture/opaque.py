@@ -6,7 +6,7 @@ warnings and errors read as they should.
 
 from collections.abc import Sequence
 
-from jupyter_jit import cpython
+from jupyter_jit import cpython, guards
 from jupyter_jit.capture import libraries, objects, reasons
 from jupyter_jit.capture.knowledge import Call
 from jupyter_jit.capture.numbers import Num
@@ -228,6 +228,19 @@ def why(what: str, operands: Sequence[Sym]) -> Reason:
     """Returns the reason for leaving `what` to Python."""
     is_array = any(isinstance(operand, AnyArray) for operand in operands)
     return reasons.whole_array(what) if is_array else reasons.python_call(what)
+
+
+def why_call(tracer: Tracer, callee: Sym, args: Sequence[Sym]) -> Reason:
+    """Passing an array makes NumPy's work only of its own functions: not of `print` or `append`."""
+    if isinstance(callee, Method):
+        return why(title(callee), [callee.receiver])
+    function = tracer.assumptions.example(callee.source) if isinstance(callee, Ref) else None
+    function = callee.value if isinstance(callee, Known) else function
+    is_numpys = any(
+        str(module).startswith("numpy")
+        for module in (type(function).__module__, guards.attribute(function, "__module__"))
+    )
+    return why(title(callee), args if is_numpys else ())
 
 
 def title(symbol: Sym) -> str:

@@ -68,6 +68,11 @@ TWO_NAMES = Reason(
     "an attribute is also used as an entry of its object's `__dict__`",
     "use it in only one of these ways",
 )
+HANDS_OVER_ITEMS = Reason(
+    "unsupported",
+    "this generator expression hands each of its items to Python",
+    "write it as a `for` loop",
+)
 RUNS_ONCE = Reason("runs-once", "this loop never repeats")
 RECURSIVE = Reason("recursion", "the function calls itself", "write the recursion as a loop")
 

@@ -10,7 +10,7 @@ from jupyter_jit.capture.knowledge import Captured, Experience
 from jupyter_jit.capture.symbols import Site
 from jupyter_jit.capture.tracer import Lessons, Restart, Settings, Tracer
 from jupyter_jit.cpython import Entry
-from jupyter_jit.guards import Assumptions
+from jupyter_jit.guards import Assumptions, wording
 from jupyter_jit.report import Reason, Stop
 
 _MOST_PASSES = 60
@@ -92,7 +92,7 @@ def _trace(tracer: Tracer, entry: Entry, count: int) -> None:
     calls.pin_namespace(tracer, tracer.root.globals)
     has_iterator = entry.program.steps[entry.start].kind == "for_next"
     for position in range(count - entry.taken, count - has_iterator):
-        source = tracer.assumptions.read(f"values[{position}]", "what the comprehension holds")
+        source = tracer.assumptions.read(f"values[{position}]", wording.COLLECTED)
         tracer.push(tracer.inputs.lift(source))
     if has_iterator:
         iterator, state = iterators.running(tracer, count - 1)

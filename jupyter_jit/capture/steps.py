@@ -56,7 +56,8 @@ _CHEAP = 3
 
 def execute(tracer: Tracer, step: cpython.Step) -> None:
     if step.kind == "unsupported":
-        raise Stop(reasons.unsupported(step.arg))
+        is_unwritten = step.arg == "`yield`" and tracer.frame.scope.program.is_generator_expression
+        raise Stop(reasons.HANDS_OVER_ITEMS if is_unwritten else reasons.unsupported(step.arg))
     pops, pushes = cpython.stack_effect(step)
     opaque_calls = len(tracer.out.calls)
     result = RULES[step.kind](tracer, step.arg, *tracer.pop(pops))

@@ -13,7 +13,7 @@ from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any
 
-from jupyter_jit.guards.wording import ROUTINE, describe
+from jupyter_jit.guards.wording import ITERATOR, MACHINERY, ROUTINE, describe
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,8 @@ class Guard:
     @property
     def is_telling(self) -> bool:
         """Whether it is worth listing. A routine one is mentioned only when it fails."""
-        return bool(self.source.path and self.assumption) and self.assumption not in ROUTINE
+        is_routine = self.assumption in ROUTINE or self.source.path in MACHINERY
+        return bool(self.source.path and self.assumption) and not is_routine
 
 
 @dataclass(frozen=True)
@@ -161,7 +162,10 @@ class Assumptions:
             if isinstance(line, Source):
                 found.append(eval(_compiled(line.expression), environment))
             elif not eval(_compiled(line.condition), environment):
-                return Failure(line, position, describe(found[line.source.index]))
+                # An iterator is read as a tuple that describes it.
+                is_iterator = line.source.path == ITERATOR
+                words = "one of another kind" if is_iterator else describe(found[line.source.index])
+                return Failure(line, position, words)
         return None
 
     def _text(self, *, pinned: bool) -> str:

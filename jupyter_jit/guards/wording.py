@@ -17,24 +17,35 @@ LAYOUTS: dict[Layout, str] = {
 }
 
 _LONGEST_STRING = 40
+# By identity, since a metaclass may have a `__hash__` of the user's.
+_NOUNS = {id(np.ndarray): "array", id(types.BuiltinFunctionType): "built-in function"}
 
 # Assumptions so common that listing them would bury the others.
 ROUTINE = frozenset(
     {"is not defined", "is the library's own", "is a library function", "is a module"}
     | {"is a function", "fits in 64 bits", "is writable", "only warns or ignores"}
+    | {"is a built-in function", "is a class"}
 )
+
+# What a running loop is taken over with. The user's code has no name for it, and no say in it.
+ITERATOR, POSITION, STEP = "the loop's iterator", "the loop's position", "the loop's step"
+STRICT, COLLECTED = "zip's `strict`", "what the comprehension holds"
+MACHINERY = frozenset({ITERATOR, POSITION, STEP, STRICT, COLLECTED})
 
 
 def a_class(cls: type) -> str:
     """Returns "a float", "an int" or "an np.float32"."""
-    name = "array" if cls is np.ndarray else kinds.kind_of_class(cls)
+    name = "class" if issubclass(cls, type) else _NOUNS.get(id(cls)) or kinds.kind_of_class(cls)
     return f"an {name}" if name[0].lower() in "aeiou" or name.startswith("np.") else f"a {name}"
 
 
 def literal(value: str | bool | None) -> str:
     """Returns a value as it is written, with the end of a long string left out."""
-    is_long = isinstance(value, str) and len(value) > _LONGEST_STRING
-    return repr(f"{value:.{_LONGEST_STRING}}..." if is_long else value)
+    return repr(shortened(value) if isinstance(value, str) else value)
+
+
+def shortened(text: str, length: int = _LONGEST_STRING) -> str:
+    return f"{text[:length]}..." if len(text) > length else text
 
 
 def describe(value: Any) -> str:
@@ -44,7 +55,7 @@ def describe(value: Any) -> str:
         known = array_type(value)
         layout = f", {LAYOUTS[known.layout]}" if known else ""
         access = "" if value.flags.writeable else ", read-only"
-        return f"a {value.ndim}-dimensional array of {value.dtype!s:.40}{layout}{access}"
+        return f"a {value.ndim}-dimensional array of {shortened(str(value.dtype))}{layout}{access}"
     if cls is Field:
         return f"a field of {value._holds()}"
     if cls is int and not kinds.is_a(value, "int"):

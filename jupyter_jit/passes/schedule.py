@@ -101,6 +101,8 @@ def _attempt(plan: Callable[[Nest], Choice], nest: Nest | None) -> Choice | Reas
         return Reason("not-counted", text, "if it can be, loop with `for` over a range or an array")
     if nest.runs_under(MIN_TRIPS):
         return Reason("short", f"it has fewer than {MIN_TRIPS} iterations")
+    if not any(op.target is nest.loop for op in nest.loop.walk()):
+        return Reason("never-repeats", "native code leaves it in every iteration")
     try:
         return plan(nest)
     except Declined as declined:

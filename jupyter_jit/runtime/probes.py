@@ -6,18 +6,20 @@ import sys
 import traceback
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from time import perf_counter
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any
 
+from jupyter_jit.capture import is_library_file
 from jupyter_jit.cpython import Entry
 from jupyter_jit.report import Stop
 from jupyter_jit.runtime import callees, clocks, resting
 from jupyter_jit.runtime.bindings import Binding
 from jupyter_jit.runtime.counters import counters
 from jupyter_jit.runtime.options import StrictError, limits
-from jupyter_jit.runtime.regions import region_for, workshop
+from jupyter_jit.runtime.regions import TOO_SHORT, region_for, workshop
 from jupyter_jit.runtime.stopwatch import Stopwatch
 from jupyter_jit.runtime.variants import Variant
 
@@ -89,9 +91,9 @@ class Probe:
             arguments = None if binding.variant.stale else binding.check(values)
             if arguments is not None:
                 self._last = 0.0
-                if declined := binding.variant.declined:
-                    binding.variant.idle_hits += 1
-                    return self._decline(declined, sys._getframe(1))
+                if binding.variant.declined:
+                    frame = sys._getframe(1)
+                    return self._decline(_hit_in_vain(binding.variant, frame), frame)
                 return binding.start(arguments)
         return self._miss(first, values)
 
@@ -200,8 +202,8 @@ class Probe:
                 _bound.popleft()._bindings = []
         self._last = 0.0
         if variant.declined:
-            variant.idle_hits += 1
-            return self._decline(variant.declined, sys._getframe(3))
+            frame = sys._getframe(3)
+            return self._decline(_hit_in_vain(variant, frame), frame)
         return binding.start((binding.table, *arguments[1:]))
 
     def _decline(self, why: Stop, frame: FrameType) -> Run:
@@ -219,3 +221,16 @@ class Probe:
         self._strikes = (self._strikes + 1) % allowed
         resting.rest(self, entirely=not self._strikes)
         return None
+
+
+def _hit_in_vain(variant: Variant, frame: FrameType) -> Stop:
+    """Returns why a variant was declined. Only its callers show whether that has a remedy."""
+    assert variant.declined
+    variant.idle_hits += 1
+    if variant.declined.reason is TOO_SHORT and frame.f_back:
+        caller = frame.f_back.f_code
+        is_marked = any(isinstance(each, Probe) for each in caller.co_consts)
+        if not (is_marked or is_library_file(caller.co_filename)):
+            reason = replace(TOO_SHORT, remedy="put `%%jit` on the loop that calls it")
+            variant.declined = replace(variant.declined, reason=reason)
+    return variant.declined

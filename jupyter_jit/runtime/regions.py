@@ -11,7 +11,7 @@ from types import CodeType
 from typing import Any
 
 from jupyter_jit.backends import cpu
-from jupyter_jit.capture import Experience, assigned_names, capture
+from jupyter_jit.capture import Captured, Experience, assigned_names, capture
 from jupyter_jit.cpython import Entry
 from jupyter_jit.guards import Failure
 from jupyter_jit.report import FlowGraph, Reason, Span, Stop, Timing
@@ -177,8 +177,7 @@ class Region:
                 return variant
             is_short = not captured.polls and captured.savings[None] < _WORTH_ENTERING
             if is_short or (self._trial and captured.calls and not self._trial.favours(captured)):
-                reason = trials.UNPROFITABLE if captured.calls else _TOO_SHORT
-                variant.declined = Stop(self.span(code), reason)
+                variant.declined = _why_not_worth_it(captured, self.span(code))
         if not variant.declined:
             try:
                 variant.compile()
@@ -234,13 +233,18 @@ class Region:
         return variant
 
 
-_TOO_SHORT = Reason(
-    "too-short",
-    "a call is over sooner than native code could be entered",
-    "put `%%jit` on the loop that calls it, which takes it in",
+TOO_SHORT = Reason(
+    "too-short", "a call is so short that it gains only as a part of native code that calls it"
 )
 
 _regions: OrderedDict[tuple[Any, ...], Region] = OrderedDict()
+
+
+def _why_not_worth_it(captured: Captured, span: Span) -> Stop:
+    """A recursive function only looks short, since capture ends at its call of itself."""
+    stops = (captured.causes[cause] for cause in captured.stops)
+    otherwise = Stop(span, trials.UNPROFITABLE if captured.calls else TOO_SHORT)
+    return next((stop for stop in stops if stop.reason.kind == "recursion"), otherwise)
 
 
 def _note_inlined(variant: Variant) -> None:

@@ -25,7 +25,7 @@ _REPLACED, _BRIEF = 0.5, 2000
 UNPROFITABLE = Reason(
     "unprofitable",
     "most of this is calls into Python or NumPy, so native code would not be faster",
-    "loops of arithmetic on numbers and array elements gain the most",
+    "keep the innermost loop to arithmetic on numbers and array elements",
 )
 
 

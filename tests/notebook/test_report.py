@@ -272,3 +272,65 @@ def test_a_declined_loop_is_timed_to_its_end(notebook, monkeypatch):
     gc.collect()
     [region] = last_cell(notebook).regions
     assert (region.state, region.timing.python) == ("python", pytest.approx(49_900, abs=50))
+
+
+def test_guards_leave_out_how_a_loop_is_taken_over(notebook):
+    notebook.run("""%%jit --eager
+def f(items):
+    locals()
+    for i in items:
+        print(i, end="")
+f([1, 2]); f(range(3))
+squares = [a * b for a, b in zip(range(9), range(9))]""")
+    variants = [each for region in last_cell(notebook).regions for each in region.variants]
+    assert {guard.source for each in variants for guard in each.guards} <= {"items", "f", "zip"}
+
+
+def test_the_iterator_that_failed_is_not_called_a_tuple(notebook):
+    notebook.run("%%jit --eager\nclass A:\n    pass\ndef f(xs):\n    for x in xs:\n        yield x")
+    notebook.run("list(f([1, 2])); list(f(range(3)))")
+    [failure] = (v.failure for r in last_cell(notebook).regions for v in r.variants if v.failure)
+    assert (failure.source, failure.found) == ("the loop's iterator", "one of another kind")
+
+
+def test_only_numpys_own_calls_are_left_to_numpy(explained):
+    source = """\
+def f(x, n):
+    rows = []
+    for i in range(n):
+        rows.append(x + i)
+        print(x)
+        np.unwrap(x)
+        x.tobytes()"""
+    calls = explained(source).regions[0].variants[0].calls
+    whole = {call.span.line for call in calls if call.reason.kind == "whole-array"}
+    assert (whole, {call.span.line for call in calls}) == ({7, 8}, {3, 5, 6, 7, 8})
+
+
+def test_a_loop_that_is_left_in_every_iteration_is_neither_vector_nor_parallel(notebook):
+    notebook.run("def g(n):\n    s = 0\n    while n > s:\n        s += 3\n    return s")
+    assert notebook.run("%%jit --eager\nprint(*(g(i) for i in range(99)))").native
+    report = last_cell(notebook)
+    outer, _ = loops(report)
+    assert (outer.vector.reason.kind, outer.parallel.reason.kind) == ("never-repeats",) * 2
+    notes = line_marks(report)[outer.span].notes
+    assert any("generator expression" in note.reason.text for note in notes)
+
+
+def test_a_short_function_has_a_remedy_only_if_its_caller_is_not_marked(notebook, monkeypatch):
+    def declined(name):
+        return jupyter_jit.explain(notebook.names[name]).regions[0].variants[0].declined.reason
+
+    monkeypatch.setattr("jupyter_jit.runtime.limits.hot_seconds", 1e-4)
+    notebook.run("""%%jit
+def tiny(v):
+    return v + 7
+def fib(n):
+    return n if n < 2 else fib(n - 1) + fib(n - 2)
+for i in range(200):
+    locals(), tiny(i)
+fib(12)""")
+    assert (declined("tiny").kind, declined("tiny").remedy) == ("too-short", "")
+    assert declined("fib").kind == "recursion"
+    notebook.run("for i in range(200):\n    tiny(i)")
+    assert "`%%jit`" in declined("tiny").remedy
