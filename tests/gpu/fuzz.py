@@ -14,7 +14,7 @@ from collections import Counter
 from tests.capture.arrays import cases
 from tests.capture.arrays.rows import ROWS
 from tests.generated import arrays, loops, programs, simulations
-from tests.gpu import generated, nests
+from tests.gpu import fields, generated, nests
 from tests.gpu.emulation import compilers
 from tests.gpu.emulation.cupy import Machine
 
@@ -31,13 +31,15 @@ KINDS = {
     "simulations": simulations.program,
     "programs": programs.program,
     "rules": _case,
+    "fields": fields.program,
 }
+_CHECKS = {"rules": generated.check_case, "fields": generated.check_script}
 
 
 def check(kind, seed, tally):
     program = KINDS[kind](random.Random(seed))
     try:
-        (generated.check_case if kind == "rules" else generated.check_program)(program, seed, tally)
+        _CHECKS.get(kind, generated.check_program)(program, seed, tally)
     except Exception as error:
         error.add_note(f"{kind}, seed {seed}:\n{program}")
         raise

@@ -166,6 +166,24 @@ def check_case(case, seed, tally, each=1):
                 raise AssertionError(f"{flavour}, {how}: {error}") from None
 
 
+def check_script(program, seed, tally, each=1):
+    """Checks a program with fields, whose contents only the runtime's harness can describe."""
+
+    def observed(options):
+        session = Session(options)
+        session.execute(program.setup, jit=False)
+        return session, session.observe(program.cell)
+
+    rng, (_, expected) = random.Random(seed), observed(None)
+    flavour = Flavour.drawn(rng)
+    with _sabotage(flavour) as saboteur:
+        for how in saboteur.runs(rng, tally, each):
+            session, found = observed(flavour.options)
+            _assert_no_bugs(session.units)
+            wrong = difference(expected.variables, found.variables)
+            assert found == expected, f"{flavour}, {how}: {wrong or found.error or found.warned}"
+
+
 def _forgiven(expected, found):
     """Returns a description, with Python's floats wherever its own differ only by rounding."""
     if type(expected) is not type(found) or not isinstance(found, tuple | list):

@@ -36,6 +36,13 @@ _AFTER = """
 row[i] = s | row[i] = s | row[i] += count | row[i] = high | row[i] = last | total += count
 row[i] = row[i] * 2 | last = row[i] | where = i | bins[k[#]] += s | row[i] = where
 """
+_ROWS = """
+out[i] = a[i] * row[i] | out[i] -= out[i].max() | row[i] = a[i].sum() | s += (a[i] * b[i]).sum()
+row[i] = a[i].argmax() | out[i] = np.cumsum(a[i], axis=-1) | out[i, 1:] = out[i, :-1] + 1
+out[i] += b[i - 1] | out[i][a[i] > 0] = c | count += (a[i] > 0).sum() | out[i] = a[i][::-1]
+out[i, 0] += 1; out[i] *= out[i, 1] | z = out[i]; z += x[i]; row[i] = z.min() | out[0] += a[i]
+out[i] = np.roll(a[i], k[i]) | row[i] = np.any(a[i] > 3) | last = a[i, : k[i] * 9].sum()
+"""
 _HELPERS = """
 def steps(m):
     count = 0
@@ -56,7 +63,7 @@ def program(rng):
     shape = rng.choice(_SHAPES[rng.choice([0, 1, 1, 1, 2])])
     body = _Nest(rng, len(shape)).lines(0)
     if rng.random() < 0.25:
-        between = rng.choice(["a, out = out, a", "c2 = s", "row[0] = s", "x[:] = x[::-1]"])
+        between = rng.choice(["a, out = out, a", "pass", "pass", "row[0] = s", "x[:] = x[::-1]"])
         body = ["for step in range(3):", *_indented([*body, between])]
     if rng.random() < 0.75:
         call = f"f(a, b, out, x, k, row, bins, packed, c, {_VARIABLES})"
@@ -107,6 +114,7 @@ class _Nest:
         return [f"for {index} in range({rng.choice(ranges)}):", *_indented(body)]
 
     def _maybe(self, forms, depth):
+        forms = _ROWS if not depth and not self.axes[0] and self.rng.random() < 0.4 else forms
         return self._filled(forms, depth).split("; ") if self.rng.random() < 0.45 else []
 
     def _statement(self, depth):

@@ -17,6 +17,7 @@ pytestmark = pytest.mark.usefixtures("emulated")
         ("simulations", 3, 2, ["lack of memory", "interrupt"]),
         ("long-arrays", 1, 1, ["lack of memory"]),
         ("programs", 5, 1, []),
+        ("fields", 6, 2, ["failure", "lack of memory"]),
         ("rules", 20, 8, ["lack of memory"]),
     ],
 )
