@@ -5,6 +5,8 @@ as long as the kernel lives. Those of a `%%jit` cell come before its own outputs
 would set off a `clear_output(wait=True)`.
 """
 
+import itertools
+import json
 import time
 from typing import Any
 
@@ -19,7 +21,8 @@ from jupyter_jit.views import pages, status
 from jupyter_jit.views.tabs.listings import has_listings
 
 _MOST_EXPLANATIONS = 50
-_MOST_TEXT_BYTES = 32_000
+# Of an explanation's HTML and text together, in a saved notebook, which adds to each line of text.
+_MOST_BYTES, _BYTES_PER_LINE = 195_000, 10
 # While a cell runs, drawing takes time from it. So only status lines follow every change.
 _SECONDS_BETWEEN_DRAWINGS = 2.0
 _METADATA = {"jupyter_jit": {"view_format": pages.FORMAT_VERSION}}
@@ -56,7 +59,7 @@ class Displays:
         widget.set_report(report)
         widget.open(at_listings=has_listings(report))
         html = pages.static_html(widget.key, summary, report, is_open=True)
-        text = text if has_listings(report) else _clipped(text)
+        text = _clipped(text, _MOST_BYTES - len(html))
         self._explanations.append(_Outputs(self._shell, widget, html, text))
         if len(self._explanations) > _MOST_EXPLANATIONS:
             self._explanations.pop(0).widget.close()
@@ -158,9 +161,9 @@ def _origin(request: dict[str, Any]) -> object:
     return request.get("metadata", {}).get("cellId") or request.get("content", {}).get("code")
 
 
-def _clipped(text: str) -> str:
-    encoded = text.encode(errors="backslashreplace")
-    if len(encoded) <= _MOST_TEXT_BYTES:
-        return encoded.decode()
-    kept = encoded[:_MOST_TEXT_BYTES].decode(errors="ignore").rpartition("\n")[0]
-    return f"{kept}\n\nThe rest is left out. %jit_explain --json prints it all."
+def _clipped(text: str, limit: int) -> str:
+    lines = text.encode(errors="backslashreplace").decode().split("\n")
+    sizes = itertools.accumulate(len(json.dumps(line)) + _BYTES_PER_LINE for line in lines)
+    kept = [line for line, size in zip(lines, sizes, strict=True) if size <= limit]
+    rest = ["", "The rest is left out. %jit_explain --json prints it all."]
+    return "\n".join(kept if len(kept) == len(lines) else kept + rest)

@@ -15,6 +15,7 @@ from types import FunctionType
 from typing import Any, Protocol
 
 from IPython.core.error import UsageError
+from IPython.utils.capture import capture_output
 
 from jupyter_jit.report import Comparison, Report
 from jupyter_jit.runtime import (
@@ -152,7 +153,8 @@ def _compare(
         flush=True,
     )
     try:
-        return compare(call, function, args, keywords)
+        with capture_output(stdout=False, stderr=False):  # what each run would display
+            return compare(call, function, args, keywords)
     except UncopyableError as error:
         raise UsageError(
             f"--compare has not run {call}, because {error}. Pass a list or an array instead, or "

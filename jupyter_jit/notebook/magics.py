@@ -1,6 +1,8 @@
 """The magics as IPython sees them: their help and their `%config` settings."""
 
 import ast
+import io
+import sys
 from typing import TYPE_CHECKING, Any
 
 from IPython.core.displayhook import DisplayHook
@@ -127,7 +129,7 @@ class JitMagics(Magics):
             print(report.to_json())
         elif request.cuda:
             print(explaining.kernels(report), end="")
-        elif self.displays and not self.displays.is_captured:
+        elif self.displays and not (self.displays.is_captured or _is_redirected()):
             self.displays.explain(report, text.render(report), fetch)
         else:
             print(text.render(report))
@@ -149,3 +151,8 @@ class JitMagics(Magics):
     def _set_limit(self, change: dict[str, Any]) -> None:
         self._replaced_limits.setdefault(change["name"], getattr(limits, change["name"]))
         setattr(limits, change["name"], change["new"])
+
+
+def _is_redirected() -> bool:
+    """Whether a program is reading what is printed, as with `contextlib.redirect_stdout`."""
+    return isinstance(sys.stdout, io.StringIO)

@@ -1,6 +1,8 @@
 """What a kernel sends to its front end."""
 
+import contextlib
 import gc
+import io
 import itertools
 import json
 import weakref
@@ -166,10 +168,26 @@ def test_explain_opens_at_what_was_asked_for(front, capsys):
     assert json.loads(capsys.readouterr().out)["name"] == "f"
 
 
-def test_the_text_of_a_vast_explanation_is_cut_short():
-    text = displaying._clipped("é\ud800 line\n" * 100_000)
-    assert len(text.encode()) < 33_000
-    assert text.endswith("--json prints it all.")
+def test_the_text_of_a_vast_explanation_is_cut_short(front, monkeypatch):
+    monkeypatch.setattr("jupyter_jit.views.text.render", lambda _: "é\ud800 line\n" * 100_000)
+    front.run(CELL, "first")
+    static, _ = front.run("%jit_explain f(9) --ir --asm")
+    assert static["text/plain"].endswith("--json prints it all.")
+    cell = nbformat.v4.new_code_cell(outputs=[nbformat.v4.new_output("display_data", static)])
+    assert len(nbformat.writes(nbformat.v4.new_notebook(cells=[cell])).encode()) < 200_000
+
+
+def test_a_program_that_redirects_stdout_gets_the_text(front):
+    front.run(CELL, "first")
+    with contextlib.redirect_stdout(io.StringIO()) as out:
+        assert front.run("%jit_explain f(9)") == []
+    assert "for i in range(n)" in out.getvalue()
+
+
+def test_a_comparison_shows_nothing_that_the_call_displays(front):
+    front.run("%%jit --quiet\ndef g():\n    display('a picture')", "first")
+    outputs = front.run("%jit_explain g() --compare")
+    assert ["text/html" in output for output in outputs] == [True, False]
 
 
 @pytest.mark.usefixtures("child_environment")
