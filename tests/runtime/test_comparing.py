@@ -1,6 +1,8 @@
 import ast
 import gc
+import importlib
 import random
+import sys
 
 import numpy as np
 import pytest
@@ -149,11 +151,54 @@ def test_regrouped_floats_agree_but_for_rounding():
 
 
 def test_results_that_differ_have_no_speed_up():
-    script = (
-        "import os\ndef f(n):\n    for i in range(n):\n        n += i\n    return os.urandom(9)"
-    )
+    script = "def f(n):\n    for i in range(n):\n        n += i\n    return len(f.__code__.co_code)"
     found, _ = compared(script, "f(9)")
     assert (found.agreement, found.ran_natively, found.speedup) == ("different", True, None)
+
+
+def test_what_python_does_not_repeat_is_not_said_to_differ():
+    script = """
+import os
+def f(n):
+    for i in range(n):
+        n += i
+    print("took", os.urandom(9))
+    return n
+"""
+    found, _ = compared(script, "f(9)")
+    assert subjects(found) == {"the result": "exact", "the printed output": "unknown"}
+    assert (found.agreement, "unrepeatable" in notes(found)) == ("unknown", True)
+    assert found.speedup == found.python / found.compiled
+
+
+def test_data_that_is_reached_by_a_string_or_an_import_is_copied(tmp_path, monkeypatch):
+    (tmp_path / "tables.py").write_text("rows = []")
+    monkeypatch.syspath_prepend(tmp_path)
+    tables = importlib.import_module("tables")
+    monkeypatch.setitem(sys.modules, "tables", sys.modules.pop("tables"))
+    script = """
+log = []
+class Model: pass
+def f():
+    import tables
+    tables.rows.append(1)
+    globals()["log"].append(1)
+    Model.last = 1
+"""
+    found, session = compared(script, "f()")
+    assert {"`log`", "`rows`"} <= subjects(found).keys()
+    assert (tables.rows, hasattr(session["Model"], "last")) == ([], False)
+
+
+def test_a_call_that_plots_leaves_the_figures_as_they_were():
+    from matplotlib import pyplot as plt
+
+    figure = plt.figure()
+    try:
+        compared("from matplotlib.pyplot import figure\ndef f(): figure(1).text(0, 0, 'x')", "f()")
+        assert (plt.get_fignums(), plt.gcf(), figure.texts) == ([figure.number], figure, [])
+    finally:
+        plt.close("all")
 
 
 def test_no_speed_up_without_native_code():
@@ -176,9 +221,23 @@ def test_a_cache_makes_the_times_meaningless():
 def test_what_cannot_be_copied():
     script = "import threading\nlock = [threading.Lock()]\ndef f(x):\n    return len(lock)"
     found, session = compared(script, "f(1)")
-    assert "`lock` cannot be copied" in found.notes[1].text
+    assert "a lock in `lock` cannot be copied" in found.notes[1].text
     with pytest.raises(UncopyableError, match="`x` cannot be copied"):
         compare("f(lock)", session["f"], (session["lock"],), {})
+
+
+def test_only_the_part_that_cannot_be_copied_is_shared():
+    script = """
+import threading
+class Model:
+    def __init__(self): self.lock, self.state = threading.Lock(), {"u": np.zeros(3)}
+model = Model()
+def f():
+    with model.lock:
+        model.state["u"] += 1
+"""
+    found, _ = compared(script, "f()")
+    assert subjects(found) == {"the result": "exact", "`model`": "exact"}
 
 
 def test_an_object_with_a_finaliser_is_not_copied():

@@ -1,7 +1,7 @@
 """Runs one call as plain Python and compiled, and says how the two compare.
 
 `inputs` finds all that the call can reach, `copies` gives each run its own copy of that, `runs`
-makes and times the runs, and `agreement` compares what they did.
+makes and times the runs in `isolation`, and `agreement` compares what they did.
 """
 
 from jupyter_jit.runtime.comparing.copies import UncopyableError

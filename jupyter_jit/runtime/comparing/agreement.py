@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from jupyter_jit.guards.wording import shortened
 from jupyter_jit.report import Difference
 from jupyter_jit.report.comparison import Agreement
 
@@ -42,7 +43,8 @@ class Judge:
         except _Mismatch as mismatch:
             return Difference(subject, "different", str(mismatch))
         if (error := walk.error) is not None:
-            text = f"differs by {error:.1e} of its size" if error else "differs in a zero's sign"
+            amount = f"{error:.1%}" if error >= 1e-3 else f"{error:.1e} of its size"
+            text = f"differs by {amount}" if error else "differs in a zero's sign"
             is_rounding = self.may_round and walk.is_close
             return Difference(subject, "rounding" if is_rounding else "different", text, error)
         if walk.opaque:
@@ -157,4 +159,4 @@ def _require(what: str, plain: Any, compiled: Any) -> None:
 
 def _brief(value: Any) -> str:
     is_vast = isinstance(value, int) and value.bit_length() > 128
-    return f"{value.bit_length()} bits" if is_vast else f"{value!r:.40}"
+    return f"{value.bit_length()} bits" if is_vast else shortened(repr(value))

@@ -37,12 +37,15 @@ class UncopyableError(Exception):
 
 
 class Mould(pickle.Pickler):
-    """Takes down a value as it is now. `arrays` are those that it holds."""
+    """Takes down a value as it is now. `arrays` are those that it holds.
 
-    def __init__(self, value: Any) -> None:
+    Its copies hold the very objects that are `shared`.
+    """
+
+    def __init__(self, value: Any, shared: Iterable[Any] = ()) -> None:
         self._bytes = io.BytesIO()
         super().__init__(self._bytes, pickle.HIGHEST_PROTOCOL)
-        self._outside: dict[int, Any] = {}
+        self._outside: dict[int, Any] = {id(each): each for each in shared}
         self._arrays: dict[int, Array] = {}
         try:
             self.dump(value)
@@ -57,6 +60,8 @@ class Mould(pickle.Pickler):
         cls = type(value)
         if cls is float or cls is int:
             return None
+        if id(value) in self._outside:
+            return id(value)
         if issubclass(cls, np.ndarray):
             self._arrays[id(value)] = value
             is_outside = _is_plain(value)
@@ -72,7 +77,7 @@ class Mould(pickle.Pickler):
             return types.MethodType, (value.__func__, value.__self__)
         if str(type(value).__module__).startswith(ON_SCREEN):
             raise TypeError(f"it holds a {type(value).__name__} that is on show")
-        if isinstance(getattr(type(value), "__del__", None), types.FunctionType):
+        if has_finaliser(type(value)):
             raise TypeError(f"a copy's {type(value).__name__}.__del__ could free what it refers to")
         return NotImplemented
 
@@ -97,6 +102,10 @@ class _Casting(pickle.Unpickler):
 
     def persistent_load(self, key: int) -> Any:
         return self._outside[key]
+
+
+def has_finaliser(cls: type) -> bool:
+    return isinstance(getattr(cls, "__del__", None), types.FunctionType)
 
 
 def _is_plain(array: Array) -> bool:

@@ -5,26 +5,27 @@ the attributes of their functions, classes and modules. Libraries keep their own
 """
 
 import gc
+import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from enum import EnumType
 from functools import partial
-from types import (
-    CellType,
-    CodeType,
-    FrameType,
-    FunctionType,
-    ModuleType,
-)
+from types import CellType, CodeType, FrameType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from jupyter_jit import cpython
 from jupyter_jit.capture import is_library_file
-from jupyter_jit.runtime.comparing.copies import MEMOISED, ON_SCREEN, Mould, UncopyableError
+from jupyter_jit.runtime.comparing.copies import (
+    MEMOISED,
+    ON_SCREEN,
+    Mould,
+    UncopyableError,
+    has_finaliser,
+)
 
 
 class MISSING:
@@ -32,6 +33,11 @@ class MISSING:
 
 
 _SCALARS = frozenset({int, float, complex, bool, str, bytes, type(None)})
+_CONTAINERS = (object, dict, list, tuple, SimpleNamespace)
+# Each one that is opened has first been pickled in vain.
+_MOST_OPENED = 200
+# With these, code can name a variable in a string.
+_REFLECTIVE = frozenset({"globals", "vars", "getattr", "setattr", "eval", "exec", "__dict__"})
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,8 @@ def _attribute(name: str, holder: Any, attribute: str) -> Variable:
 class Inputs:
     """`arguments` are by name, and include the function, which may be bound to an object.
 
-    `shared` names the variables that cannot be copied, and `caches` the memoised functions.
+    `shared` has the variables that hold something that cannot be copied, and what that is.
+    `caches` names the memoised functions.
     """
 
     def __init__(self, arguments: dict[str, Any]) -> None:
@@ -86,22 +93,30 @@ class Inputs:
             if problem := _obstacle(value):
                 raise UncopyableError(f"`{name}` cannot be copied ({problem})")
         self.originals = {variable: variable.get() for variable in self._variables.values()}
-        self._copyable = {
-            key: value for key, value in self.originals.items() if not _obstacle(value)
+        self.shared = {
+            variable: _uncopyable_parts(value)
+            for variable, value in self.originals.items()
+            if _obstacle(value)
         }
-        self.shared = [each.name for each in self.originals if each not in self._copyable]
-        self.mould = Mould((arguments, list(self._copyable.values())))
+        parts = (part for each in self.shared.values() for part in each)
+        self.mould = Mould((arguments, list(self.originals.values())), parts)
 
     @contextmanager
     def copied(self) -> Iterator[dict[str, Any]]:
         """Gives copies of the arguments. Meanwhile each variable holds a copy of its value."""
         arguments, values = self.mould.cast()
         with ExitStack() as undo:
-            for variable, value in self.originals.items():
-                undo.callback(variable.set, value)
-            for variable, value in zip(self._copyable, values, strict=True):
+            for holder in self._holders:
+                undo.callback(self._drop_new_attributes, holder, set(vars(holder)))
+            for (variable, original), value in zip(self.originals.items(), values, strict=True):
+                undo.callback(variable.set, original)
                 variable.set(value)
             yield arguments
+
+    def _drop_new_attributes(self, holder: Any, before: set[str]) -> None:
+        for name in (vars(holder).keys() - before) & self._names:
+            if not isinstance(vars(holder)[name], ModuleType):  # it would not be imported again
+                delattr(holder, name)
 
     def _explore(self, pending: list[Any]) -> None:
         while pending:
@@ -144,7 +159,8 @@ class Inputs:
             found[id(cell)] = _attribute(name, cell, "cell_contents")
         for attribute in ("__defaults__", "__kwdefaults__"):
             found[id(function), attribute] = _attribute(f"{title}.{attribute}", function, attribute)
-        return self._add(found)
+        imported = (module for name in sorted(names) if (module := sys.modules.get(name)))
+        return [*self._add(found), *imported]
 
     def _members(self, holder: Any) -> list[Any]:
         """A class's methods all count, since Python calls many that no code names."""
@@ -166,13 +182,34 @@ class Inputs:
         return [variable.get() for variable in new.values()]
 
 
-def _obstacle(value: Any) -> str | None:
+def _obstacle(value: Any, shared: Iterable[Any] = ()) -> str | None:
     """Returns why a value cannot be copied."""
     try:
-        Mould(value)
+        Mould(value, shared)
     except UncopyableError as error:
         return str(error)
     return None
+
+
+def _uncopyable_parts(value: Any) -> list[Any]:
+    """Returns the least that must be shared, such as a model's log file but not its arrays.
+
+    A library's object is never taken apart, since only the library knows what belongs together.
+    """
+    found, seen, pending, opened = [], set(), [value], 0
+    while pending and opened < _MOST_OPENED:
+        part = pending.pop()
+        if type(part) in _SCALARS or id(part) in seen:
+            continue
+        seen.add(id(part))
+        if _obstacle(part):
+            bases = (base for base in type(part).__mro__ if base not in _CONTAINERS)
+            if all(map(_is_the_users, bases)) and not has_finaliser(type(part)):
+                pending += gc.get_referents(part)
+                opened += 1
+            else:
+                found.append(part)
+    return [value] if _obstacle(value, found) else found
 
 
 def _names_in(code: CodeType) -> Iterator[str]:
@@ -180,6 +217,8 @@ def _names_in(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _names_in(constant)
+        elif isinstance(constant, str) and not _REFLECTIVE.isdisjoint(code.co_names):
+            yield from re.findall(r"[^\W\d]\w*", constant)
 
 
 def _is_the_users(holder: Any) -> bool:

@@ -1,24 +1,20 @@
 """Makes a call both ways, each time from the same state, and writes down what came of it."""
 
-import gc
 import inspect
-import io
-import random
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from time import perf_counter
-from types import FunctionType
 from typing import Any
 
 import numpy as np
 
-from jupyter_jit import cpython
+from jupyter_jit.guards.wording import a_class, shortened
 from jupyter_jit.report import Comparison, Difference, Reason
 from jupyter_jit.runtime import probes, resting
 from jupyter_jit.runtime.comparing.agreement import WORST_LAST, Judge
 from jupyter_jit.runtime.comparing.inputs import Inputs, Variable
+from jupyter_jit.runtime.comparing.isolation import isolated, random_state, unpatched
 from jupyter_jit.runtime.counters import counters
 from jupyter_jit.runtime.options import StrictError, limits
 from jupyter_jit.runtime.regions import workshop
@@ -40,15 +36,19 @@ _NOT_NATIVE = Reason(
 )
 _MAGNIFIED = Reason(
     "magnified",
-    "floats were regrouped, and cancellation or a chaotic system can magnify that; so can a call "
-    "that depends on the time, or on a generator that it seeds afresh",
+    "floats were regrouped, and cancellation or a chaotic system can magnify that",
 )
-_UNREPEATABLE = Reason(
+_DIFFERENT = Reason(
     "different",
-    "this is to be expected if the call depends on the time, on a file, or on a generator that it "
-    "seeds afresh",
+    "this can happen if the call reads a clock, a file, or what it left unset in an `np.empty`",
     "if it does not, please report this as a bug",
 )
+_UNREPEATABLE = Reason(
+    "unrepeatable",
+    "the call depends on something that is not copied, such as the time, a file, or a generator "
+    "that it makes without a seed",
+)
+_VARIES = "changes from one run to the next even in Python, so it cannot be compared"
 
 
 @dataclass
@@ -71,7 +71,7 @@ def compare(
 ) -> Comparison:
     """`text` is the call as written. Raises UncopyableError, if at all, before any run."""
     call = _Call(function, args, keywords)
-    with _unpatched():
+    with unpatched():
         plain, plain_runs, _ = call.fastest(warms_up=False)
     before = _native_time()
     compiled, compiled_runs, compiling = call.fastest(warms_up=True)
@@ -80,11 +80,13 @@ def compare(
     floats = (array.dtype for array in call.inputs.mould.arrays if array.dtype.kind in "fc")
     judge = Judge(may_round, max((float(np.finfo(dtype).eps) for dtype in floats), default=0.0))
 
-    differences = tuple(call.differences(judge, plain, compiled))
+    differences = call.verdicts(judge, plain, compiled)
     agreement = max((each.agreement for each in differences), key=WORST_LAST.index)
     notes = [_AGAIN, *call.caveats(plain)]
     if agreement == "different":
-        notes.append(_MAGNIFIED if may_round else _UNREPEATABLE)
+        notes.append(_MAGNIFIED if may_round else _DIFFERENT)
+    if any(each.text == _VARIES for each in differences):
+        notes.append(_UNREPEATABLE)
     if not compiled.is_native:
         notes.append(_NOT_NATIVE)
     is_fair = not (plain.is_native or plain.error or call.inputs.caches or agreement == "different")
@@ -112,7 +114,7 @@ class _Call:
         self._callee = "self" if "self" not in (*self._positional, *keywords) else "the function"
         given = dict(zip(self._positional, args, strict=True))
         self.inputs = Inputs({self._callee: function, **given, **keywords})
-        self._random_state = _random_state()
+        self._random_state = random_state()
 
     def fastest(self, *, warms_up: bool) -> tuple[_Outcome, int, float]:
         """Returns the best run, the number of runs, and the seconds that went into compiling."""
@@ -137,7 +139,7 @@ class _Call:
 
     def _run(self) -> _Outcome:
         result = error = None
-        with self.inputs.copied() as arguments, _isolated(self._random_state) as output:
+        with self.inputs.copied() as arguments, isolated(self._random_state) as output:
             args = [arguments[name] for name in self._positional]
             keywords = {name: arguments[name] for name in self._keywords}
             function = arguments[self._callee]
@@ -156,13 +158,27 @@ class _Call:
                 output=output.getvalue(),
                 arguments=arguments,
                 variables={variable: variable.get() for variable in self.inputs.originals},
-                random_state=_random_state(),
+                random_state=random_state(),
                 seconds=seconds - compiling,
                 compiling=compiling,
                 is_native=counters.native_runs > native,
             )
 
-    def differences(self, judge: Judge, a: _Outcome, b: _Outcome) -> Iterator[Difference]:
+    def verdicts(self, judge: Judge, plain: _Outcome, compiled: _Outcome) -> tuple[Difference, ...]:
+        """Compiling is not to blame for what Python itself does not repeat."""
+        found = tuple(self._differences(judge, plain, compiled))
+        if all(each.agreement != "different" for each in found):
+            return found
+        with unpatched():
+            again = self._run()
+        between = self._differences(Judge(), plain, again)
+        varying = {each.subject for each in between if each.agreement == "different"}
+        return tuple(
+            Difference(each.subject, "unknown", _VARIES) if each.subject in varying else each
+            for each in found
+        )
+
+    def _differences(self, judge: Judge, a: _Outcome, b: _Outcome) -> Iterator[Difference]:
         """Of the inputs, only those that a run has changed are worth a mention."""
         if a.error is None and b.error is None:
             yield judge.compare("the result", a.result, b.result)
@@ -195,15 +211,18 @@ class _Call:
             yield Reason("raised", "the call raised an exception, so there is no speed-up to show")
         if plain.is_native:
             yield Reason("mixed", "native code ran during Python's run, so its time says nothing")
-        for name in self.inputs.shared:
-            yield Reason("shared", f"`{name}` cannot be copied, so every run used the original")
+        for variable, (part, *_) in self.inputs.shared.items():
+            is_whole = part is self.inputs.originals[variable]
+            what = "" if is_whole else f"{a_class(type(part))} in "
+            text = f"{what}`{variable.name}` cannot be copied, so every run used the original"
+            yield Reason("shared", text)
         for name in self.inputs.caches:
             text = f"`{name}` remembers its results from run to run, so the times say nothing"
             yield Reason("cached", text, f"compare `{name}.__wrapped__` by itself")
 
 
 def _raised(error: Exception | None) -> str:
-    return "none" if error is None else f"{type(error).__name__}: {error!s:.200}"
+    return "none" if error is None else f"{type(error).__name__}: {shortened(str(error), 200)}"
 
 
 def _argument_names(function: Callable[..., Any], count: int, taken: dict[str, Any]) -> list[str]:
@@ -218,40 +237,3 @@ def _argument_names(function: Callable[..., Any], count: int, taken: dict[str, A
 def _native_time() -> dict[Variant, int]:
     variants = (variant for probe in probes.bound() for variant in probe.region.all_variants)
     return {variant: variant.nanoseconds for variant in variants}
-
-
-def _random_state() -> tuple[Any, Any]:
-    return random.getstate(), np.random.get_state(legacy=False)
-
-
-def _set_random_state(state: tuple[Any, Any]) -> None:
-    random.setstate(state[0])
-    np.random.set_state(state[1])
-
-
-@contextmanager
-def _isolated(random_state: tuple[Any, Any]) -> Iterator[io.StringIO]:
-    """Keeps a run's output and warnings from the user, and leaves their random streams alone."""
-    with (
-        redirect_stdout(io.StringIO()) as output,
-        redirect_stderr(io.StringIO()),
-        warnings.catch_warnings(),
-        np.errstate(),
-    ):
-        try:
-            yield output
-        finally:
-            _set_random_state(random_state)
-
-
-@contextmanager
-def _unpatched() -> Iterator[None]:
-    """Gives every function its original code. Even a closed gate would slow a loop down."""
-    with ExitStack() as undo:
-        for function in [each for each in gc.get_objects() if type(each) is FunctionType]:
-            code, original = function.__code__, cpython.original(function.__code__)
-            # The copy that finishes an inlined call has a free variable more, and is never called.
-            if original is not code and original.co_freevars == code.co_freevars:
-                undo.callback(setattr, function, "__code__", code)
-                function.__code__ = original
-        yield
