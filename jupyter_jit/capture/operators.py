@@ -85,10 +85,22 @@ def _is_word(symbol: Sym) -> bool:
     return isinstance(symbol, Known) and (symbol.cls is str or symbol.value is None)
 
 
+def _is_the_word(tracer: Tracer, given: Sym, word: Sym) -> Value | None:
+    """A string from outside cannot change, so it is compared on entry and the answer passed in."""
+    if not (isinstance(given, Obj) and given.cls is str and isinstance(word, Known)):
+        return None
+    source = tracer.inputs.origins.get(given.value)
+    if source is None or word.cls is not str:
+        return None
+    return tracer.inputs.param(f"{source} == {tracer.assumptions.constant(word.value)}", BOOL)
+
+
 def _equal(tracer: Tracer, a: Sym, b: Sym) -> Value | None:
     """`a == b` as a Python bool, for literals, Python numbers and tuples of them."""
     if _is_word(a) and _is_word(b):
         return Const(BOOL, a == b)
+    if on_entry := _is_the_word(tracer, a, b) or _is_the_word(tracer, b, a):
+        return on_entry
     if any(_is_word(x) and isinstance(y, Num) and not y.is_numpy for x, y in ((a, b), (b, a))):
         return FALSE
     if not isinstance(a, Tup) or not isinstance(b, Tup):

@@ -342,3 +342,22 @@ def test_calls_past_the_inlining_depth_still_run():
     chain = "".join(f"def f{n + 1}(x):\n    return f{n}(x) + 1\n" for n in range(30))
     loop = "s = 0\nfor i in range(20):\n    s += f30(i)\n"
     partly_native(f"# %%\ndef f0(x):\n    return x\n{chain}# %% jit\n{loop}")
+
+
+def test_a_string_that_varies_is_still_compared_natively():
+    session = native("""
+        # %% jit
+        def step(method, n):
+            y = 1.0
+            for i in range(n):
+                if method == "euler":
+                    y += 0.5 * y
+                elif "it's" != method and method in ("rk2", "rk4"):
+                    y -= i
+                elif method != "":
+                    y *= 3
+            return y
+        # %%
+        results = [step(m, 9) for m in ("euler", "rk4", "it's", "euler", "", "rk2", "other")]
+        """)
+    assert len(session.variants()) == 2
