@@ -51,6 +51,9 @@ def _expression(value: Value, depth: int, *, bracket: bool = False) -> str:
     if isinstance(value, Const):
         return str(value.value)
     if op and op.name in ("wrap", "cast") and not value.name:
+        if op.operands[0].scalar.is_float and not value.scalar.is_float:
+            inner = _expression(op.operands[0], depth)
+            return inner if inner == _UNKNOWN else f"int({inner})"
         return _expression(op.operands[0], depth, bracket=bracket)
     if value.name or op is None or depth <= 0:
         return value.name or _UNKNOWN

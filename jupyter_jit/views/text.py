@@ -19,6 +19,7 @@ from jupyter_jit.report import (
 )
 from jupyter_jit.views import wording
 from jupyter_jit.views.marks import WORDS, Mark, line_marks, title_of, ways
+from jupyter_jit.views.parts import captured
 from jupyter_jit.views.wording import count, duration
 
 _WIDTH = 100
@@ -47,10 +48,10 @@ def render(report: Report) -> str:
     for notice in report.notices:
         head += _wrap(notice.sentences(), "Note: ")
     blocks, marks = [head], line_marks(report)
-    blocks += [list(_Region(report, r, marks).lines()) for r in report.regions if r.state != "cold"]
+    blocks += [list(_Region(report, r, marks).lines()) for r in captured(report)]
     cold = [region for region in report.regions if region.state == "cold"]
     if cold:
-        blocks.append(list(_cold(cold)))
+        blocks.append(list(_cold(cold, captured(report))))
         is_untouched = len(cold) == len(report.regions) and not any(r.inlined for r in cold)
         if is_untouched and not report.options.get("eager"):
             blocks[-1].append(
@@ -168,17 +169,26 @@ class _Region:
         return self.report.text_at(span).rstrip().expandtabs(4)
 
 
-def _cold(regions: list[RegionReport]) -> Iterator[str]:
+def _cold(regions: list[RegionReport], shown: list[RegionReport]) -> Iterator[str]:
+    """A function whose loop is `shown` is not named, since that would read as a failure."""
     functions = [region for region in regions if region.kind == "function"]
     if inlined := [region.name for region in functions if region.inlined]:
         yield f"Native within their callers: {_some(inlined)}"
-    names = [region.name for region in functions if not region.inlined]
+    names = [
+        function.name
+        for function in functions
+        if not (function.inlined or any(_is_within(each, function) for each in shown))
+    ]
     for region in regions:
-        file, line = region.span.file, region.span.line
-        if not any(f.span.file == file and f.span.line <= line <= f.last_line for f in functions):
-            names.append(f"line {line}")
+        if not any(_is_within(region, each) for each in (*functions, *shown)):
+            names.append(f"line {region.span.line}")
     if names:
         yield f"Not compiled on their own so far: {_some(names)}"
+
+
+def _is_within(inner: RegionReport, outer: RegionReport) -> bool:
+    is_between = outer.span.line <= inner.span.line <= outer.last_line
+    return is_between and inner.span.file == outer.span.file
 
 
 def _some(names: list[str]) -> str:

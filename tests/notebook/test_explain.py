@@ -144,3 +144,10 @@ def test_call_that_cannot_be_explained_is_not_made(notebook):
     notebook.run("log = []")
     assert isinstance(notebook.attempt("%jit_explain plain(log)").error, UsageError)
     assert notebook.names["log"] == []
+
+
+def test_a_function_whose_loop_is_native_is_not_listed_as_not_compiled(notebook, monkeypatch):
+    monkeypatch.setattr("jupyter_jit.runtime.limits.hot_seconds", 1e-3)
+    notebook.run("%%jit\ndef busy(n):\n    while n:\n        n -= 1\ndef idle():\n    pass")
+    assert notebook.run("busy(1_000_000)").native
+    assert notebook.run("%jit_explain").out.endswith("Not compiled on their own so far: idle\n")

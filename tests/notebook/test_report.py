@@ -334,3 +334,8 @@ fib(12)""")
     assert declined("fib").kind == "recursion"
     notebook.run("for i in range(200):\n    tiny(i)")
     assert "`%%jit`" in declined("tiny").remedy
+
+
+def test_an_index_that_was_a_float_is_quoted_with_its_int(explained):
+    [loop] = loops(explained("def f(x, n):\n    for i in range(n):\n        x[int(i * 0.5)] = i"))
+    assert "writes x[int(i * 0.5)]," in loop.dependence.text

@@ -142,7 +142,7 @@ def test_cold_regions_share_one_line():
         *(RegionReport("<module>", "statement", at(n), n, "cold") for n in range(10, 18)),
     ]
     last = draw(SMOOTH, *cold).splitlines()[-1]
-    assert last.endswith(": smooth, line 10, line 11, line 12, line 13, line 14 and 3 more")
+    assert last.endswith(": line 10, line 11, line 12, line 13, line 14, line 15 and 2 more")
     assert "--eager" in draw(*cold)
     assert "--eager does" not in draw(*cold, options={"eager": True})
 
