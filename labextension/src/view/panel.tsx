@@ -51,6 +51,7 @@ export class Sidebar extends SidePanel {
     this.header.addWidget(this.heading);
     this.empty = new View(() => <Empty situation={model.situation} commands={commands} />);
     (this.layout as PanelLayout).addWidget(this.empty);
+    this.content.hide();
     this.tree = new View(() => <Tree model={model} />);
     const list = listSection(model, commands);
     list.addWidget(this.tree);
@@ -100,11 +101,22 @@ export class Sidebar extends SidePanel {
     this.heading.node.textContent = notebook ? PathExt.basename(notebook.context.path) : NAME;
     this.details.title.label = selected?.part?.name ?? selected?.cell.label ?? '';
     this.empty.setHidden(selected !== undefined);
+    if (selected && this.content.isHidden) {
+      this.reopenSections();
+    }
     this.content.setHidden(selected === undefined);
     for (const view of [this.empty, this.tree, this.details]) {
       view.update();
     }
     super.onUpdateRequest(message);
+  }
+
+  /** Lab 4.5 restores as collapsed the sections that were out of sight when it saved its layout. */
+  private reopenSections(): void {
+    const { content } = this;
+    if (content instanceof AccordionPanel && content.widgets.every(section => section.isHidden)) {
+      content.widgets.forEach((_, index) => content.expand(index));
+    }
   }
 }
 
