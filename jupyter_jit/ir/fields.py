@@ -66,7 +66,7 @@ class Walks(Terms):
 
     def locate(self, cell: Sequence[Number]) -> list[Term]:
         """Emits a `locate`, and returns the block and the place in it."""
-        operands, geometry = [*self.index, *map(value_of, cell)], tuple(self.geometry)
+        operands, geometry = [*self.index, *map(value_of, cell)], self.geometry.literal
         return [
             *map(self.term, self.builder.emit("locate", operands, [I64] * 2, geometry=geometry))
         ]

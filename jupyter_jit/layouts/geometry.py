@@ -5,8 +5,10 @@ them, and the compiler's terms.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 Box = tuple[int, ...]
 """So many cells along each axis."""
@@ -20,10 +22,15 @@ _MULTIPLIERS = (0x1E3779B97F4A7C15, 0x42B2AE3D27D4EB4F, 0x165667B19E3779F9, 0x27
 def ravel(index: Sequence[Any], outer: Box, inner: Box = ()) -> Any:
     """Returns which of the inner boxes, or cells, of its outer box an index is in, row by row."""
     number = index[0] * 0
-    for i, whole, part in zip(index, outer, inner or (1,) * len(outer), strict=True):
-        if whole > part:
-            number = number * (whole // part) + i % whole // part
+    for axis, whole, part, parts in _digits(outer, inner):
+        number = number * parts + index[axis] % whole // part
     return number
+
+
+@cache
+def _digits(outer: Box, inner: Box) -> list[tuple[int, int, int, int]]:
+    axes = enumerate(zip(outer, inner or (1,) * len(outer), strict=True))
+    return [(axis, whole, part, whole // part) for axis, (whole, part) in axes if whole > part]
 
 
 def unravel(number: Any, outer: Box, inner: Box = ()) -> list[Any]:
@@ -45,8 +52,9 @@ def scramble(key: Sequence[Any]) -> Any:
     return sum(i * factor for i, factor in zip(key, _MULTIPLIERS, strict=False)) >> 32
 
 
-class Geometry(NamedTuple):
-    """Boxes within boxes. All fields are literals, so `tuple(geometry)` can stand in the IR.
+@dataclass(frozen=True)
+class Geometry:
+    """Boxes within boxes.
 
     The first of the `boxes` is the whole field or, if `hashed`, one entry of a hash table. Each
     later one is found in a table of the one before. The last is a *page*, which gets its memory
@@ -63,63 +71,70 @@ class Geometry(NamedTuple):
     unit: Box
     lists: bool
 
-    @property
+    @cached_property
+    def literal(self) -> tuple[Any, ...]:
+        """What stands for it in the IR, and makes it again."""
+        return self.shape, self.boxes, self.hashed, self.block, self.unit, self.lists
+
+    @cached_property
     def rank(self) -> int:
         return len(self.shape)
 
-    @property
+    @cached_property
     def bounds(self) -> list[tuple[int, int]]:
         """The first index along each axis, and the one after the last."""
         reaches = (FARTHEST // size * size for size in self.boxes[0])
         pairs = zip(self.shape, reaches, strict=True)
         return [(-reach, reach) if n is None else (0, n) for n, reach in pairs]
 
-    @property
+    @cached_property
     def cells(self) -> int:
         """The number in a block."""
         return prod(self.block)
 
-    @property
+    @cached_property
     def is_masked(self) -> bool:
         """Whether the cells of a block are active one by one."""
         return bool(self.unit) and prod(self.unit) < self.cells
 
-    @property
+    @cached_property
     def is_paged(self) -> bool:
         """If so, page 0 stands for all that have no memory, and stays zero. If not, it is all."""
         return self.hashed or len(self.boxes) > 1
 
-    @property
+    @cached_property
     def blocks_per_page(self) -> int:
         return prod(self.boxes[-1]) // self.cells
 
-    @property
+    @cached_property
     def blocks_per_unit(self) -> int:
         return prod(self._group) // self.cells
 
-    @property
+    @cached_property
     def tables(self) -> list[tuple[Box, Box, int]]:
         """For each step down: the box, the boxes in it, and their number."""
         steps = zip(self.boxes, self.boxes[1:], strict=False)
         return [(outer, inner, prod(outer) // prod(inner)) for outer, inner in steps]
 
-    @property
+    @cached_property
     def added_tables(self) -> list[int]:
         """The sizes of the tables that a new page may need: all but the root."""
         return [size for *_, size in self.tables[not self.hashed :]]
 
-    @property
+    @cached_property
     def root(self) -> int:
         """Where the first table starts. What is before it stands for all that are missing."""
         return max(self.added_tables, default=0)
 
-    @property
+    @cached_property
     def fixed_links(self) -> int:
         """Where the tables that are added start."""
         return self.root + sum(size for *_, size in self.tables[: not self.hashed])
 
     def block_of(self, page: Any, index: Sequence[Any]) -> Any:
         """Returns the number of a cell's block, given that of its page."""
+        if self.blocks_per_page == 1:
+            return page
         group = self._group
         within = ravel(index, self.boxes[-1], group) * self.blocks_per_unit
         return page * self.blocks_per_page + within + ravel(index, group, self.block)
@@ -128,7 +143,7 @@ class Geometry(NamedTuple):
         """Returns the place of the flag that says whether a cell of a block is active."""
         return block // self.blocks_per_unit, cell if self.is_masked else cell * 0
 
-    @property
+    @cached_property
     def _group(self) -> Box:
         """The blocks of a unit have consecutive numbers."""
         return self.block if self.is_masked or not self.unit else self.unit

@@ -43,7 +43,7 @@ class Tree:
         self.names = tuple(formats)
         self.formats = tuple(formats.values())
         # All that compiled code depends on.
-        self.kind = geometry, self.formats, layout._interleaved
+        self.kind = geometry.literal, self.formats, layout._interleaved
         self.fields: WeakValueDictionary[tuple[int, Any], Any] = WeakValueDictionary()
         self.token = next(_tokens)
         TREES[self.token] = self

@@ -140,7 +140,7 @@ def activate(tracer: Tracer, field: Fld, cell: Cell) -> tuple[Term, Term]:
     if not (listed and is_in_hand and index_of(listed).flags is Index(*field.index).flags):
         note(tracer, field, "activates")
     operands = [*field.index, *map(value_of, (block, place, *cell))]
-    (active,) = tracer.exiting("activate", reasons.NO_ROOM, operands, [I64], geometry=tuple(g))
+    (active,) = tracer.exiting("activate", reasons.NO_ROOM, operands, [I64], geometry=g.literal)
     return Term(tracer, active), place
 
 

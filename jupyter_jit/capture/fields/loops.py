@@ -65,5 +65,5 @@ def cell_at(tracer: Tracer, stream: Visiting, position: Value) -> Sym:
     g = stream.field.geometry
     note(tracer, stream.field, "visits")
     operands = [*stream.field.index, stream.corners, position]
-    cell = [*map(integer, tracer.emit("listed", operands, [I64] * g.rank, geometry=tuple(g)))]
+    cell = [*map(integer, tracer.emit("listed", operands, [I64] * g.rank, geometry=g.literal))]
     return Tup(tuple(cell)) if cell[1:] else cell[0]
