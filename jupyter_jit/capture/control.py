@@ -123,6 +123,7 @@ class _Walk:
     def loop(self) -> int | None:
         tracer = self.tracer
         tracer.settle()
+        fields.require_layouts(tracer.live(tracer.path).values())
         header = tracer.frame.step
         step, stack = self.program.steps[header], tracer.frame.stack
         aggregates.take_over_comprehension(tracer)

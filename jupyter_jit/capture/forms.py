@@ -27,6 +27,7 @@ from jupyter_jit.capture.symbols import (
 )
 from jupyter_jit.ir import F64, I64, OBJECT, Array, Builder, Const, Type, Value, kinds
 from jupyter_jit.ir.types import array_type, common_layout
+from jupyter_jit.layouts import Field
 
 LONGEST_TUPLE = 16
 """A longer tuple stays an object, and is read as a list is."""
@@ -187,7 +188,7 @@ def expected_of(example: Any, depth: int = 0) -> Sym:
         if cls is tuple and len(example) <= LONGEST_TUPLE:
             return Tup(tuple(expected_of(item, depth + 1) for item in example))
         return Obj(Const(OBJECT), cls, _expected_of_items(example, depth + 1))
-    return Obj(Const(OBJECT), str) if cls is str else ANYTHING
+    return Obj(Const(OBJECT), cls) if cls in (str, Field) else ANYTHING
 
 
 def _expected_of_items(items: Sequence[Any], depth: int) -> Sym | None:

@@ -27,6 +27,10 @@ OUT_OF_BOUNDS = Reason(
     "if that is meant to happen, test the index instead of catching the error",
 )
 NO_ROOM = Reason("field-grew", "a field needed more memory, which Python gave it")
+OTHER_LAYOUT = Reason(
+    "field-layout",
+    "a field's layout is not known until here, so this loop is compiled by itself",
+)
 READ_ONLY = Reason("read-only", "this writes to a field that was declared read_only, which raises")
 TOO_FEW_BITS = Reason(
     "quant", "a value did not fit the bits of its field", "give `quant` more bits"

@@ -232,8 +232,8 @@ def _function(tracer: Tracer, extras: tuple[str, ...], *operands: Sym) -> Sym:
 
 def _get_iter(tracer: Tracer, _: None, symbol: Sym) -> Sym:
     symbol = protocols.items_of(tracer, variables.not_none(tracer, symbol))
-    if isinstance(symbol, Fld):
-        return fields.begin_loop(tracer, symbol)
+    if cells := fields.iterate(tracer, symbol):
+        return cells
     counted = None if isinstance(symbol, Either) else iterators.for_loop(tracer, symbol)
     template = f"{tracer.assumptions.constant(iter)}({{0}})"
     reason = reasons.python_call("going over this object")

@@ -318,6 +318,9 @@ _BRANCHES: dict[type, tuple[str, ...]] = {
     Counted: ("stream", "index", "end"),
 }
 
+# Python finds a field again without its arrays.
+_REBUILT_FROM = _BRANCHES | {Fld: ("token", "number")}
+
 
 def known(value: Any) -> Known:
     return Known(type(value), value)
@@ -358,12 +361,12 @@ def class_of(symbol: Sym) -> type | None:
     return {Tup: tuple, Lst: list, Row: list, Range: range, Fld: Field}.get(type(symbol))
 
 
-def walk(node: Any) -> Iterator[Any]:
+def walk(node: Any, branches: dict[type, tuple[str, ...]] = _BRANCHES) -> Iterator[Any]:
     """Yields a symbol, or a tuple of them, and every symbol and leaf inside."""
     yield node
     children = node if type(node) is tuple else ()
-    for child in children or [getattr(node, name) for name in _BRANCHES.get(type(node), ())]:
-        yield from walk(child)
+    for child in children or [getattr(node, name) for name in branches.get(type(node), ())]:
+        yield from walk(child, branches)
 
 
 def leaves(node: Any) -> list[Value]:
@@ -376,7 +379,8 @@ def lazy_in(node: Any) -> list[Lazy]:
 
 def computed_in(node: Any) -> tuple[Value, ...]:
     """Returns the distinct leaves that native code computes: Python has constants and inputs."""
-    return tuple({leaf: None for leaf in leaves(node) if leaf.op is not None})
+    found = (leaf for leaf in walk(node, _REBUILT_FROM) if isinstance(leaf, Value))
+    return tuple({leaf: None for leaf in found if leaf.op is not None})
 
 
 T = TypeVar("T")

@@ -20,6 +20,7 @@ from jupyter_jit.ir.types import (
     parse_type,
     scalar_of,
 )
+from jupyter_jit.layouts import Field
 
 # How each class of number is held natively. An int is an `int` only while it fits.
 NUMBERS: dict[type, Scalar] = {
@@ -38,7 +39,7 @@ def kind_of_class(cls: type) -> str:
 
 
 CLASSES: dict[str, type] = {
-    kind_of_class(cls): cls for cls in (*NUMBERS, list, tuple, dict, set, str, type(None))
+    kind_of_class(cls): cls for cls in (*NUMBERS, list, tuple, dict, set, str, type(None), Field)
 }
 
 

@@ -1,19 +1,49 @@
 """Loops over a field. They go by the same list of active blocks as `layouts/cells.py`."""
 
+from collections.abc import Iterable
+
+from jupyter_jit.capture import forms, reasons
 from jupyter_jit.capture.arrays import memory
 from jupyter_jit.capture.arrays.memory import Axis
 from jupyter_jit.capture.fields.accesses import note, walks_of
-from jupyter_jit.capture.symbols import Arr, Counted, Fld, Sym, Tup, Visiting, integer
-from jupyter_jit.capture.tracer import Tracer
+from jupyter_jit.capture.symbols import (
+    Arr,
+    Counted,
+    Fld,
+    Obj,
+    Sym,
+    Tup,
+    Visiting,
+    class_of,
+    integer,
+)
+from jupyter_jit.capture.tracer import Stop, Tracer
 from jupyter_jit.guards import Source
 from jupyter_jit.ir import BOOL, I64, TRUE, Array, Const, Value, const
+from jupyter_jit.layouts import Field
 from jupyter_jit.layouts.index import ROWS, SORTED
 
 _CORNERS, _VISITED = Array(I64, 2, "C"), Array(BOOL, 1, "C")
 
 
-def begin_loop(tracer: Tracer, field: Fld) -> Counted:
-    """`iter(field)`. Sorting the directory changes nothing that Python can see."""
+def require_layouts(symbols: Iterable[Sym]) -> None:
+    """Leaves a loop to its own probe, which can guard the fields that it finds, if we cannot."""
+    options = (option for symbol in symbols for option in forms.options_of(symbol))
+    if any(isinstance(option, Obj) and option.cls is Field for option in options):
+        raise Stop(reasons.OTHER_LAYOUT)
+
+
+def iterate(tracer: Tracer, symbol: Sym) -> Counted | None:
+    """`iter(symbol)`, if that is a field."""
+    if isinstance(symbol, Fld):
+        return _begin_loop(tracer, symbol)
+    if any(class_of(option) is Field for option in forms.options_of(symbol)):
+        raise Stop(reasons.OTHER_LAYOUT)
+    return None
+
+
+def _begin_loop(tracer: Tracer, field: Fld) -> Counted:
+    """Sorting the directory changes nothing that Python can see."""
     walks, g = walks_of(tracer, field), field.geometry
     counts, directory = walks.index.counts, walks.index.directory
     rows = walks.load(counts, ROWS)

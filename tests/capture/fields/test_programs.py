@@ -203,6 +203,24 @@ for i, j in u:
     partly_native(whole(script))
 
 
+def test_a_loop_is_compiled_by_itself_where_the_layout_is_not_known_beforehand():
+    script = """
+(w,) = jj.layout().hash(24, 40).fields(w=np.float32)
+both = [u, w]
+# %% jit
+def f(both, u, w):
+    for field in both:
+        for i, j in field:
+            field[i, j] += 1
+    for step in range(2):
+        for i, j in u:
+            w[i, j] = u[i, j]
+        u, w = w, u
+f(both, u, w)
+"""
+    assert "field-layout" in native(whole(script), but={"field-layout", "field-grew"}).kinds()
+
+
 def test_the_layout_is_guarded_and_the_occupancy_is_not():
     session = native(f"""{SETUP}# %% jit
 def total(u):
