@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from jupyter_jit import layouts
+
 _SELF_CONTAINED = frozenset({"numpy", "scipy", "math", "cmath", "random", "_random", "time"})
 _SELF_CONTAINED_BUILTINS = frozenset(
     {"abs", "all", "any", "bin", "chr", "divmod", "format", "hex", "len", "max", "min", "ord"}
@@ -21,7 +23,8 @@ FRAME_READERS = frozenset(
 )
 
 _PLAIN_CALLABLES = (types.BuiltinFunctionType, types.FunctionType, type(np.sum))
-_LIBRARY_FOLDERS = ("<frozen", *(sysconfig.get_path(name) for name in ("stdlib", "purelib")))
+_INSTALLED = (sysconfig.get_path(name) for name in ("stdlib", "purelib"))
+_LIBRARY_FOLDERS = ("<frozen", *_INSTALLED, *layouts.__path__)
 
 
 def is_self_contained(function: Any) -> bool:

@@ -8,7 +8,7 @@ from time import perf_counter
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any
 
-from jupyter_jit import cpython
+from jupyter_jit import cpython, layouts
 from jupyter_jit.capture import Call
 from jupyter_jit.runtime import float_errors, resting, scouting
 from jupyter_jit.runtime.clocks import spent
@@ -32,6 +32,11 @@ _SURPRISES, _LOST_BETS, _STILL_NATIVE = 20, 3, 0.8
 # An opaque call takes a frame of its own, so recursion through one would reach the limit early.
 _MOST_NESTED = 4
 _OUR_FILES = (str(Path(__file__).parents[1]), "<jit ")
+
+
+def _is_ours(file: str) -> bool:
+    """A field's frames are in plain Python's traceback too."""
+    return file.startswith(_OUR_FILES) and not file.startswith(tuple(layouts.__path__))
 
 
 class Binding:
@@ -175,9 +180,7 @@ class Binding:
     def _hide_our_frames(self, error: BaseException) -> None:
         """The user's own frame takes their place when the error is raised in it."""
         trace, sites = error.__traceback__, [id(site.__code__) for site in self._sites]
-        while trace and (
-            id(code := trace.tb_frame.f_code) in sites or code.co_filename.startswith(_OUR_FILES)
-        ):
+        while trace and (id(code := trace.tb_frame.f_code) in sites or _is_ours(code.co_filename)):
             trace = trace.tb_next
         error.__traceback__ = trace
 

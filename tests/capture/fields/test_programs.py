@@ -173,6 +173,10 @@ for i, j in u:
 (w,) = jj.layout().dense(24).dynamic(20).fields(w=int)
 for i, j in u:
     w.append(i, j)
+## too few indices
+for i, j in u:
+    if i > 9:
+        u.is_active(i)
 ## a read-only field
 frozen = jj.read_only(v)
 for i, j in u:
