@@ -14,6 +14,7 @@ INDEX_TYPES = Index(
     links=Array(I32, 1, "C"),
     buckets=Array(I64, 2, "C"),
     directory=Array(I64, 2, "C"),
+    in_order=Array(I64, 2, "C"),
     flags=Array(BOOL, 2, "C"),
     lengths=Array(I64, 1, "C"),
 )

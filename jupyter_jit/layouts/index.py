@@ -13,9 +13,8 @@ import numpy as np
 from jupyter_jit.layouts.geometry import Geometry, corner, ravel, scramble, unravel
 from jupyter_jit.layouts.planes import Array
 
-# The places in `counts`: how much of each array is in use, how many rows of the directory were in
-# order when it was last sorted, how many pages native code has found no room for, and the lock of a
-# GPU's threads.
+# The places in `counts`: how much of each array is in use, how many rows `in_order` has, how many
+# pages native code has found no room for, and the lock of a GPU's threads.
 PAGES, LINKS, ROWS, SORTED, WANTED, LOCK = range(6)
 # The key of an empty bucket, so that a thread which sees only part of a new row finds no match.
 _NO_KEY = -(1 << 63)
@@ -28,12 +27,16 @@ class Index(NamedTuple):
     `links` has the tables, whose entries say where the next table starts, or in the last of them
     which page it is. A row of `buckets` is a key of the hash and its entry. A row of `directory` is
     the first cell of a linked block and its number. A list's length is under its first block.
+
+    `in_order` is a sorted copy of the directory, which a loop brings up to date. Threads that only
+    read may do that together, so each sorts elsewhere, and all then write the same rows.
     """
 
     counts: Any
     links: Any
     buckets: Any
     directory: Any
+    in_order: Any
     flags: Any
     lengths: Any
 
@@ -56,6 +59,7 @@ class Index(NamedTuple):
             np.zeros(LOCK + 1, np.int64),
             np.zeros(room, np.int32),
             np.zeros((g.hashed << (2 * pages).bit_length(), g.rank + 1), np.int64),
+            np.zeros((pages * g.blocks_per_page, g.rank + 1), np.int64),
             np.zeros((pages * g.blocks_per_page, g.rank + 1), np.int64),
             np.zeros((blocks // g.blocks_per_unit, g.cells if g.is_masked else 1), bool),
             np.zeros(blocks * g.lists, np.int64),
@@ -120,8 +124,9 @@ class Index(NamedTuple):
         """
         rows = self.directory[: self.counts[ROWS]]
         if ordered and self.counts[SORTED] != len(rows):
-            rows[:] = rows[np.lexsort(rows.T[::-1])]
+            self.in_order[: len(rows)] = rows[np.lexsort(rows.T[::-1])]
             self.counts[SORTED] = len(rows)
+        rows = self.in_order[: len(rows)] if ordered else rows
         rows = rows.compress(self.flags[rows[:, -1] // geometry.blocks_per_unit].any(axis=1), 0)
         return np.ascontiguousarray(rows[:, :-1]), rows[:, -1]
 

@@ -20,6 +20,8 @@ from jupyter_jit.capture.symbols import (
 from jupyter_jit.capture.tracer import Stop, Tracer
 from jupyter_jit.guards import Source
 from jupyter_jit.ir import BOOL, I64, TRUE, Array, Const, Value, const
+from jupyter_jit.ir.fields import Walks
+from jupyter_jit.ir.terms import Term
 from jupyter_jit.layouts import Field
 from jupyter_jit.layouts.index import ROWS, SORTED
 
@@ -43,13 +45,10 @@ def iterate(tracer: Tracer, symbol: Sym) -> Counted | None:
 
 
 def _begin_loop(tracer: Tracer, field: Fld) -> Counted:
-    """Sorting the directory changes nothing that Python can see."""
     walks, g = walks_of(tracer, field), field.geometry
-    counts, directory = walks.index.counts, walks.index.directory
-    rows = walks.load(counts, ROWS)
-    with walks.unless(rows.equals(walks.load(counts, SORTED))):
-        tracer.emit("sort_rows", [directory, rows.value], columns=g.rank + 1)
-        walks.store(counts, rows, SORTED)
+    directory, rows = walks.index.in_order, walks.load(walks.index.counts, ROWS)
+    with walks.unless(rows.equals(walks.load(walks.index.counts, SORTED))):
+        _sort(tracer, walks, rows)
     corners = memory.allocate(tracer, (rows.value, const(g.rank)), I64).value
     visited: Value = Const(_VISITED)
     if g.is_masked:
@@ -69,6 +68,21 @@ def _begin_loop(tracer: Tracer, field: Fld) -> Counted:
         walks.leave(listing, count + 1)
     stream = Visiting(field, corners, visited, listing.result)
     return Counted(stream, const(0), tracer.op("mul", listing.result, g.cells))
+
+
+def _sort(tracer: Tracer, walks: Walks, rows: Term) -> None:
+    """Brings `in_order` up to date, which changes nothing that Python can see."""
+    index, columns = walks.index, walks.geometry.rank + 1
+    scratch = memory.allocate(tracer, (rows.value, const(columns)), I64).value
+    axes = [Axis(0, rows.value), Axis(1, const(columns), whole=True)]
+    source, target = (
+        memory.view(tracer, Arr(table), [const(0)] * 2, axes).value
+        for table in (index.directory, index.in_order)
+    )
+    tracer.emit("copy", [scratch, source])
+    tracer.emit("sort_rows", [scratch, rows.value], columns=columns)
+    tracer.emit("copy", [target, scratch])
+    walks.store(index.counts, rows, SORTED)
 
 
 def take_over(tracer: Tracer, state: Source) -> Counted | None:
