@@ -32,6 +32,10 @@ class Aliases:
         others = self.origins([b])
         return any(_may_meet(x, y) for x in self.origins([a]) for y in others)
 
+    def may_be_absent(self, arrays: Iterable[Value]) -> bool:
+        """Whether one may be the placeholder that a variable has while it holds something else."""
+        return any(isinstance(array, Const) for array in closure(arrays, self._sources))
+
     def escaping(self) -> set[Op]:
         """Returns the allocations whose own memory, and not a copy, may reach Python."""
         handed: list[Value] = []

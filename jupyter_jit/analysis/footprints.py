@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import combinations, pairwise
 from math import gcd, prod
 
-from jupyter_jit.analysis.affine import Forms
 from jupyter_jit.analysis.nests import Nest
 from jupyter_jit.ir import Const, Effect, Op, Value
 from jupyter_jit.ir.fields import cell_of, geometry_of, index_of
@@ -58,14 +57,16 @@ class Footprint:
     accesses: list[Op]
 
     @classmethod
-    def of(cls, loop: Op, listed: Op) -> "Footprint | None":
+    def of(cls, nest: Nest, listed: Op) -> "Footprint | None":
         """Returns None if the loop may change any tree elsewhere than at the cell in hand."""
-        ops, own, forms = list(loop.body.walk()), index_of(listed).flags, Forms()
+        loop, ops, own, forms = nest.loop, nest.ops, index_of(listed).flags, nest.context.forms
         if any(op.name == "call" or may_deactivate(op) for op in ops):
             return None
-        inside, block = loop.defined(), geometry_of(listed).block
+        inside, block = nest.inside, geometry_of(listed).block
         accesses = [op for op in ops if "field" in op.attrs]
-        if any(op.operands[0] in inside for op in accesses):
+        # Blocks are looked up ahead of the branches, so each field must be there on every path.
+        arrays = [op.operands[0] for op in ops if "field" in op.attrs or op.name == "locate"]
+        if not inside.isdisjoint(arrays) or nest.context.aliases.may_be_absent(arrays):
             return None
         near, targets = {}, {}
         for op in (op for op in ops if op.name in ("locate", "activate")):

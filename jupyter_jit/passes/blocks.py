@@ -34,8 +34,9 @@ def run(function: Function, *, in_teams: bool = False) -> None:
         if not loop or position is not loop.index:
             continue
         loop.attrs["cells"] = True
-        if footprint := Footprint.of(loop, listed):
-            stages = footprint.stages(Nest(loop, Context(function)), in_teams=in_teams)
+        nest = Nest(loop, Context(function))
+        if footprint := Footprint.of(nest, listed):
+            stages = footprint.stages(nest, in_teams=in_teams)
             with Rewriter(function) as rewriter:
                 with rewriter.before(loop) as builder:
                     tiling = _Tiling(builder, footprint, stages, in_teams)

@@ -48,6 +48,18 @@ def run(u, v, w, x):
         u, v, w, x = v, u, x, w
     return u, w
 result = run(u, v, w, x)
+## a field that is there only on some paths
+(w,), (x,) = grid.fields(w=np.float32), jj.layout().hash(6, 5).dense(4, 8).fields(x=float)
+# %% jit
+def f(u, w, x):
+    extra = None
+    for step in range(3):
+        for i, j in u:
+            x[i, j] += i
+            if extra is not None:
+                u[i, j] = extra[i - 1, j]
+        w, x, extra = x, w, x
+f(u, w, x)
 ## a loop does not see what it activates
 for step in range(2):
     for i, j in u:
