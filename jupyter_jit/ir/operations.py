@@ -45,7 +45,7 @@ def _scalar(signature: str, *names: str) -> dict[str, Operation]:
     return dict.fromkeys(names, Operation(signature, speculative=True))
 
 
-_INDEX = " ".join(["array"] * 6)
+_INDEX = " ".join(["array"] * 7)
 
 OPERATIONS: dict[str, Operation] = {
     # Arithmetic. Float operations are IEEE 754's.
