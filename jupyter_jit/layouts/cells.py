@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex
 
 import numpy as np
 
@@ -22,17 +22,23 @@ class Cells:
     one, `visited` says which are. Native code can take over at any position, and hand back at any.
     """
 
-    __slots__ = ("_batch", "corners", "field", "position", "visited")
+    __slots__ = ("_batch", "_corners", "_field", "_position", "_visited")
 
     def __init__(self, field: Field, corners: Array, visited: Array | None, position: int) -> None:
-        self.field = field
-        self.corners = corners
-        self.visited = visited
-        self.position = position
+        self._field = field
+        self._corners = corners
+        self._visited = visited
+        self._position = position
         self._batch: list[tuple[int, Any]] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Cells, (self.field, self.corners, self.visited, self.position)
+        return Cells, (self._field, self._corners, self._visited, self._position)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> NoReturn:
+        """What `__reduce__` tells the compiler is no format to store."""
+        raise TypeError(
+            "cannot pickle a loop over a field; pickle the field, or a list of its cells"
+        )
 
     def __iter__(self) -> Cells:
         return self
@@ -41,19 +47,19 @@ class Cells:
         while not self._batch:
             self._fill()
         position, cell = self._batch.pop()
-        self.position = position + 1
+        self._position = position + 1
         return cell
 
     def _fill(self) -> None:
-        g = self.field._tree.geometry
-        start, stop = self.position, min(self.position + _BATCH, len(self.corners) * g.cells)
+        g = self._field._tree.geometry
+        start, stop = self._position, min(self._position + _BATCH, len(self._corners) * g.cells)
         if start >= stop:
             raise StopIteration
         positions = np.arange(start, stop)
-        if self.visited is not None:
-            positions = positions[self.visited[start:stop]]
-        axes = (self.corners[positions // g.cells].T + unravel(positions, g.block)).tolist()
+        if self._visited is not None:
+            positions = positions[self._visited[start:stop]]
+        axes = (self._corners[positions // g.cells].T + unravel(positions, g.block)).tolist()
         cells = zip(*axes, strict=True) if g.rank > 1 else axes[0]
         self._batch = list(zip(positions.tolist(), cells, strict=True))[::-1]
         if not self._batch:
-            self.position = stop
+            self._position = stop

@@ -79,6 +79,12 @@ def scatter(tree: Tree, number: int, cells: Array, kept: Array) -> None:
 
 def _checked(indices: Any, geometry: Geometry) -> Array:
     cells, rank = np.asarray(indices), geometry.rank
+    if rank > 1 and isinstance(indices, tuple) and any(type(x) is np.ndarray for x in indices):
+        # With as many cells as axes, its shape would not tell it from one array for each cell.
+        raise TypeError(
+            "the indices have a row for each cell; for a tuple with an array for each axis, "
+            "as from `np.nonzero`, pass `np.column_stack(indices)`"
+        )
     if cells.ndim == 1 and (rank == 1 or not cells.size):
         cells = cells.reshape(-1, rank)
     if cells.shape[1:] != (rank,):
@@ -97,6 +103,10 @@ def out_of_bounds(index: int, axis: int, start: int, stop: int) -> IndexError:
 
 def _numbers(given: Any) -> Array:
     array = np.asarray(given)
+    if hasattr(given, "tocoo"):
+        raise TypeError("a `scipy.sparse` array goes in through `from_scipy`")
+    if np.ma.is_masked(given):
+        raise TypeError("a field keeps no mask; say what masked cells hold, as with `a.filled(0)`")
     if array.dtype.kind not in "biufc":
         raise TypeError(f"a field holds numbers, not {array.dtype}")
     return array

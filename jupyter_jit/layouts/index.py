@@ -73,8 +73,8 @@ class Index(NamedTuple):
         nodes = entries if g.hashed else [g.root, *entries]
         for (outer, inner, _), node, child in zip(g.tables, nodes, nodes[1:], strict=False):
             index.links[node + ravel(columns, outer, inner)] = child
-        index._list(g, corners, entries[-1])
-        index.counts[[PAGES, LINKS]] = first + len(corners), used
+        index.counts[[PAGES, LINKS]] = first, used
+        index._add_pages(g, corners)
         if not g.unit:
             index.flags[:] = True
         return index
@@ -100,11 +100,12 @@ class Index(NamedTuple):
     def activate(self, geometry: Geometry, cell: Sequence[int]) -> int | None:
         """Returns the number of the cell's block, or None if there is no room for it."""
         g, block = geometry, self.locate(geometry, cell)
-        if self.flags.item(g.flag_of(block, ravel(cell, g.block))):
-            return block
-        steps = [cell]
         if g.lists:
             steps = [(*cell[:-1], k) for k in range(self.length(g, cell[:-1]), cell[-1] + 1)]
+        else:
+            steps = [] if self.flags.item(g.flag_of(block, ravel(cell, g.block))) else [(*cell,)]
+        if not steps:
+            return block
         if not all(self._link(g, step) for step in steps):
             return None
         for step in steps:
@@ -131,7 +132,10 @@ class Index(NamedTuple):
         return np.ascontiguousarray(rows[:, :-1]), rows[:, -1]
 
     def _link(self, geometry: Geometry, cell: Sequence[int]) -> bool:
-        """Gives a cell's page memory if it has none. Returns False if there is no room."""
+        """Gives a cell's page memory if it has none. Returns False if there is no room.
+
+        A table or page is counted before an entry leads to it, so an interrupt only wastes it.
+        """
         g, counts = geometry, self.counts
         if not g.is_paged or self.locate(g, cell) >= g.blocks_per_page:
             return True
@@ -141,9 +145,12 @@ class Index(NamedTuple):
 
         def follow(entries: Array, place: int, depth: int) -> int:
             if not entries[place]:
-                count, size = (LINKS, g.tables[depth][2]) if g.tables[depth:] else (PAGES, 1)
-                counts[count] += size
-                entries[place] = counts[count] - size
+                free = counts[LINKS if g.tables[depth:] else PAGES]
+                if g.tables[depth:]:
+                    counts[LINKS] += g.tables[depth][2]
+                else:
+                    self._add_pages(g, np.array([corner(cell, g.boxes[-1])]))
+                entries[place] = free
             return int(entries[place])
 
         node = g.root
@@ -153,19 +160,19 @@ class Index(NamedTuple):
             node = follow(self.buckets[:, -1], bucket, 0)
         for depth, (outer, inner, _) in enumerate(g.tables, 1):
             node = follow(self.links, node + ravel(cell, outer, inner), depth)
-        self._list(g, np.array([corner(cell, g.boxes[-1])]), np.array([node]))
         return True
 
-    def _list(self, geometry: Geometry, corners: Array, pages: Array) -> None:
-        """Adds the blocks of these pages to the directory."""
+    def _add_pages(self, geometry: Geometry, corners: Array) -> None:
+        """Takes the next free pages for these corners, and adds their blocks to the directory."""
         g, start = geometry, self.counts[ROWS]
+        pages = self.counts[PAGES] + np.arange(len(corners))
         offsets = unravel(np.arange(g.blocks_per_page), g.boxes[-1], g.block)
         cells = [
             column[:, None] + offset for column, offset in zip(corners.T, offsets, strict=True)
         ]
         rows = np.stack([*cells, g.block_of(pages[:, None], cells)], -1).reshape(-1, g.rank + 1)
         self.directory[start : start + len(rows)] = rows
-        self.counts[ROWS] += len(rows)
+        self.counts[[PAGES, ROWS]] += len(pages), len(rows)
 
     def _bucket(self, geometry: Geometry, cell: Sequence[int]) -> int:
         """Returns the bucket that has a cell's key, or the empty one that would get it."""

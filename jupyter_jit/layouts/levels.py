@@ -114,10 +114,10 @@ class Layout:
         rank = len(self._levels[0].sizes) if self._levels else 0
         if self._bits or (self._levels and self._levels[-1].kind == "dynamic"):
             return f"comes after {'quant' if self._bits else 'dynamic'}, which must be the last"
-        if None in level.sizes and (level.kind != "hash" or self._levels):
-            return "has an unbounded axis, which only a hash that comes first may have"
         if not all(size is None or _is_count(size) for size in level.sizes):
             return "has a size that is not a positive integer"
+        if None in level.sizes and (level.kind != "hash" or self._levels):
+            return "has an unbounded axis, which only a hash that comes first may have"
         axes = len(level.sizes) + rank * (level.kind == "dynamic")
         if not 1 <= axes <= _MOST_AXES:
             return f"makes {axes} axes, but a field has 1 to {_MOST_AXES}"

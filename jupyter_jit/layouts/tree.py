@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from math import prod
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -25,6 +26,22 @@ _FIRST_PAGES, _FIRST_CELLS = 1 << 12, 1 << 18
 _tokens = itertools.count()
 TREES: WeakValueDictionary[int, Tree] = WeakValueDictionary()
 """By their tokens, which native code carries in their place."""
+
+_P, _R = ParamSpec("_P"), TypeVar("_R")
+
+
+def _finished(change: Callable[_P, _R]) -> Callable[_P, _R]:
+    """Has an interrupt wait for a change that takes several stores, and is harmless to repeat."""
+
+    @wraps(change)
+    def run(*args: _P.args, **keywords: _P.kwargs) -> _R:
+        try:
+            return change(*args, **keywords)
+        except KeyboardInterrupt:
+            change(*args, **keywords)
+            raise
+
+    return run
 
 
 class Storage(NamedTuple):
@@ -63,6 +80,7 @@ class Tree:
         g, index = self.geometry, self.index
         return bool(index.flags.item(g.flag_of(index.locate(g, cell), ravel(cell, g.block))))
 
+    @_finished
     def activate(self, cell: Sequence[int]) -> int:
         """Returns the number of the cell's block."""
         while (block := self.index.activate(self.geometry, cell)) is None:
@@ -70,6 +88,7 @@ class Tree:
             self._lay_out(self._whole_lists(cells) if self.geometry.lists else cells)
         return block
 
+    @_finished
     def deactivate(self, cell: Sequence[int]) -> None:
         g, index = self.geometry, self.index
         if not g.lists:
@@ -91,6 +110,7 @@ class Tree:
                 word = plane[:, block, place // format.per_word]
                 word[:] = format.insert(word.astype(np.int64), place, 0) if format.bits else 0
 
+    @_finished
     def clear(self) -> None:
         """Pages stay linked, since a simulation soon writes most of them again."""
         g, index = self.geometry, self.index
@@ -111,6 +131,7 @@ class Tree:
         """Returns what a field keeps in these blocks, by component, block and cell."""
         return self.formats[number].read(self.storage.planes[number], blocks, self.geometry.cells)
 
+    @_finished
     def replace(self, number: int, corners: Array, chosen: Array, kept: Array) -> None:
         """Activates the chosen cells of these blocks, and makes them all that a field holds."""
         g, contents = self.geometry, self.formats[number].pack(kept)

@@ -1,4 +1,5 @@
 import copy
+import itertools
 import pickle
 import re
 import subprocess
@@ -10,7 +11,7 @@ import pytest
 from scipy import sparse
 
 import jupyter_jit as jj
-from jupyter_jit.layouts import planes
+from jupyter_jit.layouts import index, planes, tree
 
 GRID = jj.layout().pointer(4, 4).dense(2, 2)
 
@@ -22,6 +23,7 @@ GRID = jj.layout().pointer(4, 4).dense(2, 2)
         ("pointer(4, 0)", "level 1, pointer(4, 0), has a size that is not a positive integer"),
         ("dense(2.0)", "level 1, dense(2.0), has a size that is not"),
         ("dense((2, 2))", "level 1, dense((2, 2)), has a size that is not"),
+        ("dense(np.array([2, 2]))", "level 1, dense(array([2, 2])), has a size that is not"),
         ("dense()", "level 1, dense(), makes 0 axes"),
         ("dense(2, 2, 2, 2).dynamic(3)", "level 2, dynamic(3), makes 5 axes"),
         ("dynamic(3).dense(2)", "level 2, dense(2), comes after dynamic"),
@@ -66,6 +68,9 @@ def test_an_impossible_layout_is_refused_with_its_level(text, message):
         ("u.from_coordinates([[0, 0], [0, 8]], [1, 2])", IndexError),
         ("u.from_coordinates([[0, 0.5]], [1])", TypeError),
         ("u.from_coordinates([[0, 0]], [1, 2])", ValueError),
+        ("u.from_coordinates(np.nonzero(np.eye(8, k=6)), [1, 2])", TypeError),
+        ("u.from_numpy(np.ma.masked_less(np.eye(8), 1))", TypeError),
+        ("pickle.dumps(iter(u))", TypeError),
         ("u.from_scipy(np.ones((8, 8)))", TypeError),
         ("jj.read_only(u).clear()", ValueError),
         ("jj.block_local(u, -1)", ValueError),
@@ -166,6 +171,69 @@ def test_running_out_of_memory_leaves_the_field_usable(monkeypatch):
     assert list(u) == list(range(i))
     u[199] = 1
     assert u.to_numpy().sum() == i + 1
+
+
+def interrupted_at(line, change):
+    """Returns whether the change ran so many lines."""
+    lines, before = itertools.count(), sys.gettrace()
+
+    def trace(frame, event, argument):
+        if event == "line" and next(lines) == line:
+            raise KeyboardInterrupt
+        return trace if frame.f_globals is vars(index) or frame.f_globals is vars(tree) else None
+
+    sys.settrace(trace)
+    try:
+        change()
+    except KeyboardInterrupt:
+        return True
+    finally:
+        sys.settrace(before)
+    return False
+
+
+@pytest.mark.parametrize(
+    "layout", [jj.layout().hash(2, 2).pointer(2, 2).dense(1, 2), jj.layout().hash(4).dynamic(8)]
+)
+@pytest.mark.parametrize(
+    "text",
+    ["u.activate(3, 1)", "u.deactivate(0, 0)", "u.clear()", "u.from_coordinates([[0, 2]], 5)"],
+)
+@pytest.mark.usefixtures("little_room")
+def test_an_interrupt_leaves_a_change_done_or_undone(layout, text):
+    def outcome(line, times=1):
+        (u,) = layout.fields(u=int)
+        u[0, 1] = 7
+        was_interrupted = interrupted_at(line, lambda: exec(text * times, {"u": u}))
+        first = list(u), u[0, 1], layout._levels[-1].kind == "dynamic" and u.length(3) + u.length(0)
+        u[3, 1] = 1
+        return was_interrupted, (first, list(u), u.to_numpy().tolist())
+
+    either = outcome(-1)[1], outcome(-1, times=0)[1]
+    for line in itertools.count():
+        was_interrupted, found = outcome(line)
+        assert found in either, line
+        if not was_interrupted:
+            break
+
+
+def test_a_loop_leaves_alone_what_other_threads_read():
+    (u,) = jj.layout().hash(None).fields(u=int)
+    total = jj.jit(eager=True)(lambda u: sum(i for i in u))
+    for loop, cells in (sum, (9, 5)), (total, (3, 1)):
+        for i in cells:
+            u[i] = 1
+        before = u._tree.index.directory.copy()
+        assert loop(u) == sum(u.to_coordinates()[0][:, 0])
+        assert np.array_equal(u._tree.index.directory, before)
+    assert jj.explain(total).regions[0].variants
+
+
+def test_the_public_names_are_those_of_the_manual():
+    manual = (Path(__file__).parents[2] / "docs" / "layouts.md").read_text()
+    (u,) = GRID.fields(u=float)
+    names = {name for each in (GRID, u, iter(u)) for name in dir(each) if name[0] != "_"}
+    assert names <= set(re.findall(r"`(\w+)[`(]", manual))
 
 
 def test_a_copy_has_cells_of_its_own():

@@ -88,13 +88,13 @@ def _sort(tracer: Tracer, walks: Walks, rows: Term) -> None:
 def take_over(tracer: Tracer, state: Source) -> Counted | None:
     """Goes on with a running iterator, which `cpython.iterator_state` has described."""
     inputs, cells = tracer.inputs, f"{state}[1]"
-    example = tracer.assumptions.evaluate(f"{cells}.field")
+    example = tracer.assumptions.evaluate(f"{cells}._field")
     name = inputs.name_of(example, tracer.root) or example.name
-    field = inputs.lift(tracer.assumptions.read(f"{cells}.field", name))
+    field = inputs.lift(tracer.assumptions.read(f"{cells}._field", name))
     assert isinstance(field, Fld)
-    g, corners = field.geometry, inputs.param(f"{cells}.corners", _CORNERS)
-    visited = inputs.param(f"{cells}.visited", _VISITED) if g.is_masked else Const(_VISITED)
-    count, position = tracer.op("dim", corners, axis=0), inputs.param(f"{cells}.position", I64)
+    g, corners = field.geometry, inputs.param(f"{cells}._corners", _CORNERS)
+    visited = inputs.param(f"{cells}._visited", _VISITED) if g.is_masked else Const(_VISITED)
+    count, position = tracer.op("dim", corners, axis=0), inputs.param(f"{cells}._position", I64)
     stream = Visiting(field, corners, visited, count)
     return Counted(stream, position, tracer.op("mul", count, g.cells))
 
