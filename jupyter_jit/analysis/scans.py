@@ -29,8 +29,10 @@ def totals(nest: Nest) -> list[reductions.Carried] | None:
     except Declined:
         return None
     # The second round is given totals, but not what the iteration before left in a variable.
+    # Nor is it given a product of floats, which in pieces may overflow where the whole does not.
     is_plain = (
-        x.kind in _KINDS or (x.kind == "last" and not nest.flow.users[value])
+        (x.kind in _KINDS and not (x.kind == "mul" and value.scalar.is_float))
+        or (x.kind == "last" and not nest.flow.users[value])
         for x, value in zip(carried, nest.loop.carried, strict=True)
     )
     return carried if all(is_plain) and not any(x.residues for x in carried) else None

@@ -41,6 +41,17 @@ def test_an_index_that_the_host_can_see_is_bad():
     assert on_gpu(script, raises=IndexError, partly=True)["i"] == 899
 
 
+def test_one_failure_stops_a_launch_that_would_never_end():
+    """The emulation preempts no thread, so the one that fails is the one that it runs first."""
+    script = f"{DATA}s = 0\n# %% jit\nfor i in range(10**15):\n    s ^= 7 // (i - 255)"
+    assert undone(on_gpu(script, raises=ZeroDivisionError, partly=True)) == 1
+
+
+def test_a_running_product_is_not_made_to_overflow():
+    script = "x = np.full(900, 1e30)\nx[0] = 0\n# %% jit\ndef f(x): return np.cumprod(x) + x"
+    on_gpu(f"{script}\n# %%\nr = f(x)")
+
+
 def test_a_sum_that_outgrows_64_bits_is_pythons():
     script = f"{DATA}s = 0\n# %% jit\nfor i in range(900):\n    s += int(k[i]) << 45"
     assert on_gpu(script, partly=True)["s"] > 2**63

@@ -45,7 +45,6 @@ class Kernel:
 
         declared = ["jj::Status* status", "u64* partials", *frame.parameters.values()]
         text = "\n".join(frame.lines)
-        uses = [f"  u32 {name} = 0;" for name in ("polls1", "polls32") if name in text]
         has_failed = f"jj::any<{BLOCK if self.team else 1}>(jj::has_failed(status))"
         self.source = "\n".join(
             [
@@ -53,7 +52,7 @@ class Kernel:
                 ",\n".join(f"    {each}" for each in declared) + ") {",
                 *[f"  if ({has_failed}) return;"] * fallible,
                 *["  [[maybe_unused]] bool failed = false;"] * ("failed" in text),
-                *uses,
+                *(f"  u32 {name} = 0;" for name in sorted(out.counters)),
                 *frame.prologue,
                 text,
                 "}\n",

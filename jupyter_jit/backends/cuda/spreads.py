@@ -130,6 +130,8 @@ def _iterate(out: Writer, loop: Op, carry: _Carry | None, head: str, index: str)
         if len(ops) <= _SHORT_BODY and not any(op.is_loop for op in ops):
             frame.line(f"#pragma unroll {_UNROLLED}")
         with frame.braces(head):
+            if loop.attrs.get("fails"):
+                out.poll()
             frame.define(loop.index, index)
             if carry and ("last", None) in carry.kinds:
                 frame.line(f"{carry.name}.index = {frame(loop.index)};")

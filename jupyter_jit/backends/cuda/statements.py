@@ -26,6 +26,7 @@ class Writer:
         self.fast = fast
         self.team = 1
         self.skips_late = False
+        self.counters: set[str] = set()
         self._share = share
         self._escape = _Target("", ())
         self._targets: dict[Op, _Target] = {}
@@ -83,6 +84,12 @@ class Writer:
 
     def fail(self) -> str:
         return f"{{ failed = jj::fail(status); {self.escape()} }}"
+
+    def poll(self) -> None:
+        """Gives up now and then if another thread has failed. A team keeps a count of its own."""
+        self.counters.add(count := f"polls{self.team}")
+        has_failed = f"jj::any<{self.team}>(jj::has_failed(status))"
+        self.frame.line(f"if (++{count} % 1024 == 0 && {has_failed}) {self.fail()}")
 
     def once(self, statement: str) -> None:
         """Has one thread change memory on behalf of its team."""
@@ -232,11 +239,6 @@ def _warn(out: Writer, op: Op) -> None:
     out.frame.line(f"if ({out.frame(op.operands[0])}) jj::warn(status, {op.attrs['site']}, 1);")
 
 
-def _poll(out: Writer, op: Op) -> None:
-    has_failed = f"jj::any<{out.team}>(jj::has_failed(status))"
-    out.frame.line(f"if (++polls{out.team} % 1024 == 0 && {has_failed}) {out.fail()}")
-
-
 def _check(out: Writer, op: Op) -> None:
     out.frame.line(f"if (!{out.frame(op.operands[0])}) {out.fail()}")
 
@@ -253,7 +255,7 @@ RULES: dict[str, Callable[[Writer, Op], None]] = {
     "alloc": _alloc,
     "warn": _warn,
     "check": _check,
-    "poll": _poll,
+    "poll": lambda out, op: out.poll(),
     "scope": Writer.scope,
     "for": Writer.for_,
 }
