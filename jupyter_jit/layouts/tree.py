@@ -27,7 +27,8 @@ _tokens = itertools.count()
 TREES: WeakValueDictionary[int, Tree] = WeakValueDictionary()
 """By their tokens, which native code carries in their place."""
 
-_P, _R = ParamSpec("_P"), TypeVar("_R")
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 
 
 def _finished(change: Callable[_P, _R]) -> Callable[_P, _R]:
