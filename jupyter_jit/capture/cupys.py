@@ -7,15 +7,20 @@ Any other region is declined, and CuPy runs it as it would without us.
 from __future__ import annotations
 
 import sys
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from jupyter_jit.capture.symbols import Arr, Sym, known
+from jupyter_jit.guards import Source
+from jupyter_jit.guards.wording import LAYOUTS
 from jupyter_jit.ir import Array, Function, Value
 from jupyter_jit.ir.types import array_type
 from jupyter_jit.report import Reason
 
 if TYPE_CHECKING:
+    from jupyter_jit.capture.inputs import Inputs
     from jupyter_jit.capture.tracer import Tracer
 
 _MIXED = Reason(
@@ -23,6 +28,31 @@ _MIXED = Reason(
     "it uses CuPy's arrays together with NumPy's, or with code that only Python can run",
     "use NumPy's arrays throughout, and let --target gpu move them",
 )
+
+
+@dataclass
+class Uses:
+    """The parameters that are CuPy's, its functions as in `Captured`, and those of others by id."""
+
+    is_welcome: bool = False
+    arrays: set[Value] = field(default_factory=set)
+    spellings: dict[int, object] = field(default_factory=dict)
+    numpys: set[int] = field(default_factory=set)
+
+
+def lift(inputs: Inputs, source: Source, example: Any) -> Sym | None:
+    constant = inputs.assumptions.constant
+    if array := type_of(example):
+        holds = f"{constant(type_of)}({source}) == {constant(array)}"
+        words = f"is a {array.rank}-dimensional CuPy array of {array.element.dtype}"
+        inputs.assumptions.assume(source, holds, f"{words}, and is {LAYOUTS[array.layout]}")
+        inputs.cupy.arrays.add(param := inputs.param(str(source), array, source.path))
+        return Arr(param)
+    if (function := counterpart(example)) and inputs.has_rule(function):
+        inputs.assume_is(source, example, "is the library's own")
+        inputs.cupy.spellings[id(function)] = example
+        return known(function)
+    return None
 
 
 def type_of(value: Any) -> Array | None:
@@ -59,11 +89,11 @@ def conclude(tracer: Tracer) -> Reason | None:
     )
     if (
         any(crossings)
-        or not inputs.cupy_arrays.issuperset(arrays)
-        or any(id(f) in inputs.numpys for f in (*tracer.makers, isinstance, type))
+        or not inputs.cupy.arrays.issuperset(arrays)
+        or any(id(f) in inputs.cupy.numpys for f in (*tracer.makers, isinstance, type))
     ):
         return _MIXED
-    out.is_cupys, out.spellings = True, inputs.spellings
+    out.is_cupys, out.spellings = True, inputs.cupy.spellings
     out.elements = _from_elements(out.function)
     return None
 

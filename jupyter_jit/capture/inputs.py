@@ -71,17 +71,13 @@ class Inputs:
         self.trees: list[Source] = []
         self.local_sources: dict[str, str] = {}
         self._experience = experience
-        self._has_rule = has_rule
+        self.has_rule = has_rule
         self.assigned = assigned
         self._symbols: dict[Source, Sym] = {}
         self._params: dict[tuple[str, Type], Value] = {}
         self._identities: dict[int, Source] = {}
         self._sources: dict[Place, Source] = {}
-        # For `cupys.py`: its arrays, its functions as in `Captured`, and those of others.
-        self.takes_cupys = False
-        self.cupy_arrays: set[Value] = set()
-        self.spellings: dict[int, object] = {}
-        self.numpys: set[int] = set()
+        self.cupy = cupys.Uses()
 
     def param(self, expression: str, type: Type, name: str = "") -> Value:
         """Returns the parameter that receives an expression's value."""
@@ -174,10 +170,10 @@ class Inputs:
         cls = type(example)
         steady = source.path not in self.assigned | self._experience.varying
         if example is cpython.UNBOUND:
-            self._assume_is(source, example, "is not defined")
+            self.assume_is(source, example, "is not defined")
             return UNBOUND
         if example is None or (cls is bool and steady):
-            self._assume_is(source, example, f"is {example}")
+            self.assume_is(source, example, f"is {example}")
             return known(None) if example is None else Num.of(example)
         if cls is float and self._experience.compares_identity:
             is_nan = f"type({source}) is float and {source} != {source}"
@@ -193,31 +189,17 @@ class Inputs:
             return self._field(source, example)
         if cls is range and _is_narrow(example):
             return self._range(source)
-        if self._has_rule(example) or _is_library_type(example):
-            self._assume_is(source, example, "is the library's own")
-            self.numpys.add(id(example))
+        if self.has_rule(example) or _is_library_type(example):
+            self.assume_is(source, example, "is the library's own")
+            self.cupy.numpys.add(id(example))
             return known(example)
-        if self.takes_cupys and (lifted := self._cupys(source, example)):
+        if self.cupy.is_welcome and (lifted := cupys.lift(self, source, example)):
             return lifted
         if libraries.is_self_contained(example):
             test = self.assumptions.constant(libraries.is_self_contained)
             self.assumptions.assume(source, f"{test}({source})", "is a library function")
             return Ref(source, library=True)
         return self._object(source, example, steady)
-
-    def _cupys(self, source: Source, example: Any) -> Sym | None:
-        constant = self.assumptions.constant
-        if array := cupys.type_of(example):
-            holds = f"{constant(cupys.type_of)}({source}) == {constant(array)}"
-            words = f"is a {array.rank}-dimensional CuPy array of {array.element.dtype}"
-            self.assumptions.assume(source, holds, f"{words}, and is {LAYOUTS[array.layout]}")
-            self.cupy_arrays.add(param := self.param(str(source), array, source.path))
-            return Arr(param)
-        if (function := cupys.counterpart(example)) and self._has_rule(function):
-            self._assume_is(source, example, "is the library's own")
-            self.spellings[id(function)] = example
-            return known(function)
-        return None
 
     def _object(self, source: Source, example: Any, steady: bool) -> Sym:
         cls, path = type(example), source.path
@@ -346,7 +328,7 @@ class Inputs:
             plane(f"{source}._number", example._format, path),
         )
 
-    def _assume_is(self, source: Source, value: Any, words: str) -> None:
+    def assume_is(self, source: Source, value: Any, words: str) -> None:
         self.assumptions.assume(source, f"{source} is {self.assumptions.constant(value)}", words)
 
     def _assume_class(self, source: Source, cls: type) -> None:

@@ -78,7 +78,7 @@ def _begin(
 ) -> Lessons:
     assumptions = Assumptions(values, code)
     inputs = Inputs(assumptions, experience, functions.has_rule, assigned_names(entry))
-    inputs.takes_cupys = for_gpu
+    inputs.cupy.is_welcome = for_gpu
     namespace = inputs.holder("values[0]", "")
     root = Scope(entry.program, assumptions.read("root", ""), namespace, code.co_filename)
     for position, name in enumerate(entry.locals, 1):
@@ -111,7 +111,7 @@ def _conclude(tracer: Tracer) -> Captured:
         out.declined = (
             out.causes[out.stops[0]] if out.stops else Stop(tracer.span, reasons.RUNS_ONCE)
         )
-    uses_cupy = tracer.inputs.cupy_arrays or tracer.inputs.spellings
+    uses_cupy = tracer.inputs.cupy.arrays or tracer.inputs.cupy.spellings
     if uses_cupy and (reason := cupys.conclude(tracer)):
         out.declined = Stop(out.calls[0].stop.span if out.calls else tracer.span, reason)
     if not tracer.inputs.keep_places_apart():
