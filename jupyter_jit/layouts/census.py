@@ -25,7 +25,7 @@ _described: WeakKeyDictionary[Tree, tuple[object, LayoutReport]] = WeakKeyDictio
 def usage(tree: Tree) -> list[LevelReport]:
     """The values, flags and directory of the blocks count towards the last level."""
     g, levels = tree.geometry, tree.layout._levels
-    corners, _, flags = tree.active_blocks(ordered=False)
+    corners, _ = tree.index.active_blocks(g, ordered=False)
     last_hash = max((n for n, level in enumerate(levels) if level.kind == "hash"), default=-1)
     found, held = list[LevelReport](), 1
     for depth, level in enumerate(levels):
@@ -33,7 +33,7 @@ def usage(tree: Tree) -> list[LevelReport]:
         box = [prod(sizes[axis] for sizes in inner) for axis in range(len(level.sizes))]
         sizes = [size for each in levels[: depth + 1] for size in each.sizes]
         if depth == len(levels) - 1:
-            active = int(np.count_nonzero(flags))
+            active = tree.count()
         elif level.kind == "dense":
             active = (found[-1].active if found else 1) * prod(level.sizes)
         else:

@@ -72,7 +72,7 @@ class Field:
 
     def count(self) -> int:
         """Returns the number of active cells."""
-        return int(np.count_nonzero(self._tree.active_blocks(ordered=False)[2]))
+        return self._tree.count()
 
     def usage(self) -> list[LevelReport]:
         """Returns a record for each level: `level`, `active`, `cells` and `nbytes`."""

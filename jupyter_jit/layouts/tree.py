@@ -13,7 +13,7 @@ import numpy as np
 
 from jupyter_jit.layouts import planes
 from jupyter_jit.layouts.geometry import Geometry, ravel
-from jupyter_jit.layouts.index import LINKS, PAGES, WANTED, Index, distinct
+from jupyter_jit.layouts.index import LINKS, WANTED, Index, distinct
 from jupyter_jit.layouts.planes import Array, Format
 
 if TYPE_CHECKING:
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 # A new tree has room for so many pages, or for as many as hold so many cells if that is fewer.
 # Native code has to stop for a tree to grow, while zeros that are never touched cost nothing.
 _FIRST_PAGES, _FIRST_CELLS = 1 << 12, 1 << 18
+# Blocks move so many cells at a time, or a tree that grows would be in memory a third time.
+_MOVED_CELLS = 1 << 16
 
 _tokens = itertools.count()
 TREES: WeakValueDictionary[int, Tree] = WeakValueDictionary()
@@ -115,16 +117,23 @@ class Tree:
     def clear(self) -> None:
         """Pages stay linked, since a simulation soon writes most of them again."""
         g, index = self.geometry, self.index
-        used = index.counts[PAGES] * g.blocks_per_page
+        _, blocks = index.active_blocks(g, ordered=False)
         for plane in self.storage.planes:
-            plane[:, :used] = 0
-        index.flags[: used // g.blocks_per_unit] = not g.unit
-        index.lengths[:used] = 0
+            plane[:, blocks] = 0
+        if g.lists:
+            index.lengths[blocks] = 0
+        index.flags[blocks // g.blocks_per_unit] = not g.unit
 
-    def active_blocks(self, *, ordered: bool = True) -> tuple[Array, Array, Array]:
+    def count(self) -> int:
+        """Returns the number of active cells."""
+        g, index = self.geometry, self.index
+        _, blocks = index.active_blocks(g, ordered=False)
+        return int(np.count_nonzero(index.flags[blocks])) if g.is_masked else len(blocks) * g.cells
+
+    def active_blocks(self) -> tuple[Array, Array, Array]:
         """Returns the first cells and the numbers of the active blocks, and which cells are."""
         g = self.geometry
-        corners, blocks = self.index.active_blocks(g, ordered=ordered)
+        corners, blocks = self.index.active_blocks(g)
         flags = self.index.flags[blocks // g.blocks_per_unit]
         return corners, blocks, np.broadcast_to(flags, (len(blocks), g.cells))
 
@@ -148,7 +157,7 @@ class Tree:
             index.flags[index.locate_all(g, linked)] = np.arange(g.cells) < left[:, None]
         else:
             index.flags[blocks // g.blocks_per_unit] |= chosen if g.is_masked else True
-        plane[:, : index.counts[PAGES] * g.blocks_per_page] = 0
+        plane[:, index.active_blocks(g, ordered=False)[1]] = 0
         plane[:, blocks] = contents
 
     def _heads(self, cells: Array) -> Array:
@@ -174,15 +183,20 @@ class Tree:
         pages = distinct(np.concatenate([corners, cells]) // page)[0] * page
         wanted, room = int(old.counts[WANTED]), len(old.directory) // g.blocks_per_page
         spare_links = 2 * int(old.counts[LINKS] - g.fixed_links) if wanted else 0
-        # Shrinking slowly spares a field that has just been cleared from growing again.
-        new = self._allocate(pages, max(2 * len(pages) + wanted, room * 3 // 4), spare_links)
+        try:
+            # Shrinking slowly spares a field that has just been cleared from growing again.
+            new = self._allocate(pages, max(2 * len(pages) + wanted, room * 3 // 4), spare_links)
+        except MemoryError:
+            new = self._allocate(pages, 2 * len(pages), 0)
         index = new.structure
         moved = index.locate_all(g, corners)
         index.flags[moved // g.blocks_per_unit] = old.flags[blocks // g.blocks_per_unit]
         if g.lists:
             index.lengths[moved] = old.lengths[blocks]
+        step = max(1, _MOVED_CELLS // g.cells)
         for plane, old_plane in zip(new.planes, old_planes, strict=True):
-            plane[:, moved] = old_plane[:, blocks]
+            for start in range(0, len(blocks), step):
+                plane[:, moved[start : start + step]] = old_plane[:, blocks[start : start + step]]
         self.storage = new
 
     def _allocate(self, corners: Array, pages: int, spare_links: int) -> Storage:

@@ -173,6 +173,36 @@ def test_running_out_of_memory_leaves_the_field_usable(monkeypatch):
     assert u.to_numpy().sum() == i + 1
 
 
+def test_a_field_that_has_filled_the_memory_is_of_use_once_cleared(monkeypatch):
+    def zeros(shape, dtype):
+        if shape[1] > 10_000:
+            raise MemoryError
+        return np.zeros(shape, dtype)
+
+    (u,) = jj.layout().hash(None).dense(4).fields(u=int)
+    u.from_coordinates(4 * np.arange(20_000), 1)
+    monkeypatch.setattr(planes, "_zeros", zeros)
+    u.clear()
+    u.from_coordinates([-100], 2)
+    assert (list(u), u[-100]) == ([-100, -99, -98, -97], 2)
+
+
+def test_a_tree_that_grows_keeps_more_cells_than_move_at_once():
+    u, v = jj.layout().hash(None).dense(1000).fields(u=int, v=int)
+    u.from_coordinates(1000 * np.arange(200), np.arange(200))
+    v.from_coordinates([-1], 1)
+    assert [u[1000 * n] for n in range(200)] == list(range(200))
+
+
+def test_inactive_blocks_are_never_touched():
+    (u,) = jj.layout().bitmasked(4).dense(2).fields(u=int)
+    (plane,) = u._tree.storage.planes
+    plane[0, 3] = 9  # no program could put that there
+    u.from_coordinates([0], 1)
+    u.clear()
+    assert plane.ravel().tolist() == [0] * 6 + [9, 9]
+
+
 def interrupted_at(line, change):
     """Returns whether the change ran so many lines."""
     lines, before = itertools.count(), sys.gettrace()
