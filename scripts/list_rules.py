@@ -25,6 +25,7 @@ from jupyter_jit.capture.numbers import (
     ufuncs,
 )
 from jupyter_jit.ir import Block, Value
+from jupyter_jit.ir.draws import DRAWS
 
 PAGE = Path(__file__).parents[1] / "docs/what-compiles.md"
 _LISTS = re.compile(r"(<!-- scripts/list_rules.py: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -93,11 +94,27 @@ def _of_arrays() -> Iterator[tuple[str, ...]]:
         yield table.title, _code(spelled), _code([*table.methods, *table.attributes])
 
 
+def _of_draws() -> Iterator[tuple[str, ...]]:
+    homes = {
+        "Random": "`random` and `random.Random`",
+        "RandomState": "`np.random` and `RandomState`",
+        "Generator": "`np.random.Generator`",
+    }
+    yield "From", "Draws"
+    for owner, home in homes.items():
+        yield home, _code(x.method for x in DRAWS.values() if x.owner.__name__ == owner)
+
+
 def refreshed(page: str) -> str:
     """Returns the page with each marked table as the rules now have it."""
 
     def table(marked: re.Match[str]) -> str:
-        lists = {"numbers": _of_numbers, "ufuncs": _of_ufuncs, "arrays": _of_arrays}
+        lists = {
+            "numbers": _of_numbers,
+            "ufuncs": _of_ufuncs,
+            "arrays": _of_arrays,
+            "draws": _of_draws,
+        }
         heading, *rows = (f"| {' | '.join(row)} |\n" for row in lists[marked[2]]())
         rule = "|---" * (heading.count("|") - 1) + "|\n"
         return "".join([marked[1], "\n", heading, rule, *rows, "\n", marked[3]])

@@ -15,7 +15,9 @@ _CYCLES = {
     **dict.fromkeys(("poll", "scope", "yield", "exit", "dim", "relax", "not", "warn_float"), 0),
     **dict.fromkeys(("div", "sqrt"), 5),
     **dict.fromkeys(("floordiv", "mod", "pow", "pow_overflows"), 10),
-    **dict.fromkeys(("libm", "elementary", "ufunc", "set_item", "append"), 25),
+    **dict.fromkeys(("libm", "elementary", "ufunc", "set_item", "append", "draw"), 25),
+    "mul_mod": 30,
+    "pow_mod": 1000,
     **dict.fromkeys(("alloc", "copy", "fill"), 100),
     **dict.fromkeys(("call", "matmul"), 300),
 }

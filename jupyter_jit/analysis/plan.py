@@ -79,9 +79,18 @@ class Declined(Exception):
         self.reason = Reason(kind, text, remedy)
 
 
+DRAWS_IN_ORDER = (
+    "draws random numbers, which have to come in order",
+    "draw them into an array before the loop, though that may change which goes where",
+)
+
+
 def admit_structure(ops: Iterable[Op]) -> None:
-    """Declines if iterations take turns at changing which cells of a field are active."""
+    """Declines if iterations take turns at a random stream, or at activating a field's cells."""
     for op in ops:
+        if op.name == "draw":
+            text, remedy = DRAWS_IN_ORDER
+            raise Declined("random", f"{wording.place(op)} {text}", remedy)
         if "links" in op.attrs or "deactivates" in op.attrs:
             raise activating(op)
 

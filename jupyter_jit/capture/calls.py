@@ -7,6 +7,7 @@ from typing import Any
 
 from jupyter_jit import cpython, guards
 from jupyter_jit.capture import (
+    draws,
     functions,
     libraries,
     objects,
@@ -56,7 +57,7 @@ def call(tracer: Tracer, function: Sym, args: Sequence[Sym], keywords: Mapping[s
         function = callee.value if isinstance(callee, Known) else None
         # `min` and `max` hand an operand back, so they take an `Either` as it is.
         narrows = functions.has_rule(function) and not (function in (min, max) and args[1:])
-        if narrows or isinstance(callee, Method):
+        if narrows or isinstance(callee, Method) or draws.is_draw(tracer, callee):
             return tracer.dispatch([callee, *args, *keywords.values()], narrowed)
         return narrowed(callee, *args, *keywords.values())
 
@@ -76,6 +77,8 @@ def native(
             return native(tracer, function, [receiver, *args], keywords)
         case Closure() | Ref(_, types.FunctionType):
             return _inline(tracer, callee, args, keywords)
+        case Ref(library=True):
+            return draws.call(tracer, callee, args, keywords)
         case Ref() if redirected := protocols.redirected(tracer, callee, args, keywords):
             # A rule needs its operands narrowed, which has been done only for the callee's own.
             if isinstance(redirected[0], Bound | Ref):

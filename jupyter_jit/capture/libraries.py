@@ -1,5 +1,6 @@
 """Tells the user's functions from those of libraries, and which of those keep to themselves."""
 
+import random
 import sysconfig
 import types
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from jupyter_jit import layouts
+from jupyter_jit.capture import generators
 
 _SELF_CONTAINED = frozenset({"numpy", "scipy", "math", "cmath", "random", "_random", "time"})
 _SELF_CONTAINED_BUILTINS = frozenset(
@@ -35,6 +37,8 @@ def is_self_contained(function: Any) -> bool:
     if cls is not types.MethodType and cls not in _PLAIN_CALLABLES:
         return False
     owner = getattr(function, "__self__", None)
+    if type(owner) is random.Random and not generators.is_unchanged(owner):
+        return False
     is_method = owner is not None and type(owner) is not types.ModuleType
     module = type(owner).__module__ if is_method else function.__module__
     if module == "builtins":

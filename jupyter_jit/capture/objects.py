@@ -49,7 +49,7 @@ def expect(tracer: Tracer, value: Value, form: Sym) -> Sym:
         case Tup(items):
             held = Obj(value, tuple)
             tracer.check(tracer.op("eq", length(tracer, held), len(items)), reasons.UNEXPECTED_TYPE)
-            found = (_item(tracer, held, Const(I64, i)) for i in range(len(items)))
+            found = (item(tracer, held, Const(I64, i)) for i in range(len(items)))
             return Tup(tuple(map(lambda v, f: expect(tracer, v, f), found, items)))
         case Obj(_, cls, element):
             return Obj(value, cls, element)
@@ -120,7 +120,7 @@ def position(tracer: Tracer, index: Value, size: Value) -> Value:
     return wrapped
 
 
-def _item(tracer: Tracer, sequence: Obj, index: Value) -> Value:
+def item(tracer: Tracer, sequence: Obj, index: Value) -> Value:
     operands = [sequence.value, index]
     return tracer.emit("item", operands, [OBJECT], tuple=sequence.cls is tuple)[0]
 
@@ -130,16 +130,20 @@ def get_item(tracer: Tracer, sequence: Obj | Tup, key: Sym) -> Sym | None:
     if index is None:
         return None
     if isinstance(sequence, Obj):
-        value = _item(tracer, sequence, position(tracer, index, length(tracer, sequence)))
+        value = item(tracer, sequence, position(tracer, index, length(tracer, sequence)))
         return expect(tracer, value, sequence.element or ANYTHING)
     if not sequence.items:
         raise Stop(reasons.OUT_OF_BOUNDS)
-    index = position(tracer, index, integer(len(sequence.items)).value)
+    return pick(tracer, sequence.items, position(tracer, index, integer(len(sequence.items)).value))
+
+
+def pick(tracer: Tracer, items: tuple[Sym, ...], index: Value) -> Sym:
+    """`items[index]`, for an index that is in range."""
     if isinstance(index, Const):
-        return sequence.items[int(index.value)]
-    chosen, *others = tracer.ledger.real(sequence.items)
-    for number, item in enumerate(others, 1):
-        chosen = forms.choose(tracer, tracer.op("eq", index, number), item, chosen)
+        return items[int(index.value)]
+    chosen, *others = tracer.ledger.real(items)
+    for number, other in enumerate(others, 1):
+        chosen = forms.choose(tracer, tracer.op("eq", index, number), other, chosen)
     return chosen
 
 

@@ -60,6 +60,12 @@ LIST_RESIZED = Reason(
     "the list changed its length while the loop went over it",
     "go over a copy of the list, or build a new one",
 )
+ODD_ARGUMENT = Reason("draw", "the arguments of a random draw were invalid, or extremely large")
+GENERATOR_BUSY = Reason(
+    "generator-busy",
+    "another thread was using the random generator, or its state was unusual",
+    "give each thread a generator of its own",
+)
 USES_NONE = Reason("none", "None is used as a value here, which raises")
 IRREDUCIBLE = Reason("irreducible", "this loop can be entered in the middle")
 TOO_COMPLEX = Reason(

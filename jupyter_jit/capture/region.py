@@ -1,5 +1,6 @@
 """Captures a region from the values that its probe found."""
 
+from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
@@ -11,6 +12,7 @@ from jupyter_jit.capture.symbols import Site
 from jupyter_jit.capture.tracer import Lessons, Restart, Settings, Tracer
 from jupyter_jit.cpython import Entry
 from jupyter_jit.guards import Assumptions, wording
+from jupyter_jit.ir.draws import Draw
 from jupyter_jit.report import Reason, Stop
 
 _MOST_PASSES = 60
@@ -27,12 +29,13 @@ def capture(
     max_inline_depth: int,
     whole_arrays: bool = True,
     for_gpu: bool = False,
+    can_draw: Callable[[Draw], bool] = lambda draw: False,
 ) -> Captured:
     """`code` is the running code object, and `values` are what its probe handed over.
 
     Even a region that is declined has its assumptions, which say when to try again.
     """
-    settings = Settings(fast, max_inline_depth, whole_arrays, for_gpu, control.interpret)
+    settings = Settings(fast, max_inline_depth, whole_arrays, for_gpu, can_draw, control.interpret)
     opaque: set[Site] = set()
     lessons = _begin(entry, code, values, experience, opaque, for_gpu)
     for _ in range(_MOST_PASSES):

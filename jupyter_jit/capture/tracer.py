@@ -27,6 +27,7 @@ from jupyter_jit.capture.symbols import (
     leaves,
 )
 from jupyter_jit.ir import TRUE, Block, Const, State, Type, Value
+from jupyter_jit.ir.draws import Draw
 from jupyter_jit.report import Reason, Span
 
 
@@ -66,6 +67,8 @@ class Settings:
     whole_arrays: bool
     # Whether array code should be shaped for thousands of threads, rather than for a few caches.
     for_gpu: bool
+    # Whether native code makes this draw just as the installed library does.
+    can_draw: Callable[[Draw], bool]
     # Interprets the innermost frame from its start. Calls and control flow need each other.
     interpret: Callable[[Tracer, Join], None]
 

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from jupyter_jit.ir import arithmetic, kinds
+from jupyter_jit.ir.draws import DRAWS
 from jupyter_jit.ir.nodes import Block, Const, Function, Op, Value
 from jupyter_jit.ir.types import Scalar
 from jupyter_jit.layouts.geometry import Geometry, ravel, unravel
@@ -295,6 +296,8 @@ RULES: dict[str, Callable[..., Any]] = {
     "item": lambda self, op, items, index: [items[index]],
     "set_item": lambda self, op, items, value, index: items.__setitem__(index, value),
     "append": lambda self, op, items, value: items.append(value),
+    "draw": lambda self, op, source, *rest: DRAWS[op.attrs["name"]].perform(source, rest),
+    "can_draw": lambda self, op, source: [DRAWS[op.attrs["name"]].is_possible(source)],
     "call": Evaluator.call,
     "recheck": Evaluator.recheck,
     "warn": Evaluator.warn,

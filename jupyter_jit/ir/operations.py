@@ -142,6 +142,10 @@ OPERATIONS: dict[str, Operation] = {
     "item": Operation("object i64 -> object", Effect.READS_OBJECTS),
     "set_item": Operation("object any i64 ->", Effect.WRITES_OBJECTS | Effect.EXITS),
     "append": Operation("object any ->", Effect.WRITES_OBJECTS | Effect.EXITS),
+    # draw(generator, arguments...) is the draw attrs["name"] of draws.py. It follows a `can_draw`
+    # that holds, with no Python in between, and its arguments must be in their domains.
+    "draw": Operation("object any ... -> any ...", Effect.READS_OBJECTS | Effect.WRITES_OBJECTS),
+    "can_draw": Operation("object -> bool", Effect.READS_OBJECTS),
     # Calls the run's Python function number attrs["site"]. If that raises, exits with the error.
     # With attrs["harmless"] it changes nothing but the contents of arrays and lists, and with
     # attrs["blind"] it touches the elements of no array but its operands.

@@ -211,6 +211,7 @@ class Region:
             max_inline_depth=depth,
             whole_arrays=whole_arrays,
             for_gpu=self.options.target == "gpu" or self.experience.bytes_for_gpu is not None,
+            can_draw=cpu.is_faithful,
         )
         variant, assumptions = (
             Variant(captured, self.entry, str(failure) if failure else None),

@@ -3,6 +3,7 @@
 import ctypes
 import platform
 import re
+from collections.abc import Iterable
 from functools import cache
 from importlib import resources
 
@@ -77,6 +78,13 @@ class MachineCode:
     def address(self, name: str) -> int:
         return int(self._library.get_pointer_to_function(name))
 
+    def publish(self, names: Iterable[str]) -> None:
+        """Makes these functions known to all later code, and so never frees them."""
+        for name in names:
+            llvm.add_symbol(name, self.address(name))
+        # Other threads may still be inside them when the interpreter shuts down.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
+
     def llvm(self) -> str:
         with global_compiler_lock:
             return str(self._library.get_llvm_str())
@@ -136,8 +144,5 @@ def declarations() -> dict[str, str]:
 def support() -> MachineCode:
     """Links the support library, once, and makes its functions known to all later code."""
     code = MachineCode(_support_text())
-    for name in declarations():
-        llvm.add_symbol(name, code.address(name))
-    # Helper threads are still inside it when the interpreter shuts down.
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(code))
+    code.publish(declarations())
     return code

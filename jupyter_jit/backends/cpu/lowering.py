@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from jupyter_jit.backends.chains import chains
-from jupyter_jit.backends.cpu import arrays, objects, scalars, sorting, values, warnings
+from jupyter_jit.backends.cpu import arrays, draws, objects, scalars, sorting, values, warnings
 from jupyter_jit.backends.cpu.gauge import GaugeWriter
 from jupyter_jit.backends.cpu.layout import CONSTANTS, EXIT_KINDS, WORD
 from jupyter_jit.backends.cpu.ownership import Ownership, is_reference
@@ -290,6 +290,7 @@ def _poll(out: Lowering, op: Op) -> None:
 RULES: dict[str, Callable[[Lowering, Op], Parts | None]] = {
     **arrays.RULES,
     **objects.RULES,
+    **draws.RULES,
     "sort_rows": sorting.sort_rows,
     "scope": _scope,
     "yield": _yield,

@@ -25,7 +25,7 @@ _NUMPY_API = {
     "PyArray_Empty": 184,
     "PyArray_SetBaseObject": 282,
 }
-_OBJECTS = {"None": None, "True": True, "ndarray": np.ndarray}
+_OBJECTS = {"None": None, "True": True, "ndarray": np.ndarray, "gauss_next": "gauss_next"}
 _CLOCK = "PyTime_PerfCounterRaw" if sys.version_info >= (3, 13) else "_PyTime_GetPerfCounter"
 
 # From 3.13 on, the clock has an out-parameter.
@@ -39,7 +39,7 @@ CLOCK_ADAPTER = (
 )
 
 
-def _of(function: Any) -> int:
+def address_of(function: Any) -> int:
     return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
@@ -47,9 +47,12 @@ def _word(address: int, index: int = 0) -> int:
     return ctypes.c_size_t.from_address(address + WORD * index).value
 
 
+open_capsule = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
 def _numpy_api(name: str) -> int:
-    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
-    open_capsule = signature(("PyCapsule_GetPointer", ctypes.pythonapi))
     capsule = sys.modules["numpy._core._multiarray_umath"]._ARRAY_API
     return _word(open_capsule(capsule, None), _NUMPY_API[name])
 
@@ -69,7 +72,7 @@ def address(symbol: str) -> int | None:
         case ["class", kind]:
             return id(kinds.CLASSES[kind])
         case ["libm", name, type, arity]:
-            return _of(arithmetic.c_function(name, SCALARS[type], int(arity)))
+            return address_of(arithmetic.c_function(name, SCALARS[type], int(arity)))
         case ["ufunc", field, name, loop]:
             return _ufunc(field, name, loop)
         case [name] if name in _OBJECTS:
@@ -79,11 +82,11 @@ def address(symbol: str) -> int | None:
         case ["pool"]:
             return ctypes.addressof(POOL)
         case ["raw_clock"]:
-            return _of(getattr(ctypes.pythonapi, _CLOCK))
+            return address_of(getattr(ctypes.pythonapi, _CLOCK))
         case ["yield"] if sys.platform == "win32":
-            return _of(ctypes.CDLL("kernel32").SwitchToThread)
+            return address_of(ctypes.CDLL("kernel32").SwitchToThread)
         case ["yield"]:
-            return _of(ctypes.CDLL(None).sched_yield)
-        case [name] if name.startswith("Py"):
-            return _of(getattr(ctypes.pythonapi, name))
+            return address_of(ctypes.CDLL(None).sched_yield)
+        case [name] if name.startswith(("Py", "_Py")):
+            return address_of(getattr(ctypes.pythonapi, name))
     return None

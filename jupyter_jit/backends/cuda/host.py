@@ -310,5 +310,5 @@ _RULES: dict[str, Callable[[Run, Op], list[Any] | None]] = {
     "alloc": Run._alloc,
     "load": Run._load,
     **dict.fromkeys(("store", "sort_rows"), Run._write),
-    **dict.fromkeys(("call", "append", "set_item"), Run._use_objects),
+    **dict.fromkeys(("call", "append", "set_item", "draw"), Run._use_objects),
 }

@@ -3,6 +3,7 @@
 import math
 import struct
 
+from jupyter_jit.analysis.plan import DRAWS_IN_ORDER
 from jupyter_jit.ir import F32, OBJECT, Array, Const, Effect, Op, Scalar, Value
 from jupyter_jit.ir.elementary import FUNCTIONS
 from jupyter_jit.ir.types import F16
@@ -81,6 +82,8 @@ def objection(op: Op, *, fast: bool) -> Reason | None:
     values = [*op.operands, *op.results]
     if op.name in ("call", "recheck"):
         return Reason("python-call", "calls into Python")
+    if op.name in ("draw", "can_draw"):
+        return Reason("random", *DRAWS_IN_ORDER)
     if op.operation.effects & (Effect.READS_OBJECTS | Effect.WRITES_OBJECTS) or any(
         value.type == OBJECT for value in values
     ):

@@ -1,0 +1,59 @@
+"""Random draws give the libraries' streams, and leave their generators as the libraries do."""
+
+import pytest
+
+from tests.runtime.harness import native, partly_native
+
+SETUP = """
+import random
+own, old, rng = random.Random(1), np.random.RandomState(2), np.random.default_rng(3)
+deck, table, out = [1, 2.5, 3, 4, 5], np.arange(7.0), np.zeros(41)
+"""
+STATES = "\nstates = own.getstate(), repr(old.get_state(legacy=False))"
+
+
+def loop(body, setup=""):
+    return f"{SETUP}{setup}\nfor i in range(41):\n    {body}{STATES}"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "x = random.random(), own.gauss(i, sigma=2), own.randint(-i, 6), own.randrange(1, 99, 7)",
+        "own.shuffle(deck); x = own.choice(deck), own.choice('HT'), own.uniform(table[1], i)",
+        "x = np.random.randint(i + 1), old.randn(), old.choice([-1, 1]), old.rand(2, 2)",
+        "x = rng.integers(6), rng.normal(size=3), rng.choice(table), rng.poisson(i)",
+    ],
+)
+def test_draws_are_native(body):
+    session = native(loop(body))
+    assert "draws random numbers, which have to come in order" in repr(session.loops())
+
+
+@pytest.mark.parametrize(
+    "draw", ["own.randint(i, 20)", "old.normal(0, 20 - i)", "rng.choice(20 - i)"]
+)
+def test_a_bad_argument_is_the_librarys_error(draw):
+    partly_native(loop(f"x = {draw}"), raises=ValueError)
+
+
+def test_python_may_reseed_and_restore_in_between():
+    body = """out[i] = own.gauss(0, 1) + old.randn() + (own.gauss_next or 0)
+    if i % 7 == 2: own.seed(i); old.seed(i)
+    if i % 11 == 4: own.setstate(saved)"""
+    partly_native(loop(body, "own.gauss(0, 1); saved = own.getstate()"))
+
+
+def test_a_method_that_is_replaced_is_called():
+    setup = """
+calls = 0
+def loaded():
+    global calls
+    calls += 1
+    return 0.5
+class Loaded(random.Random):
+    def random(self): return loaded()
+other = Loaded()"""
+    body = """out[i] = own.uniform(0, 4) + calls + other.uniform(0, 2)
+    if i == 9: own.random = loaded"""
+    partly_native(loop(body, setup))
