@@ -20,6 +20,7 @@ _ARRAY_OPS = ("load", "store", "dim")
 _LANE_BY_LANE = {
     **dict.fromkeys(("libm", "ufunc"), "mathematical functions"),
     **dict.fromkeys(("floordiv", "mod", "pow", "pow_overflows"), "integer division and powers"),
+    **dict.fromkeys(("mul_mod", "pow_mod"), "integer division and powers"),
 }
 _SCATTERED = "elements that are not adjacent in memory"
 # Vectors do these as floats, which is a gain unless the result is an index.

@@ -17,6 +17,7 @@ from jupyter_jit.capture.symbols import (
     NONE,
     Arr,
     Either,
+    Long,
     Obj,
     Row,
     Small,
@@ -25,8 +26,8 @@ from jupyter_jit.capture.symbols import (
     leaves,
     substitute,
 )
-from jupyter_jit.ir import F64, I64, OBJECT, Array, Builder, Const, Type, Value, kinds
-from jupyter_jit.ir.types import array_type, common_layout
+from jupyter_jit.ir import F64, FALSE, I64, OBJECT, Array, Builder, Const, Type, Value, kinds
+from jupyter_jit.ir.types import U64, array_type, common_layout
 from jupyter_jit.layouts import Field
 
 LONGEST_TUPLE = 16
@@ -38,6 +39,7 @@ _DEEPEST = 3
 # Numbers in an `Either` share slots: the first part of any f64 goes in one, and so on.
 _Pool = dict[tuple[Type, int], Value]
 _REAL = (F64, 0)
+_LONG = Long(Const(U64), FALSE)
 
 
 def form_of(symbol: Sym) -> Sym:
@@ -54,6 +56,8 @@ def _family(symbol: Sym) -> Hashable:
         return symbol.value.array.element, symbol.value.array.rank
     if isinstance(symbol, Obj):
         return Obj, symbol.cls
+    if isinstance(symbol, Long):
+        return Num.of(0)
     if isinstance(symbol, Small):
         return symbol.element, symbol.shape
     if isinstance(symbol, Row):
@@ -84,7 +88,7 @@ def _join_relatives(a: Sym, b: Sym) -> Sym:
         return replace(a, births=a.births | b.births)
     if isinstance(a, Tup) and isinstance(b, Tup):
         return Tup(tuple(map(join, a.items, b.items)))
-    return a
+    return b if isinstance(b, Long) else a
 
 
 def slots(form: Sym) -> list[Value]:
@@ -125,6 +129,8 @@ def flatten(builder: Builder, symbol: Sym, form: Sym) -> list[Value]:
         relaxed = builder.emit("relax", [symbol.value], [form.value.type])[0]
         relaxed.name = symbol.value.name
         return [relaxed]
+    if isinstance(form, Long) and isinstance(symbol, Num):
+        return [builder.cast(symbol.value, U64), builder.op("lt", symbol.value, 0)]
     return leaves(symbol)
 
 
@@ -182,6 +188,8 @@ def expected_of(example: Any, depth: int = 0) -> Sym:
         return NONE
     if cls in kinds.NUMBERS and kinds.is_a(example, kinds.kind_of_class(cls)):
         return form_of(Num.of(example))
+    if kinds.is_a(example, kinds.LONG):
+        return _LONG
     if cls is np.ndarray and (array := array_type(example)):
         return Arr(Const(array), example.flags.writeable)
     if cls in (list, tuple) and depth < _DEEPEST:

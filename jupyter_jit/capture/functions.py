@@ -12,6 +12,7 @@ from jupyter_jit.capture import (
     fields,
     forms,
     iterators,
+    longs,
     numbers,
     objects,
     reasons,
@@ -126,6 +127,8 @@ def call(
 ) -> Sym | None:
     if args and args[0] == NONE and (function is len or numbers.has_rule(function)):
         raise Stop(reasons.USES_NONE)
+    if not keywords and (of_ints := longs.call(tracer, function, args)):
+        return of_ints
     if rule := _RULES.get(id(function)):
         return signatures.apply(rule, tracer, args, keywords)
     if function is float and len(args) == 1 and isinstance(args[0], Known) and not keywords:

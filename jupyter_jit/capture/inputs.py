@@ -20,6 +20,7 @@ from jupyter_jit.capture.symbols import (
     Bound,
     Either,
     Fld,
+    Long,
     Obj,
     Range,
     Ref,
@@ -29,9 +30,9 @@ from jupyter_jit.capture.symbols import (
 )
 from jupyter_jit.guards import Assumptions, Source
 from jupyter_jit.guards.wording import ITERATOR, LAYOUTS, a_class, literal
-from jupyter_jit.ir import I64, OBJECT, Array, Type, Value, kinds
+from jupyter_jit.ir import BOOL, I64, OBJECT, Array, Type, Value, kinds
 from jupyter_jit.ir.fields import INDEX_TYPES
-from jupyter_jit.ir.types import array_type, has_layout, scalar_of
+from jupyter_jit.ir.types import U64, array_type, has_layout, scalar_of
 from jupyter_jit.layouts import Field
 
 _HELD_CLASSES = (list, tuple, str)
@@ -181,6 +182,8 @@ class Inputs:
                 self.assumptions.assume(source, is_nan, "is NaN")
                 return Ref(source)
             self.assumptions.assume(source, f"not ({is_nan})", "is not NaN")
+        if cls is int and (wide := self._wide(source, example, steady)):
+            return wide
         if cls in kinds.NUMBERS and kinds.is_a(example, kinds.kind_of_class(cls)):
             return self._number(source, cls)
         if cls is np.ndarray and (array := array_type(example)):
@@ -235,7 +238,7 @@ class Inputs:
         condition = f"type({source}).__name__ == {constant(cls.__name__)}"
         words = f"is {a_class(cls)}"
         if cls is int:
-            condition += f" and not {constant(kinds.is_a)}({source}, 'int')"
+            condition += f" and not {constant(kinds.is_a)}({source}, {kinds.LONG!r})"
             words = "is an int of more than 64 bits"
         elif cls is np.ndarray:
             condition += f" and {constant(array_type)}({source}) is None"
@@ -268,6 +271,20 @@ class Inputs:
             for each, scalar in ((first, kinds.NUMBERS[first]), (cls, kinds.NUMBERS[cls]))
         )
         return Either(self.param(f"int(type({source}) is {b})", I64), tuple(options))
+
+    def _wide(self, source: Source, example: int, steady: bool) -> Sym | None:
+        """A hash has its top bit set half of the time, and one variant should serve for both."""
+        assume, seen = self.assumptions.assume, self._experience.long
+        if example == 2**64 and steady:
+            assume(source, f"type({source}) is int and {source} == {example}", "is 2**64")
+            return known(example)
+        if not kinds.is_a(example, kinds.LONG) or (example < 2**63 and source.path not in seen):
+            return None
+        seen.add(source.path)
+        self._assume_class(source, int)
+        assume(source, f"{-(2**63)} <= {source} < {2**64}", "fits in 64 bits")
+        low = self.param(f"{source} % {2**64}", U64, source.path)
+        return Long(low, self.param(f"{source} < 0", BOOL, source.path))
 
     def _range(self, source: Source) -> Range:
         self._assume_class(source, range)

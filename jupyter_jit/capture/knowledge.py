@@ -33,6 +33,9 @@ class Experience:
     # The short extents that were taken for fixed, and the bets that have failed too often.
     extents: dict[str, int] = field(default_factory=dict)
     lost: set[Wager] = field(default_factory=set)
+    # For `longs`: the steps whose ints may overflow, and the paths that have held 64 bits.
+    unchecked: set[Site] = field(default_factory=set)
+    long: set[str] = field(default_factory=set)
     # If the region has been found to pay for the GPU, the size of the arrays from which it does.
     bytes_for_gpu: int | None = None
 

@@ -11,6 +11,7 @@ from jupyter_jit.capture import (
     fields,
     forms,
     libraries,
+    longs,
     numbers,
     objects,
     opaque,
@@ -25,6 +26,7 @@ from jupyter_jit.capture.symbols import (
     NONE,
     UNBOUND,
     AnyArray,
+    Arr,
     Either,
     Fld,
     Known,
@@ -184,6 +186,8 @@ def set_item(tracer: Tracer, value: Sym, holder: Sym, key: Sym) -> Sym:
         done = None
         if isinstance(holder, AnyArray) and narrowed == NONE:
             raise Stop(reasons.USES_NONE)
+        if isinstance(holder, Arr) and isinstance(key, Num) and longs.is_wide(narrowed):
+            narrowed = longs.as_element(tracer, narrowed, holder.value.array.element) or narrowed
         if isinstance(holder, AnyArray):
             done = arrays.set_item(tracer, holder, key, narrowed)
         elif isinstance(holder, Fld):

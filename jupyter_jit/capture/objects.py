@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import reduce
 
-from jupyter_jit.capture import forms, numbers, reasons
+from jupyter_jit.capture import forms, longs, numbers, reasons
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
     ANYTHING,
@@ -11,6 +11,7 @@ from jupyter_jit.capture.symbols import (
     Arr,
     Either,
     Known,
+    Long,
     Obj,
     Ref,
     Sym,
@@ -44,6 +45,8 @@ def expect(tracer: Tracer, value: Value, form: Sym) -> Sym:
             if cls is float and tracer.experience.compares_identity:
                 tracer.check(tracer.op("eq", number.value, number.value), reasons.NAN_IDENTITY)
             return number
+        case Long(low, negative):
+            return Long(*tracer.emit("unbox", [value], [low.type, negative.type], kind=kinds.LONG))
         case Arr(array, writable):
             return Arr(tracer.emit("unbox", [value], [array.type], kind=_kind(form))[0], writable)
         case Tup(items):
@@ -65,6 +68,8 @@ def keep_nans(tracer: Tracer, symbols: Sequence[Sym]) -> None:
 
 
 def _kind(form: Sym) -> str:
+    if isinstance(form, Long):
+        return kinds.LONG
     if isinstance(form, Arr):
         return kinds.kind_of_array(form.value.array, form.writable)
     cls = form.cls if isinstance(form, Num | Obj | Known) else tuple
@@ -85,7 +90,7 @@ def expected_of_all(symbols: Sequence[Sym]) -> Sym | None:
         if isinstance(symbol, Either):
             # Tuples of several lengths are all one class, so a test of that cannot choose.
             return all(tellable(each) and not isinstance(each, Tup) for each in symbol.options)
-        return isinstance(symbol, Num | Arr | Obj) or symbol == NONE
+        return isinstance(symbol, Num | Long | Arr | Obj) or symbol == NONE
 
     def expected(symbol: Sym) -> Sym:
         return forms.form_of(symbol) if tellable(symbol) else ANYTHING
@@ -150,7 +155,7 @@ def pick(tracer: Tracer, items: tuple[Sym, ...], index: Value) -> Sym:
 def _storable(tracer: Tracer, symbol: Sym) -> Value | None:
     if isinstance(symbol, Num):
         return symbol.value if symbol.cls in _BOXABLE else None
-    return held(tracer, symbol)
+    return longs.as_word(tracer, symbol) if isinstance(symbol, Long) else held(tracer, symbol)
 
 
 def set_item(tracer: Tracer, items: Obj, key: Sym, symbol: Sym) -> Sym | None:

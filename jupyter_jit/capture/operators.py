@@ -6,6 +6,7 @@ from jupyter_jit.capture import (
     arrays,
     forms,
     iterators,
+    longs,
     numbers,
     objects,
     opaque,
@@ -18,6 +19,7 @@ from jupyter_jit.capture.symbols import (
     Arr,
     Either,
     Known,
+    Long,
     Obj,
     Ref,
     Row,
@@ -68,8 +70,8 @@ def _promoted(symbol: str, operand: Sym, other: Sym) -> Sym:
 
 
 def _binary(tracer: Tracer, symbol: str, a: Sym, b: Sym) -> Sym | None:
-    if isinstance(a, Num) and isinstance(b, Num):
-        return numbers.binary(tracer, symbol, a, b)
+    if all(isinstance(x, Num) or longs.is_wide(x) for x in (a, b)):
+        return longs.binary(tracer, symbol, a, b)
     if symbol in ("==", "!=") and (equal := _equal(tracer, a, b)):
         return boolean(equal if symbol == "==" else tracer.op("not", equal))
     formats = symbol == "%" and isinstance(a, Known) and a != NONE
@@ -140,6 +142,8 @@ def unary(tracer: Tracer, symbol: str, a: Sym) -> Sym:
     found: Sym | None = None
     if isinstance(a, Num):
         found = numbers.unary(tracer, symbol, a)
+    elif longs.is_wide(a):
+        found = longs.unary(tracer, symbol, a)
     elif isinstance(a, AnyArray):
         found = arrays.unary(tracer, symbol, a)
     return found or opaque.perform(tracer, f"{symbol}{{0}}", [a], opaque.why(f"`{symbol}`", [a]))
@@ -148,6 +152,8 @@ def unary(tracer: Tracer, symbol: str, a: Sym) -> Sym:
 def truth(tracer: Tracer, a: Sym) -> Sym:
     if isinstance(a, Num):
         return boolean(numbers.truth(tracer, a))
+    if isinstance(a, Long):
+        return boolean(longs.truth(tracer, a))
     if isinstance(a, Known):
         return Num.of(bool(a.value))
     if not isinstance(a, AnyArray) and (size := iterators.size(tracer, a)):

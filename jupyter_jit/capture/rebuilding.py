@@ -26,10 +26,12 @@ from jupyter_jit.capture.symbols import (
     Counting,
     Either,
     Fld,
+    Formula,
     Generator,
     Indexing,
     Keywords,
     Known,
+    Long,
     Lst,
     Method,
     Numbered,
@@ -133,6 +135,10 @@ class Rebuilder:
                 number = call(cls, number) if symbol.is_numpy else number
                 is_cupys = symbol.is_numpy and not self._captured.elements.isdisjoint(parts)
                 return call(cupys.as_array, number) if is_cupys else number
+            case Long(low, negative):
+                return f"({leaf(low)} - ({leaf(negative)} << 64))"
+            case Formula(operation, _, (a, b)):
+                return f"({self(a)} {operation} {self(b)})"
             case Known(_, value):
                 return self.constant(self._captured.spellings.get(id(value), value))
             case Ref(source):

@@ -15,7 +15,8 @@ import numpy as np
 from jupyter_jit import cpython
 from jupyter_jit.capture.numbers.model import Num
 from jupyter_jit.guards import Source
-from jupyter_jit.ir import I64, OBJECT, Const, Effect, Scalar, Value, kinds
+from jupyter_jit.ir import FALSE, I64, OBJECT, Const, Effect, Scalar, Value, kinds
+from jupyter_jit.ir.types import U64
 from jupyter_jit.layouts import Field, Geometry
 from jupyter_jit.layouts.field import Access
 from jupyter_jit.layouts.planes import Format
@@ -63,6 +64,23 @@ class Arr:
 
     value: Value
     writable: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Long:
+    """The int that is the u64 `low`, less 2**64 if it is `negative`."""
+
+    low: Value
+    negative: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Formula:
+    """The int that an operator, at `site`, makes of two others. It may be of any size."""
+
+    symbol: str
+    site: Site
+    operands: tuple[Sym, Sym]
 
 
 Birth = tuple[Any, int, int]
@@ -286,7 +304,7 @@ class Keywords:
 
 Sym = (
     Num | Known | Ref | Obj | Arr | Lazy | Small | Tup | Lst | Keywords | Slice | Range
-    | Method | Bound | Cell | Closure | Either | Counted | Generator | Fld
+    | Method | Bound | Cell | Closure | Either | Counted | Generator | Fld | Long | Formula
 )  # fmt: skip
 
 TRANSIENT = (Lst, Keywords, Counted, Generator)
@@ -295,6 +313,8 @@ TRANSIENT = (Lst, Keywords, Counted, Generator)
 # The fields of each class that can hold leaves.
 _BRANCHES: dict[type, tuple[str, ...]] = {
     Num: ("parts",),
+    Long: ("low", "negative"),
+    Formula: ("operands",),
     Obj: ("value",),
     Arr: ("value",),
     Small: ("items",),
@@ -338,6 +358,8 @@ def literal(value: Any) -> Sym:
     cls = type(value)
     if cls in kinds.NUMBERS and kinds.is_a(value, kinds.kind_of_class(cls)):
         return Num.of(value)
+    if kinds.is_a(value, kinds.LONG):
+        return Long(Const(U64, value), FALSE)
     if cls is tuple:
         return Tup(tuple(map(literal, value)))
     if cls is slice:
@@ -356,6 +378,8 @@ def boolean(value: Value) -> Num:
 def class_of(symbol: Sym) -> type | None:
     if isinstance(symbol, Num | Known | Obj):
         return symbol.cls
+    if isinstance(symbol, Long | Formula):
+        return int
     if isinstance(symbol, AnyArray):
         return np.ndarray
     return {Tup: tuple, Lst: list, Row: list, Range: range, Fld: Field}.get(type(symbol))

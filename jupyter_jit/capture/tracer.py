@@ -100,6 +100,8 @@ class Tracer(Emitter):
         self.guesses: dict[Value, Any] = {}
         self.meanings: dict[Hashable, Hashable] = {}
         self.first_arrivals: dict[Value, Value] = {}
+        # For `longs`: the steps that each int has come through, with their results and causes.
+        self.workings: dict[Value, dict[Site, tuple[Value, range]]] = {}
         # The functions that have made an array out of none.
         self.makers: set[object] = set()
         self.innermost_loop: Site | None = None

@@ -3,7 +3,7 @@
 from jupyter_jit.capture import forms, opaque, reasons
 from jupyter_jit.capture.frames import Place
 from jupyter_jit.capture.numbers import Num
-from jupyter_jit.capture.symbols import NONE, UNBOUND, UNTOUCHED, Arr, Either, Sym
+from jupyter_jit.capture.symbols import NONE, UNBOUND, UNTOUCHED, Arr, Either, Long, Sym, leaves
 from jupyter_jit.capture.tracer import Restart, Stop, Tracer
 from jupyter_jit.ir import Const
 from jupyter_jit.report import Reason
@@ -56,7 +56,7 @@ def write(tracer: Tracer, place: Place, symbol: Sym) -> None:
     if place.is_outer:
         opaque.require_identity(symbol)
         tracer.inputs.written[place] = tracer.inputs.source(place)
-    for value in symbol.parts if isinstance(symbol, Num) else ():
+    for value in leaves(symbol) if isinstance(symbol, Num | Long) else ():
         if not isinstance(value, Const):
             value.name = value.name or _name(place)
     if isinstance(symbol, Arr) and not isinstance(symbol.value, Const):

@@ -86,6 +86,8 @@ RULES: dict[str, Rule] = {
     "shl": lambda type, a, b: a << b if 0 <= b < type.bits else 0,
     "shr": lambda type, a, b: a >> (b if 0 <= b < type.bits else type.bits),
     "pow": lambda type, a, b: pow(a, b % (1 << type.bits), 1 << type.bits),
+    "mul_mod": lambda type, a, b, m: a * b % (m or 1),
+    "pow_mod": lambda type, a, b, m: pow(a, b, m or 1),
     "add_overflows": _overflows(operator.add),
     "sub_overflows": _overflows(operator.sub),
     "mul_overflows": _overflows(operator.mul),

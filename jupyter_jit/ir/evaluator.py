@@ -290,7 +290,7 @@ RULES: dict[str, Callable[..., Any]] = {
     "locate": _locate,
     "activate": _activate,
     "is_a": lambda self, op, value: [kinds.is_a(value, op.attrs["kind"])],
-    "unbox": lambda self, op, value: kinds.unbox(value),
+    "unbox": lambda self, op, value: kinds.unbox(value, op.attrs.get("kind")),
     "is": lambda self, op, a, b: [a is b],
     "length": lambda self, op, items: [len(items)],
     "item": lambda self, op, items, index: [items[index]],

@@ -1,7 +1,7 @@
 """The kinds of Python object that `is_a` tells apart, and that `unbox` opens.
 
 A kind is a class's name from `CLASSES`, or an array type in text form, followed by "w" if the
-array must be writable.
+array must be writable. The kind `LONG` is an int that fits in an i64 or in a u64.
 """
 
 from typing import Any
@@ -31,6 +31,7 @@ NUMBERS: dict[type, Scalar] = {
     **{scalar.dtype.type: scalar for scalar in SCALARS.values()},
 }
 
+LONG = "long"
 _INT_RANGE = range(-(2**63), 2**63)
 
 
@@ -55,6 +56,8 @@ def array_of_kind(kind: str) -> tuple[Array, bool]:
 
 
 def is_a(value: Any, kind: str) -> bool:
+    if kind == LONG:
+        return type(value) is int and -(2**63) <= value < 2**64
     if kind in CLASSES:
         return type(value) is CLASSES[kind] and (kind != "int" or value in _INT_RANGE)
     array, writable = array_of_kind(kind)
@@ -67,8 +70,10 @@ def is_a(value: Any, kind: str) -> bool:
     )
 
 
-def unbox(value: Any) -> tuple[Any, ...]:
-    """Returns the native values of a number or array."""
+def unbox(value: Any, kind: str | None = None) -> tuple[Any, ...]:
+    """Returns the native values of a number or array. Those of a `LONG` are a word and a sign."""
+    if kind == LONG:
+        return value % 2**64, value < 0
     if isinstance(value, np.generic):
         value = value.item()
     return (value.real, value.imag) if isinstance(value, complex) else (value,)

@@ -64,6 +64,8 @@ OPERATIONS: dict[str, Operation] = {
     # The exponent is read as unsigned.
     **_scalar("I I -> I", "pow"),
     **_scalar("I I -> bool", "add_overflows", "sub_overflows", "mul_overflows", "pow_overflows"),
+    # a * b % m and a ** b % m, exactly. A zero modulus gives zero.
+    **_scalar("u64 u64 u64 -> u64", "mul_mod", "pow_mod"),
     **_scalar("B B -> B", "and", "or", "xor"),
     **_scalar("B -> B", "not"),
     # Only `ne` holds for a NaN. Bools compare as 0 and 1.

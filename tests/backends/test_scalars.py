@@ -64,6 +64,10 @@ def uses(type):
     if type.is_integer:
         for name, divisor in itertools.product(("floordiv", "mod", "shl", "shr"), (2, 3, 100)):
             yield name, ["a", divisor], type, {}
+    if type == SCALARS["u64"]:
+        for name in ("mul_mod", "pow_mod"):
+            for operands in (["a", "a", "b"], ["a", "b", 2**64 - 59], [2**64 - 3, "a", "b"]):
+                yield name, operands, type, {}
     if type in (F32, F64):
         yield "fma", ["a", "b", "a"], type, {}
         yield "elementary", ["a", "b"], type, {"name": "fmod"}

@@ -21,6 +21,7 @@ def loop(body, setup=""):
     [
         "x = random.random(), own.gauss(i, sigma=2), own.randint(-i, 6), own.randrange(1, 99, 7)",
         "own.shuffle(deck); x = own.choice(deck), own.choice('HT'), own.uniform(table[1], i)",
+        "x = own.getrandbits(64), own.getrandbits(i), own.expovariate(2)",
         "x = np.random.randint(i + 1), old.randn(), old.choice([-1, 1]), old.rand(2, 2)",
         "x = rng.integers(6), rng.normal(size=3), rng.choice(table), rng.poisson(i)",
     ],

@@ -1,4 +1,4 @@
-"""Random loops that draw random numbers."""
+"""Random loops that draw random numbers, or make their own out of large integers."""
 
 import textwrap
 
@@ -39,3 +39,32 @@ def draws(rng):
         return first + "".join(rng.choice(_DRAWS) + other for other in others)
 
     return Program(_SETUP, _loop(map(filled, rng.sample(_STEPS, 3)), _STATES))
+
+
+_NUMBERS = [0, 1, -1, -7, 31, 2**32, 2**61 - 1, -(2**63), 2**63 - 1, 2**63, 2**64 - 59, 2**64 - 1]
+_MASKS = ["& 0xFFFFFFFFFFFFFFFF", "% 2**64", "& mask", "% modulus", "% (2**61 - 1)", "& 0xFFFF"]
+_USES = [
+    *("a ^= b >> 7", "b = ~a", "a = min(a, b)", "c = a > b or not a", "c = a / 2**64 + b * 0.5"),
+    *("kept[i % 2] = a", "b = kept[1]", "words[i] = b", "c = note(a * b)", "b = a >> 20 * i"),
+    *(
+        "a = pow(a, b, modulus)",
+        "c = a * b\nb = c & mask",
+        "if i % 2:\n    a = i",
+        "c = -a + 1 < b",
+    ),
+]
+
+
+def hashes(rng):
+    def term(depth):
+        if not depth:
+            return rng.choice(["a", "a", "b", "b", "i", f"({rng.choice([*_NUMBERS, 2**70])})"])
+        if rng.random() < 0.2:
+            return f"({term(depth - 1)} {rng.choice(['<< 13', '<< 30 * i', '** 2', '>> 3'])})"
+        return f"({term(depth - 1)} {rng.choice('**+-^|')} {term(rng.randrange(depth))})"
+
+    steps = [f"{name} = {term(rng.randint(1, 2))} {rng.choice(_MASKS)}" for name in "ab"]
+    steps += rng.sample(_USES, 2)
+    rng.shuffle(steps)
+    setup = f"a, b, mask, modulus, *kept = {rng.choices(_NUMBERS, k=6)}"
+    return Program(f"{setup}\nwords = np.zeros(5, np.uint64)", _loop(steps, "pass"))

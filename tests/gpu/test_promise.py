@@ -111,3 +111,16 @@ def test_an_interrupt_stops_between_steps_with_the_arrays_back(emulated):
     assert steps > 1
     assert np.array_equal(session["y"], np.full(900, steps))
     assert session["x"][0] == -steps * (steps + 1) / 2
+
+
+def test_draws_stay_on_the_host_and_in_order():
+    script = """
+    a = np.zeros(5000)
+    for t in range(3):
+        step = np.random.rand()
+        for i in range(len(a)):
+            a[i] += step * i
+        for i in range(40):
+            a[i] -= np.random.randn()
+    """
+    assert "draws random numbers" in repr([loop.gpu for loop in on_gpu(script).loops()])

@@ -19,18 +19,30 @@ _LAYOUT_FLAGS = {"C": CONSTANTS["C_CONTIGUOUS"], "F": CONSTANTS["F_CONTIGUOUS"]}
 # There is no telling how much memory a call needs, so spares beyond this are freed first. If all
 # were, `malloc` would give them back to the system, and each step would fault their pages in again.
 _SPARED_BYTES = 1 << 23
+_ONLY_READS = "willreturn memory(read, argmem: readwrite)"
 
 
 def _as_int(w: Writer, number: Reg) -> tuple[Reg, Reg]:
     """Returns an int's value, and whether it fits. This needs no GIL and cannot raise."""
     overflow = w.stack("i32")
-    traits = "willreturn memory(read, argmem: readwrite)"
-    value = w.call("i64", "PyLong_AsLongLongAndOverflow", number, overflow, traits=traits)
+    value = w.call("i64", "PyLong_AsLongLongAndOverflow", number, overflow, traits=_ONLY_READS)
     return value, w.op("icmp eq", w.load("i32", overflow), 0)
+
+
+def _is_long(w: Writer, candidate: Reg) -> Reg:
+    fits, cls = w.holding(NO), w.load("ptr", candidate, "object.class")
+    with w.when(w.op("icmp eq", cls, w.module.external("class int"))):
+        overflow = w.stack("i32")
+        w.call("i64", "PyLong_AsLongLongAndOverflow", candidate, overflow, traits=_ONLY_READS)
+        is_short = w.op("icmp ule", w.call("i64", "_PyLong_NumBits", candidate), 64)
+        fits.set(w.op("and", is_short, w.op("icmp sge", w.load("i32", overflow), 0)))
+    return fits.get()
 
 
 def _is_a(out: Lowering, op: Op) -> Parts:
     w, kind, candidate = out.w, op.attrs["kind"], out.reg(op.operands[0])
+    if kind == kinds.LONG:
+        return [_is_long(w, candidate)]
     if kind not in kinds.CLASSES:
         type, writable = kinds.array_of_kind(kind)
         elements = w.module.external(f"class {kinds.kind_of_class(type.element.dtype.type)}")
@@ -59,6 +71,10 @@ def _unbox(out: Lowering, op: Op) -> Parts:
         return view.parts
     if op.attrs["kind"] == "int":
         return [_as_int(w, boxed)[0]]
+    if op.attrs["kind"] == kinds.LONG:
+        value, fits = _as_int(w, boxed)
+        low = w.call("i64", "PyLong_AsUnsignedLongLongMask", boxed)
+        return [low, w.op("and", fits, w.op("icmp slt", value, 0))]
     if op.attrs["kind"] == "bool":
         return [w.op("icmp eq", boxed, w.module.external("True"))]
     first = CONSTANTS["object.value"]

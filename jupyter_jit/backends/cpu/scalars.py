@@ -5,14 +5,14 @@ from itertools import islice
 
 import numpy as np
 
-from jupyter_jit.backends.cpu import elementary, integers
+from jupyter_jit.backends.cpu import elementary, integers, modular
 from jupyter_jit.backends.cpu.elementary.lanes import DOUBLE, Lanes, amend, where
 from jupyter_jit.backends.cpu.writer import Reg, Writer, element_of, i64
 from jupyter_jit.ir import Const, Op, Scalar
 
 Rule = Callable[..., Reg | list[Reg]]
 
-LANE_BY_LANE = ("libm", "ufunc", "pow", "pow_overflows")
+LANE_BY_LANE = ("libm", "ufunc", "pow", "pow_overflows", "mul_mod", "pow_mod")
 
 
 def lower(w: Writer, op: Op, operands: Sequence[Reg], *, fast: bool) -> list[Reg]:
@@ -237,6 +237,7 @@ RULES: dict[str, Rule] = {
         ("pow", "pow_overflows"),
         lambda w, op, a, b: integers.call(w, op.name, op.operands[0].scalar, a, b),
     ),
+    **dict.fromkeys(("mul_mod", "pow_mod"), lambda w, op, *x: modular.call(w, op.name, *x)),
     "residue": lambda w, op, a, b: residue(w, a, b),
     "neg": _neg,
     "abs": _abs,

@@ -13,6 +13,7 @@ _INFIX = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "and": "&", "or": "|", 
 _HELPED = (
     *("add", "sub", "mul", "neg", "abs", "floordiv", "mod", "min", "max", "shl", "shr", "pow"),
     *("add_overflows", "sub_overflows", "mul_overflows", "pow_overflows", "residue", "finite"),
+    *("mul_mod", "pow_mod"),
 )
 # The operands are names or literals, and the whole is converted to the result's type.
 RULES = {

@@ -103,6 +103,26 @@ template <class T> JJ bool pow_overflows(T base, T exponent) {
   return overflows;
 }
 
+JJ u64 add_mod(u64 a, u64 b, u64 m) { return a < m - b ? a + b : a - (m - b); }
+
+JJ u64 mul_mod(u64 a, u64 b, u64 m) {
+  if (m == 0) return 0;
+  if (!mul_overflows(a, b)) return a * b % m;
+  u64 product = 0;
+  for (a %= m; b; b >>= 1, a = add_mod(a, a, m)) {
+    if (b & 1) product = add_mod(product, a, m);
+  }
+  return product;
+}
+
+JJ u64 pow_mod(u64 base, u64 exponent, u64 m) {
+  u64 result = m > 1;
+  for (; exponent; exponent >>= 1, base = mul_mod(base, base, m)) {
+    if (exponent & 1) result = mul_mod(result, base, m);
+  }
+  return result;
+}
+
 // Floats. The compiler never fuses these two into a multiply-add.
 
 JJ f32 sum(f32 a, f32 b) { return __fadd_rn(a, b); }

@@ -9,13 +9,15 @@ from jupyter_jit.capture import numbers
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import Sym
 from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.ir import F64, I64, TRUE, Value
+from jupyter_jit.ir import F64, I64, TRUE, Const, Value
 from jupyter_jit.ir.draws import Domain, Draw, Param
 
 # No arithmetic on these overflows, of which NumPy's scalars would warn.
 _VAST = 1e150
 # These stay within a C `long` of any size.
 _MANY = 2_000_000_000
+# So many bits make a `Long`, which has to be known during capture.
+WHOLE_WORD = Const(I64, 64)
 
 
 def _between(low: float, high: float) -> Callable[[Tracer, Value], Value]:
@@ -36,7 +38,7 @@ _CONDITIONS: dict[Domain, Callable[[Tracer, Value], Value]] = {
     "whole": lambda t, n: TRUE,
     "natural": lambda t, n: t.op("lt", 0, n),
     "count": _between(0, _MANY),
-    "bits": _between(0, 63),
+    "bits": lambda t, k: TRUE if k == WHOLE_WORD else _between(0, 63)(t, k),
 }
 
 

@@ -17,6 +17,7 @@ from jupyter_jit.capture.symbols import (
     AnyArray,
     Arr,
     Known,
+    Long,
     Lst,
     Obj,
     Range,
@@ -28,8 +29,9 @@ from jupyter_jit.capture.symbols import (
     known,
 )
 from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.ir import BOOL, OBJECT, Value, kinds
+from jupyter_jit.ir import BOOL, FALSE, OBJECT, Value, kinds
 from jupyter_jit.ir.draws import DRAWS, Draw
+from jupyter_jit.ir.types import U64
 
 # Guesses, in nanoseconds, of what the libraries spend on a call.
 _OF_A_UNIFORM, _OF_ANOTHER, _OF_NUMPYS_INTEGERS = 30, 300, 1500
@@ -150,7 +152,10 @@ def _numbers(call: _Call, given: Given) -> Sym | None:
     is_numpys = any(isinstance(each, Num) and each.is_numpy for each in values)
     computes_with_them = draw.owner is random.Random and draw.result is float
     cls = np.float64 if is_numpys and computes_with_them else draw.result
-    return Num(cls, (call.one(operands),))
+    drawn = call.one(operands)
+    if draw.method == "getrandbits" and operands[0] == domains.WHOLE_WORD:
+        return Long(call.tracer.cast(drawn, U64), FALSE)
+    return Num(cls, (drawn,))
 
 
 def _array(call: _Call, operands: Sequence[Value], size: Sym) -> Sym | None:
