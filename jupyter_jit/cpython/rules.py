@@ -194,7 +194,8 @@ def _const_key_map(at: Cursor) -> Steps:
 
 def _format(conversion: int = 0, has_spec: bool = False) -> Steps:
     # No result type, since `__format__` and `__str__` may return a subclass of str.
-    return _python("f'{$" + ("", "!s", "!r", "!a")[conversion] + ":{$}" * has_spec + "}'")
+    # An operand may be a word in single quotes, which 3.11 allows only between double ones.
+    return _python('f"{$' + ("", "!s", "!r", "!a")[conversion] + ":{$}" * has_spec + '}"')
 
 
 def _has_type_flag(flag: int) -> Rule:

@@ -28,3 +28,7 @@ def test_a_small_modulus_learns_that_its_products_overflow():
 def test_a_modulus_of_zero_raises():
     script = f"{SETUP}for i in range(9, -1, -1):\n    h = (h + 5) * MASK % i"
     partly_native(script, raises=ZeroDivisionError)
+
+
+def test_a_format_that_is_a_word():
+    partly_native(f"{SETUP}for i in range(9):\n    h = h * MASK % m; text = f'{{h:x}} {{i:d}}'")
