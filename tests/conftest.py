@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,11 @@ from jupyter_jit.runtime import regions
 pytest.register_assert_rewrite("tests.runtime.harness", "tests.capture.arrays.checking")
 
 _BYTECODE_FOLDERS = [Path(__file__).parent / name for name in ("cpython", "capture", "conformance")]
+
+
+def pytest_sessionstart():
+    # A shell starts its background jobs with SIGINT ignored, and tests of interrupts need it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_itemcollected(item):

@@ -106,7 +106,7 @@ def test_an_interrupt_stops_between_steps_with_the_arrays_back(emulated):
 
     stream.record = interrupting
     with pytest.raises(KeyboardInterrupt):
-        session.execute("for t in range(10**12):\n    y += 1\n    x -= y.max()")
+        session.execute("for t in range(10**4):\n    y += 1\n    x -= y.max()")
     steps = session["t"] + 1
     assert steps > 1
     assert np.array_equal(session["y"], np.full(900, steps))
