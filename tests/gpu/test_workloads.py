@@ -65,6 +65,8 @@ result = kernel(*arguments)
 @pytest.mark.parametrize("name", ["arrays_black_scholes", "arrays_gray_scott"])
 def test_the_benchmark_times_the_right_answer(name, monkeypatch):
     monkeypatch.setattr(gpu, "PASSES", 1)
+    # It counts for the whole process, in which other tests provoke errors. A fixture counts ours.
+    monkeypatch.setattr(gpu, "assert_no_internal_errors", lambda name: None)
     exec("".join(gpu._cells("workloads", name, SMALLER[name])), expected := {})
     whole, resident, answer = gpu.ours(name, SMALLER[name])
     assert_agrees(answer, expected["result"], name)

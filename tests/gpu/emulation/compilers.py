@@ -48,12 +48,12 @@ def for_the_host(source, name):
     return library.entry, library.signature().decode()
 
 
-def by_nvrtc(source, architecture):
+def by_nvrtc(source, architecture, *flags):
     """Returns the machine code. A warning counts as an error, unless it is harmless."""
     from cuda.bindings import nvrtc
 
     _, program = nvrtc.nvrtcCreateProgram(source.encode(), b"kernels.cu", 0, [], [])
-    options = [b"--std=c++17", f"-arch={architecture}".encode(), _HARMLESS]
+    options = [b"--std=c++17", f"-arch={architecture}".encode(), _HARMLESS, *flags]
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
     log = bytes(nvrtc.nvrtcGetProgramLogSize(program)[1])
     nvrtc.nvrtcGetProgramLog(program, log)
@@ -66,10 +66,10 @@ def by_nvrtc(source, architecture):
 
 
 def check_with_nvrtc(sources):
-    """Kernels with the same macros are compiled together, which is much the quicker."""
+    """Kernels with the same macros are compiled together and with little optimisation, for speed."""
     by_macros = {}
     for source in sources:
         macros, mark, rest = source.partition("//")
         by_macros.setdefault(macros, []).append(mark + rest)
     for (macros, group), architecture in itertools.product(by_macros.items(), ARCHITECTURES):
-        assert by_nvrtc(macros + cuda.one_file(group), architecture)
+        assert by_nvrtc(macros + cuda.one_file(group), architecture, b"--Ofast-compile=max")
