@@ -66,7 +66,7 @@ def by_nvrtc(source, architecture, *flags):
 
 
 def check_with_nvrtc(sources):
-    """Kernels with the same macros are compiled together and with little optimisation, for speed."""
+    """Kernels with the same macros are compiled together and hardly optimised, for speed."""
     by_macros = {}
     for source in sources:
         macros, mark, rest = source.partition("//")
