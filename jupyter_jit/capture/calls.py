@@ -273,7 +273,8 @@ def _run(tracer: Tracer, scope: Scope, arguments: dict[str, Sym]) -> Sym:
         tracer.settings.interpret(tracer, returned)
     stopped = len(tracer.out.stops) > stops
     # With a loop in it, a callee that never returns natively may still do most of its work so.
-    if (stopped and scope.is_library) or not (returned.arrivals or scope.program.loops):
+    is_of_use = returned.arrivals or scope.program.loops or tracer.settings.complete
+    if (stopped and scope.is_library) or not is_of_use:
         raise Restart(scope.site)
     returned.close()
     tracer.span = span

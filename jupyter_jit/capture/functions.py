@@ -9,6 +9,7 @@ from typing import Any
 from jupyter_jit.capture import (
     aggregates,
     arrays,
+    detaching,
     fields,
     forms,
     iterators,
@@ -112,6 +113,7 @@ FUNCTIONS: dict[Any, Rule] = {
 }
 # By identity, so that looking up a user's object runs none of its code.
 _RULES = {id(function): rule for function, rule in (FUNCTIONS | fields.FUNCTIONS).items()}
+_RULES |= {id(function): rule for function, rule in detaching.FUNCTIONS.items()}
 
 _METHODS: dict[tuple[type | None, str], Rule] = {
     (list, "append"): lambda tracer, items, item, /: objects.append(tracer, items, item),

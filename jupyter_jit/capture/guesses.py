@@ -58,7 +58,7 @@ def guess(tracer: Tracer, value: Value) -> Any:
 def _first(tracer: Tracer, value: Value) -> Value:
     """Follows a merge back to what reaches it first."""
     while op := value.op:
-        if op.name == "relax" or (op.name == "for" and value is op.index):
+        if op.name in ("relax", "detach") or (op.name == "for" and value is op.index):
             value = op.operands[0]
         elif op.is_loop and value in op.carried:
             value = op.initial[op.carried.index(value)]

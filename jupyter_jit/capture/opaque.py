@@ -34,6 +34,7 @@ from jupyter_jit.capture.symbols import (
     walk,
 )
 from jupyter_jit.capture.tracer import Restart, Tracer
+from jupyter_jit.capture.tracer import Stop as Stopping
 from jupyter_jit.ir import OBJECT, Array, Value
 from jupyter_jit.report import Reason, Stop
 
@@ -186,6 +187,8 @@ def _call(
     for frame in tracer.path.frames:
         if frame.scope.is_library:
             raise Restart(frame.scope.site)
+    if tracer.settings.complete:
+        raise Stopping(reason)
     real, variables = tracer.ledger.real, tracer.path.variables
     kept_back = {p: real(s) for p, s in variables.items() if p.is_outer and not harmless}
     operands = real(tuple(operands))

@@ -30,12 +30,15 @@ def capture(
     whole_arrays: bool = True,
     for_gpu: bool = False,
     can_draw: Callable[[Draw], bool] = lambda draw: False,
+    complete: bool = False,
 ) -> Captured:
     """`code` is the running code object, and `values` are what its probe handed over.
 
     Even a region that is declined has its assumptions, which say when to try again.
     """
-    settings = Settings(fast, max_inline_depth, whole_arrays, for_gpu, can_draw, control.interpret)
+    settings = Settings(
+        fast, max_inline_depth, whole_arrays, for_gpu, can_draw, control.interpret, complete
+    )
     opaque: set[Site] = set()
     lessons = _begin(entry, code, values, experience, opaque, for_gpu)
     for _ in range(_MOST_PASSES):

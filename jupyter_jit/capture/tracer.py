@@ -71,6 +71,8 @@ class Settings:
     can_draw: Callable[[Draw], bool]
     # Interprets the innermost frame from its start. Calls and control flow need each other.
     interpret: Callable[[Tracer, Join], None]
+    # Whether the code is to be differentiated, so that Python can do no part of it.
+    complete: bool = False
 
 
 class Tracer(Emitter):

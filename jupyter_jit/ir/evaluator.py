@@ -278,6 +278,7 @@ RULES: dict[str, Callable[..., Any]] = {
     "view": lambda self, op, a, *operands: [None if a is None else _view(op, a, *operands)],
     "reshape": lambda self, op, a, *extents: [_reshape(a, extents)],
     "relax": lambda self, op, a: [a],
+    "detach": lambda self, op, x: [x],
     "overlap": lambda self, op, *arrays: [_overlap(*arrays)],
     "alloc": Evaluator.alloc,
     "copy": lambda self, op, target, source: np.copyto(target, source),

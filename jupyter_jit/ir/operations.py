@@ -101,6 +101,8 @@ OPERATIONS: dict[str, Operation] = {
     "reshape": Operation("array i64 ... -> array", speculative=True),
     # The same array under a type with a less precise layout.
     "relax": Operation("array -> array", speculative=True),
+    # The same float or array, but no derivative passes through it.
+    "detach": Operation("T -> T", speculative=True),
     # False only if the two share no memory. Of just one, only if no two of its elements do.
     "overlap": Operation("array ... -> bool", speculative=True),
     # attrs["zeroed"]. With attrs["shared"], Python will see it, so NumPy allocates it. It exits if
@@ -201,11 +203,14 @@ OPERATIONS: dict[str, Operation] = {
 GPU_ONLY = ("accumulate", "admit", "checkpoint")
 """The operations that the CPU's back end is never given."""
 
-VIEWS = ("view", "reshape", "relax")
+VIEWS = ("view", "reshape", "relax", "detach")
 """The operations whose result is their first operand's memory."""
 
 ON_FIELDS = ("listed", "locate", "activate")
 """The operations that the `levels` pass lowers, so that no back end sees them."""
+
+FOR_GRADIENTS = ("detach",)
+"""The operations that `autodiff` removes, so that no back end sees them."""
 
 
 def halves(element: Scalar) -> list[dict[str, Any]]:

@@ -54,7 +54,8 @@ def _steadied(tracer: Tracer, exponent: Operand) -> Operand | None:
     if exponent.cls is int:
         exponent = integer(guesses.pinned(tracer, exponent.value))
     value = exponent.value
-    if isinstance(value, Const):
+    # A constant in place of a float would have no derivative.
+    if isinstance(value, Const) or (tracer.settings.complete and value.scalar.is_float):
         return exponent
     specials = [n for n in _SPECIAL_EXPONENTS if value.scalar.is_float or n == int(n)]
     if (likely := guesses.guess(tracer, value)) in specials:

@@ -1,4 +1,7 @@
-"""Ufuncs on floats as `elementary` operations, for where the last digit need not be NumPy's."""
+"""Ufuncs on floats as `elementary` operations, for where the last digit need not be NumPy's.
+
+A formula is differentiated as it stands, so each of its cases must have the function's slope too.
+"""
 
 import math
 import warnings
@@ -35,14 +38,17 @@ def _expit(emit: Emitter, x: Value) -> Value:
 
 
 def _log_expit(emit: Emitter, x: Value) -> Value:
-    rest = elementary(emit, "log1p", elementary(emit, "exp", emit.op("neg", emit.op("abs", x))))
-    return emit.op("sub", emit.op("select", emit.op("lt", x, 0.0), x, -0.0), rest)
+    is_negative = emit.op("lt", x, 0.0)
+    power = elementary(emit, "exp", emit.op("select", is_negative, x, emit.op("neg", x)))
+    return emit.op("sub", emit.op("select", is_negative, x, -0.0), elementary(emit, "log1p", power))
 
 
 def _times_log(name: str) -> Rule:
     def rule(emit: Emitter, x: Value, y: Value) -> Value:
         vanishes = emit.all(emit.op("eq", x, 0.0), emit.op("eq", y, y))
-        return emit.op("select", vanishes, 0.0, emit.op("mul", x, elementary(emit, name, y)))
+        product = emit.op("mul", x, elementary(emit, name, y))
+        zero = emit.op("select", emit.op("finite", product), emit.op("add", product, 0.0), 0.0)
+        return emit.op("select", vanishes, zero, product)
 
     return rule
 
@@ -69,15 +75,15 @@ def _warns_of_nan(name: str, dtype: np.dtype) -> bool:
 
 def _log_of_sum(name: str, exp: str, unit: float) -> Rule:
     def rule(emit: Emitter, a: Value, b: Value) -> Value:
-        # Equal infinities have no difference.
-        gap = emit.op("select", emit.op("eq", a, b), 0.0, emit.op("sub", a, b))
-        size = emit.op("abs", gap)
+        larger, smaller = (emit.op("select", emit.op("lt", b, a), *x) for x in ((a, b), (b, a)))
         finite = emit.all(emit.op("finite", a), emit.op("finite", b))
-        warn(emit, emit.all(emit.op("eq", size, math.inf), finite), "overflow", name)
+        # Equal infinities have no difference.
+        are_infinite = emit.all(emit.op("eq", a, b), emit.op("not", finite))
+        gap = emit.op("select", are_infinite, 0.0, emit.op("sub", smaller, larger))
+        warn(emit, emit.all(emit.op("eq", gap, -math.inf), finite), "overflow", name)
         if _warns_of_nan(name, a.scalar.dtype):
             warn(emit, is_nan(emit, gap), "invalid value", name)
-        rest = elementary(emit, "log1p", elementary(emit, exp, emit.op("neg", size)))
-        larger = emit.op("select", emit.op("lt", b, a), a, b)
+        rest = elementary(emit, "log1p", elementary(emit, exp, gap))
         return emit.op("add", larger, rest if unit == 1 else emit.op("mul", rest, unit))
 
     return rule
