@@ -18,6 +18,7 @@ from jupyter_jit.capture import (
     variables,
 )
 from jupyter_jit.capture.frames import Frame, Place, Scope
+from jupyter_jit.capture.joins import Join
 from jupyter_jit.capture.symbols import (
     NONE,
     UNBOUND,
@@ -36,7 +37,7 @@ from jupyter_jit.capture.symbols import (
     lazy_in,
     walk,
 )
-from jupyter_jit.capture.tracer import Join, Restart, Stop, Tracer
+from jupyter_jit.capture.tracer import Restart, Stop, Tracer
 from jupyter_jit.guards import Source
 
 # Those of a list's methods that neither compare nor iterate, and so run none of the user's code.

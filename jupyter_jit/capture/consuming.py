@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from jupyter_jit.capture import iterators
 from jupyter_jit.capture.frames import Attempt, Frame, Place
+from jupyter_jit.capture.joins import Join
 from jupyter_jit.capture.loops import Carrying
 from jupyter_jit.capture.symbols import (
     Counted,
@@ -20,7 +21,7 @@ from jupyter_jit.capture.symbols import (
     Site,
     Sym,
 )
-from jupyter_jit.capture.tracer import Join, Restart, Tracer
+from jupyter_jit.capture.tracer import Restart, Tracer
 from jupyter_jit.report import Span
 
 # What Python spends on an item, in nanoseconds.
@@ -44,7 +45,8 @@ class Aggregate(ABC):
         path = tracer.path
         assert path.snapshot
         self._outer, self._is_reached = path.attempt, False
-        path.attempt = Attempt(path.attempt.start if path.attempt else path.snapshot, site)
+        start = path.attempt.start if path.attempt else path.snapshot
+        path.attempt = Attempt(start, site, len(path.frames))
         path.variables[self._place] = state
 
     @abstractmethod
@@ -88,10 +90,7 @@ class Aggregate(ABC):
         done = Join(tracer)
 
         def stop() -> None:
-            path = tracer.path
-            left = [frame.scope for frame in path.frames[depth:]]
-            del path.frames[depth:]
-            path.variables = {p: s for p, s in path.variables.items() if p.holder not in left}
+            tracer.path.unwind(depth)
             done.arrive()
 
         with tracer.arm(done.scope.body):

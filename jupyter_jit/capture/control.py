@@ -1,6 +1,6 @@
 """Follows one frame's control flow, and writes it as scopes, branches and loops."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 
 from jupyter_jit import cpython
@@ -11,14 +11,17 @@ from jupyter_jit.capture import (
     iterators,
     objects,
     opaque,
+    raising,
     reasons,
     steps,
 )
+from jupyter_jit.capture.frames import Raised
+from jupyter_jit.capture.joins import Join
 from jupyter_jit.capture.loops import Carrying
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.structure import followers
 from jupyter_jit.capture.symbols import NONE, UNBOUND, Counted, Generator, Keywords, Lst, Visiting
-from jupyter_jit.capture.tracer import Join, Tracer
+from jupyter_jit.capture.tracer import Stop, Tracer
 from jupyter_jit.ir import TRUE, Const, Value
 
 
@@ -32,7 +35,9 @@ class _Walk:
         self.tracer = tracer
         self.program = tracer.frame.scope.program
         self.followers = followers(self.program)
-        self.members = within.members if within else self.program.blocks.keys()
+        self.base = self.program.height(tracer.frame.step) - len(tracer.frame.stack)
+        tracer.walks[tracer.frame.scope] = self
+        self.members: Container[int] = within.members if within else self.program.blocks.keys()
         self.returned = returned
         self.joins: dict[int, Join] = {}
         self.loops: dict[int, Carrying] = {}
@@ -71,9 +76,11 @@ class _Walk:
         span = tracer.span
         tracer.move_to(target)
         tracer.span = span
-        if tracer.path.snapshot is None:
+        if tracer.path.snapshot is None or tracer.path.snapshot.raised:
             tracer.resume_here()
         if target not in self.members:
+            if raised := Raised.among(tracer.path.symbols()):
+                raise Stop(raised.reason)
             tracer.finish()
         elif target in self.loops:
             self.loops[target].repeat()
@@ -87,19 +94,27 @@ class _Walk:
     def block(self) -> int | None:
         tracer = self.tracer
         block = self.program.blocks[tracer.frame.step]
+        last = self.program.steps[block.stop - 1]
         for index in range(block.start, block.stop):
             tracer.move_to(index)
             step = self.program.steps[index]
             if index == block.start or step.line != self.program.steps[index - 1].line:
                 tracer.note_line()
+                if last.kind == "raise" and last.arg and step.line >= last.line:
+                    raising.begin_statement(tracer)
             if jump := _JUMPS.get(step.kind):
                 return jump(self, step.arg)
-            if (consumer := tracer.frame.scope.consumer) and self.program.yields(index):
-                consumer(*tracer.pop(1))
-                tracer.push(NONE)
-            else:
-                steps.execute(tracer, step)
+            steps.execute(tracer, step)
         return self.edge(block.stop)
+
+    def yield_(self, _: None) -> int | None:
+        tracer = self.tracer
+        if not (consumer := tracer.frame.scope.consumer):
+            is_unwritten = self.program.is_generator_expression
+            raise Stop(reasons.HANDS_OVER_ITEMS if is_unwritten else reasons.unsupported("`yield`"))
+        consumer(*tracer.pop(1))
+        tracer.push(NONE)
+        return self.edge(tracer.frame.step + 1)
 
     def branch(self, arg: tuple[int, bool]) -> int | None:
         tracer, (target, when) = self.tracer, arg
@@ -206,4 +221,7 @@ _JUMPS: dict[str, Callable[..., int | None]] = {
     "branch": _Walk.branch,
     "for_next": _Walk.for_next,
     "return": _Walk.return_,
+    "yield": _Walk.yield_,
+    "raise": lambda walk, count: raising.raise_(walk.tracer, count),
+    "reraise": lambda walk, _: raising.reraise(walk.tracer),
 }

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from jupyter_jit.capture.symbols import Lazy, Site, Sym, computed_in
+from jupyter_jit.capture.symbols import Known, Lazy, Site, Sym, computed_in
 from jupyter_jit.cpython import Point, Program
 from jupyter_jit.guards import Source
 from jupyter_jit.ir import State
+from jupyter_jit.report import Reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +49,26 @@ class Scope:
         return Place("local", self, name)
 
 
+@dataclass(frozen=True, slots=True)
+class Raised:
+    """An exception that is never made. `cls` is an expression for its class.
+
+    No frame state can hold it. If one has to, the `handler` that it went to first is Python's.
+    """
+
+    cls: str
+    reason: Reason
+    handler: Site | None = None
+
+    @staticmethod
+    def behind(symbol: Sym | None) -> Raised | None:
+        return symbol.value if isinstance(symbol, Known) and symbol.cls is Raised else None
+
+    @staticmethod
+    def among(symbols: Iterable[Sym]) -> Raised | None:
+        return next(filter(None, map(Raised.behind, symbols)), None)
+
+
 @dataclass(slots=True)
 class Frame:
     """One activation, before or in `step`. Its variables are in the path."""
@@ -77,6 +98,12 @@ class Snapshot:
     def point(self, frame: Frame) -> Point:
         return Point(frame.step, self.finishing or frame is not self.frames[-1])
 
+    @property
+    def raised(self) -> Raised | None:
+        """The exception that is being handled."""
+        stacked = (symbol for frame in self.frames for symbol in frame.stack)
+        return Raised.among([*stacked, *self.variables.values()])
+
     def number(self, point: int) -> State:
         stacks = tuple(tuple(frame.stack) for frame in self.frames)
         self.state = State(point, computed_in((stacks, (*self.variables.values(),), self.result)))
@@ -87,11 +114,12 @@ class Snapshot:
 class Attempt:
     """Code without side effects, all of which Python does again from `start` if it exits anywhere.
 
-    If it proves to have one, the call at `site` is left to Python.
+    If it proves to have one, the call at `site` is left to Python. It began with `depth` frames.
     """
 
     start: Snapshot
     site: Site
+    depth: int
 
 
 @dataclass(slots=True)
@@ -115,6 +143,12 @@ class Path:
         return replace(
             self, frames=frames, variables=self.variables.copy(), weight=self.weight * share
         )
+
+    def unwind(self, depth: int) -> None:
+        """Drops all but so many frames, and the variables of those that go."""
+        left = [frame.scope for frame in self.frames[depth:]]
+        del self.frames[depth:]
+        self.variables = {p: s for p, s in self.variables.items() if p.holder not in left}
 
     def stacked(self) -> tuple[Sym, ...]:
         return tuple(symbol for frame in self.frames for symbol in frame.stack)

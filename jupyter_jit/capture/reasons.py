@@ -26,6 +26,7 @@ OUT_OF_BOUNDS = Reason(
     "an index was out of range",
     "if that is meant to happen, test the index instead of catching the error",
 )
+ONE_OUT_OF_BOUNDS = Reason("index", "an array of indices had one that was out of range")
 NO_ROOM = Reason("field-grew", "a field needed more memory, which Python gave it")
 OTHER_LAYOUT = Reason(
     "field-layout",

@@ -102,7 +102,7 @@ class Rebuilder:
     def store_outer_places(self) -> None:
         """Stores what was kept back, except where Python code has put something since."""
         for place, symbol in self._variables.items():
-            if not place.is_outer or symbol in (UNBOUND, UNTOUCHED):
+            if not place.is_outer or symbol == UNTOUCHED:
                 continue
             source = self._captured.written[place]
             seen = self._captured.assumptions.watch(source)
@@ -116,6 +116,9 @@ class Rebuilder:
                 f"v = {self(symbol)}",
                 f"if {' and '.join(tests)}: {target} = {seen} = v",
             ]
+            if place.kind == "item" and UNBOUND in forms.options_of(symbol):
+                is_deleted = f"v is {self(UNBOUND)} and {source.expression} is {seen} is not v"
+                self.lines.append(f"if {is_deleted}: del {target}; {seen} = v")
 
     def _is_present(self, symbol: Sym) -> list[str]:
         absent = [o for o in forms.options_of(symbol) if o in (UNBOUND, UNTOUCHED)]

@@ -4,7 +4,16 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
-from jupyter_jit.capture import calls, control, cupys, functions, iterators, reasons, sketches
+from jupyter_jit.capture import (
+    calls,
+    control,
+    cupys,
+    functions,
+    iterators,
+    raising,
+    reasons,
+    sketches,
+)
 from jupyter_jit.capture.frames import Place, Scope
 from jupyter_jit.capture.inputs import Inputs
 from jupyter_jit.capture.knowledge import Captured, Experience
@@ -37,7 +46,14 @@ def capture(
     Even a region that is declined has its assumptions, which say when to try again.
     """
     settings = Settings(
-        fast, max_inline_depth, whole_arrays, for_gpu, can_draw, control.interpret, complete
+        fast,
+        max_inline_depth,
+        whole_arrays,
+        for_gpu,
+        can_draw,
+        control.interpret,
+        raising.catch,
+        complete,
     )
     opaque: set[Site] = set()
     lessons = _begin(entry, code, values, experience, opaque, for_gpu)

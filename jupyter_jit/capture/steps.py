@@ -20,6 +20,7 @@ from jupyter_jit.capture import (
     opaque,
     operators,
     protocols,
+    raising,
     reasons,
     unpacking,
     variables,
@@ -56,8 +57,7 @@ _CHEAP = 3
 
 def execute(tracer: Tracer, step: cpython.Step) -> None:
     if step.kind == "unsupported":
-        is_unwritten = step.arg == "`yield`" and tracer.frame.scope.program.is_generator_expression
-        raise Stop(reasons.HANDS_OVER_ITEMS if is_unwritten else reasons.unsupported(step.arg))
+        raise Stop(reasons.unsupported(step.arg))
     pops, pushes = cpython.stack_effect(step)
     opaque_calls = len(tracer.out.calls)
     result = RULES[step.kind](tracer, step.arg, *tracer.pop(pops))
@@ -67,7 +67,7 @@ def execute(tracer: Tracer, step: cpython.Step) -> None:
     if step.kind == "unpack":
         tracer.push(*reversed(result.items))
     elif pushes:
-        tracer.push(result)
+        tracer.push(raising.keep_hidden(result) if step.kind.startswith("load") else result)
     if len(tracer.out.calls) == opaque_calls:
         saved = _DEAR.get(step.kind, _CHEAP) * tracer.path.weight
         tracer.out.savings[tracer.innermost_loop] += round(saved)
@@ -102,6 +102,11 @@ def _unbind(tracer: Tracer, name: str, read: Callable[[Tracer, Place], Sym]) -> 
     symbol = read(tracer, place)
     variables.write(tracer, place, UNBOUND)
     return symbol
+
+
+def _delete_global(tracer: Tracer, name: str) -> None:
+    variables.read(tracer, _global(tracer, name))
+    variables.write(tracer, _global(tracer, name), UNBOUND)
 
 
 def _copy(tracer: Tracer, depth: int) -> Sym:
@@ -196,6 +201,8 @@ def _add_to(tracer: Tracer, arg: tuple[str, int, int], *values: Sym) -> Sym:
 
 
 def _call(tracer: Tracer, arg: tuple[int, tuple[str, ...]], function: Sym, *args: Sym) -> Sym:
+    if not arg[1] and raising.is_made_here(tracer, function):
+        return raising.made(tracer, function)
     positional = arg[0] - len(arg[1])
     keywords = dict(zip(arg[1], args[positional:], strict=True))
     return calls.call(tracer, function, args[:positional], keywords)
@@ -293,6 +300,7 @@ RULES: dict[str, Callable[..., Any]] = {
     "take_local": lambda t, name: _unbind(t, name, variables.contents),
     "load_global": _load_global,
     "store_global": lambda t, name, value: variables.write(t, _global(t, name), value),
+    "delete_global": _delete_global,
     "load_cell": lambda t, name: variables.read(t, t.frame.scope.cells[name]),
     "store_cell": lambda t, name, value: variables.write(t, t.frame.scope.cells[name], value),
     "cell": lambda t, name: Cell(t.frame.scope.cells[name]),
@@ -319,4 +327,7 @@ RULES: dict[str, Callable[..., Any]] = {
     "function": _function,
     "get_iter": _get_iter,
     "python": _python,
+    "enter_handler": lambda t, _, exception: t.push(exception) or exception,
+    "matches": raising.matches,
+    "leave_handler": lambda t, _, exception: None,
 }

@@ -1,16 +1,16 @@
-"""The symbolic interpreter's state: the path, its frame states, and how paths part and meet."""
+"""The symbolic interpreter's state: the path, its frame states, and how paths part."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import reduce
-from typing import Any
+from typing import Any, Protocol
 
 from jupyter_jit.capture import forms, reasons
 from jupyter_jit.capture.frames import Frame, Path, Place, Scope, Snapshot
 from jupyter_jit.capture.inputs import Inputs
+from jupyter_jit.capture.joins import Join
 from jupyter_jit.capture.knowledge import Captured, Experience, Wager, Warning
 from jupyter_jit.capture.ledger import Ledger
 from jupyter_jit.capture.numbers import Emitter
@@ -24,7 +24,6 @@ from jupyter_jit.capture.symbols import (
     Site,
     Sym,
     lazy_in,
-    leaves,
 )
 from jupyter_jit.ir import TRUE, Block, Const, State, Type, Value
 from jupyter_jit.ir.draws import Draw
@@ -32,10 +31,13 @@ from jupyter_jit.report import Reason, Span
 
 
 class Stop(Exception):
-    """Capture cannot follow this path any further, so it ends in a side exit."""
+    """Capture cannot follow this path any further, so it ends in a side exit.
 
-    def __init__(self, reason: Reason) -> None:
-        self.reason = reason
+    With a wager, it could go on, but bets that the path is seldom taken.
+    """
+
+    def __init__(self, reason: Reason, wager: Wager | None = None) -> None:
+        self.reason, self.wager = reason, wager
 
 
 class Restart(Exception):
@@ -71,8 +73,19 @@ class Settings:
     can_draw: Callable[[Draw], bool]
     # Interprets the innermost frame from its start. Calls and control flow need each other.
     interpret: Callable[[Tracer, Join], None]
+    # Takes on a check whose failure is an exception that the region handles. Returns if it has.
+    catch: Callable[[Tracer, Value, Reason], bool]
     # Whether the code is to be differentiated, so that Python can do no part of it.
     complete: bool = False
+
+
+class Walk(Protocol):
+    """What follows the control flow of one frame. Its stack lacks the bottom `base` values."""
+
+    base: int
+    members: Container[int]
+
+    def tree(self, start: int) -> None: ...
 
 
 class Tracer(Emitter):
@@ -106,6 +119,7 @@ class Tracer(Emitter):
         self.workings: dict[Value, dict[Site, tuple[Value, range]]] = {}
         # The functions that have made an array out of none.
         self.makers: set[object] = set()
+        self.walks: dict[Scope, Walk] = {}
         self.innermost_loop: Site | None = None
         self.open_loops: list[Span] = []
         self.settled = True
@@ -193,6 +207,8 @@ class Tracer(Emitter):
         assert snapshot, "a step cannot exit after its side effect"
         if snapshot.state:
             return snapshot.state
+        if raised := snapshot.raised:
+            raise Restart(raised.handler)
         self.out.snapshots.append(snapshot)
         return snapshot.number(len(self.out.snapshots) - 1)
 
@@ -209,7 +225,7 @@ class Tracer(Emitter):
         return self.emit(name, operands, types, state=self.state(), cause=cause, **attrs)
 
     def check(self, holds: Value, reason: Reason) -> None:
-        if holds != TRUE:
+        if holds != TRUE and not self.settings.catch(self, holds, reason):
             if isinstance(holds, Const):
                 raise Stop(reason)
             self.exiting("check", reason, [holds])
@@ -267,6 +283,8 @@ class Tracer(Emitter):
             self.exiting("exit", stop.reason)
             if stop.reason is not reasons.UNREACHABLE:
                 self.out.stops.append(len(self.out.causes) - 1)
+            if stop.wager:
+                self.out.bets[len(self.out.causes) - 1] = stop.wager
         finally:
             self.block, self.path, self.span = outer
 
@@ -305,80 +323,3 @@ class Tracer(Emitter):
             return lambda: self.op("eq", either.tag, number)
 
         return self.cases([test(number) for number in range(len(either.options) - 1)], narrowed)
-
-
-class Join:
-    """A scope, and the paths that meet at its end."""
-
-    def __init__(self, tracer: Tracer) -> None:
-        self.tracer = tracer
-        self.scope = tracer.scope()
-        self.arrivals: list[tuple[Block, Path]] = []
-        self._spans: list[Span] = []
-        self._before = tracer.path.snapshot
-        self._first_inside = Value(TRUE.type).serial
-
-    def arrive(self) -> None:
-        """Ends the current block, though its `yield` is written only when all paths are known."""
-        self.arrivals.append((self.tracer.block, self.tracer.path))
-        self._spans.append(self.tracer.span)
-
-    def close(self) -> None:
-        """Goes on after the scope with what the paths have in common."""
-        tracer = self.tracer
-        if not self.arrivals:
-            raise Stop(reasons.UNREACHABLE)
-        paths = [path for _, path in self.arrivals]
-        if self.arrivals[0][0] is self.scope.body:
-            tracer.block.ops[-1:] = self.scope.body.ops
-            tracer.path = paths[0]
-            return
-
-        yielded: list[list[Value]] = [[] for _ in paths]
-        merged = paths[0].fork()
-        merged.weight = sum(path.weight for path in paths)
-        if any(path.snapshot is not self._before for path in paths):
-            merged.snapshot = None
-        merged.owed = frozenset().union(*(path.owed for path in paths))
-        for array in merged.owed:
-            if not self._outlives(array):
-                tracer.ledger.require(array)
-        stacks = zip(*(path.frames[-1].stack for path in paths), strict=True)
-        merged.frames[-1].stack = [self._merge(symbols, yielded, "") for symbols in stacks]
-        merged.variables = {
-            place: self._merge([tracer.value_of(place, path) for path in paths], yielded, place.key)
-            for place in {place: None for path in paths for place in path.variables}
-        }
-        for (block, _), values, span in zip(self.arrivals, yielded, self._spans, strict=True):
-            with tracer.inside(block):
-                tracer.yield_to(self.scope, values)
-            block.terminator.span = span
-        tracer.path = merged
-
-    def _merge(self, symbols: Sequence[Sym], yielded: list[list[Value]], name: object) -> Sym:
-        first = symbols[0]
-        is_same = all(symbol == first for symbol in symbols)
-        if is_same and all(map(self._outlives, list[Value | Lazy](leaves(first)) + lazy_in(first))):
-            return first
-        ledger, paths = self.tracer.ledger, (path for _, path in self.arrivals)
-        symbols = list(map(ledger.mergeable, symbols, paths))
-        form = reduce(forms.join, map(forms.form_of, symbols))
-        flattened = []
-        for (block, _), symbol in zip(self.arrivals, symbols, strict=True):
-            with self.tracer.inside(block):
-                flattened.append(forms.flatten(self.tracer, symbol, form))
-        slots = []
-        for values in zip(*flattened, strict=True):
-            if len(set(values)) == 1 and self._outlives(values[0]):
-                slots.append(values[0])
-                continue
-            slots += self.scope.add_results(values[0].type)
-            slots[-1].name = str(name or values[0].name)
-            self.tracer.first_arrivals[slots[-1]] = values[0]
-            for operands, value in zip(yielded, values, strict=True):
-                operands.append(value)
-        return forms.build(form, iter(slots))
-
-    def _outlives(self, value: Value | Lazy) -> bool:
-        is_input = isinstance(value, Value) and value.op is None
-        return is_input or value.serial < self._first_inside

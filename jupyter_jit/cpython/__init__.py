@@ -11,17 +11,19 @@ from .entries import Entry, Point, entries
 from .graph import Block, Loop
 from .iterators import iterator_state
 from .patching import patch
-from .program import Program, decode, nested, original
+from .program import Catcher, Program, decode, nested, original
 from .resuming import raising, resume_function, resumption, returning
-from .steps import FINISHABLE, UNBOUND, UNTOUCHED, Step, stack_effect
+from .steps import FINISHABLE, HANDED_OVER, UNBOUND, UNTOUCHED, Step, stack_effect
 from .versions import SUPPORTED
 
 __all__ = [
     "FINISHABLE",
+    "HANDED_OVER",
     "SUPPORTED",
     "UNBOUND",
     "UNTOUCHED",
     "Block",
+    "Catcher",
     "Entry",
     "Loop",
     "Point",

@@ -9,7 +9,7 @@ from .graph import Loop
 from .layout import SAVED_CELL, VALUE
 from .liveness import fast_locals
 from .program import Program
-from .steps import FINISHABLE, stack_effect, stack_reach
+from .steps import FINISHABLE, HANDED_OVER, stack_effect, stack_reach
 
 _WRITES = frozenset({"store_local", "delete_local", "take_local"})
 # The instructions that head the loops behind `await`, `yield from` and `async for`.
@@ -118,9 +118,12 @@ def _explore(program: Program, start: int, members: Container[int]) -> tuple[Ite
         if first == start or first in program.loops:
             points.append(Point(first, True))
         block = program.blocks[first]
+        if (handler := block.handler) is not None and handler in members and handler not in seen:
+            seen.add(handler)
+            pending.append((handler, program.height(handler) - program.height(start)))
         for k in range(first, block.stop):
             step = program.steps[k]
-            if step.kind in ("return", "unsupported"):
+            if step.kind in HANDED_OVER:
                 points.append(Point(k, False))
             if step.kind == "unsupported":
                 break

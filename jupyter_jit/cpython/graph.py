@@ -83,7 +83,7 @@ def _split(translation: Translation) -> dict[int, Block]:
     targets, handlers = translation.targets, translation.handlers
     leaders = {0, len(targets)} | {k for k in (*targets, *handlers) if k is not None}
     for k, step in enumerate(translation.steps):
-        if targets[k] is not None or not translation.falls_through[k]:
+        if targets[k] is not None or not translation.falls_through[k] or step.kind == "yield":
             leaders.add(k + 1)
         if step.kind == "for_next" or handlers[k] != handlers[k - 1]:
             leaders.add(k)

@@ -6,14 +6,24 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from types import CodeType
+from typing import NamedTuple
 
 from .cache import BoundedCache
 from .graph import Block, Loop, find_blocks, find_loops
+from .layout import logical_size
 from .liveness import Names, liveness
 from .steps import Step
 from .translate import Translation, translate
 
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+
+
+class Catcher(NamedTuple):
+    """A handler starts at `step`, with so many values `kept` on the stack and `pushed` on it."""
+
+    step: int
+    kept: int
+    pushed: int
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -37,9 +47,17 @@ class Program:
     def is_generator_expression(self) -> bool:
         return self.code.co_name == "<genexpr>" and bool(self.code.co_flags & inspect.CO_GENERATOR)
 
-    def yields(self, step: int) -> bool:
-        """Whether an unsupported step is a `yield`, which swaps a value for the one sent in."""
-        return self.translation.sources[step].name == "YIELD_VALUE"
+    def height(self, step: int) -> int:
+        """How many values the logical stack holds before a step that starts a block."""
+        return logical_size(self.translation.site(step).layout)
+
+    def handler(self, step: int) -> Catcher | None:
+        """Where an exception that this step raises goes."""
+        target, source = self.translation.handlers[step], self.translation.sources[step].handler
+        if target is None or source is None:
+            return None
+        pushed = 1 + source.pushes_offset
+        return Catcher(target, self.height(target) - pushed, pushed)
 
     def after_comprehension(self, header: int) -> tuple[int, int]:
         """For a loop that fills a list: the step that gets the list, and how many values it drops.

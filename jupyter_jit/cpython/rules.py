@@ -81,12 +81,6 @@ def _constant(value: object) -> Steps:
     return [("const", value)]
 
 
-def _common_constant(at: Cursor) -> Steps:
-    value = versions.COMMON_CONSTANTS[at.arg]
-    raises = isinstance(value, type) and issubclass(value, BaseException)
-    return _unsupported("`raise`") if raises else [("const", value)]
-
-
 def _variable(at: Cursor, kind: str, slot: int) -> Steps:
     name = at.slots[slot]
     if slot not in at.cells:
@@ -224,7 +218,8 @@ _RULES: dict[str, Rule] = _by_name(
         "NOP NOT_TAKEN RESUME PUSH_NULL PRECALL KW_NAMES": _always(),
         "LOAD_CONST": _load_const,
         "LOAD_SMALL_INT": _counted("const"),
-        "LOAD_COMMON_CONSTANT": _common_constant,
+        "LOAD_COMMON_CONSTANT": lambda at: [("const", versions.COMMON_CONSTANTS[at.arg])],
+        "LOAD_ASSERTION_ERROR": _always(("const", AssertionError)),
         "LOAD_FAST LOAD_FAST_CHECK LOAD_FAST_BORROW LOAD_CLOSURE": _slot("load_local"),
         "STORE_FAST": _slot("store_local"),
         "DELETE_FAST": _slot("delete_local"),
@@ -239,6 +234,8 @@ _RULES: dict[str, Rule] = _by_name(
         "STORE_GLOBAL": lambda at: [("store_global", at.name())],
         "LOAD_NAME": _module_name("load_global"),
         "STORE_NAME": _module_name("store_global"),
+        "DELETE_GLOBAL": lambda at: [("delete_global", at.name())],
+        "DELETE_NAME": _module_name("delete_global"),
         "POP_TOP POP_ITER": _pop,
         "COPY": _shuffle("copy"),
         "SWAP": _shuffle("swap"),
@@ -279,6 +276,12 @@ _RULES: dict[str, Rule] = _by_name(
             for test, rule in _BRANCHES.items()
         },
         "RETURN_VALUE": _always(("return", None)),
+        "YIELD_VALUE": _always(("yield", None)),
+        "RAISE_VARARGS": _counted("raise"),
+        "PUSH_EXC_INFO": _always(("enter_handler", None)),
+        "CHECK_EXC_MATCH": _always(("matches", None)),
+        "POP_EXCEPT": _always(("leave_handler", None)),
+        "RERAISE": _always(("reraise", None)),
         "CONTAINS_OP": lambda at: _python("$ not in $" if at.arg else "$ in $", bool),
         "DELETE_SUBSCR": lambda _: _python("del $[$]", pushes=0),
         "DELETE_ATTR": lambda at: _python(f"del $.{at.name()}", pushes=0),
@@ -304,16 +307,13 @@ _DESCRIPTIONS: dict[str, str] = _by_name(
         "GET_AWAITABLE": "`await`",
         "GET_YIELD_FROM_ITER": "`yield from`",
         "SEND END_SEND CLEANUP_THROW": "`await` or `yield from`",
-        "YIELD_VALUE ASYNC_GEN_WRAP STOPITERATION_ERROR": "`yield`",
-        "RAISE_VARARGS RERAISE LOAD_ASSERTION_ERROR": "`raise`",
-        "PUSH_EXC_INFO POP_EXCEPT CHECK_EXC_MATCH": "handling an exception",
+        "ASYNC_GEN_WRAP STOPITERATION_ERROR": "`yield`",
         "CHECK_EG_MATCH PREP_RERAISE_STAR": "`except*`",
         "CALL_INTRINSIC_2": "`except*` or a type parameter",
         "IMPORT_NAME IMPORT_FROM IMPORT_STAR": "`import`",
         "LOAD_BUILD_CLASS LOAD_LOCALS LOAD_CLASSDEREF": _CLASS,
         "LOAD_FROM_DICT_OR_DEREF LOAD_FROM_DICT_OR_GLOBALS": _CLASS,
         "LOAD_SUPER_ATTR": "`super()`",
-        "DELETE_NAME DELETE_GLOBAL": "`del` of a global variable",
         "DELETE_DEREF": "`del` of a variable that an inner function uses",
         "MAKE_CELL": _CAPTURED,
         "UNPACK_EX": "unpacking into a starred name",

@@ -8,7 +8,7 @@ Steps work on a logical stack, which lacks the NULL and `self` slots of the real
 | `code` | index for `nested` | -> code |
 | `load_local`, `load_global`, `load_cell` | name | -> value |
 | `store_local`, `store_global`, `store_cell` | name | value -> (a local's UNBOUND unbinds it) |
-| `delete_local` | name | |
+| `delete_local`, `delete_global` | name | |
 | `take_local` | name | -> value or UNBOUND, and unbinds |
 | `cell` | name | -> the cell object |
 | `pop`, `copy`, `swap` | depth, where 1 is the top | |
@@ -29,6 +29,12 @@ Steps work on a logical stack, which lacks the NULL and `self` slots of the real
 | `jump` | target | |
 | `branch` | target, when | exact bool -> |
 | `return` | | value -> |
+| `yield` | | value -> the value sent in |
+| `raise` | count | [exception, [cause]] -> |
+| `enter_handler` | | exception -> the one handled before, exception |
+| `matches` | | exception, classes -> exception, bool |
+| `leave_handler` | | the exception handled before -> |
+| `reraise` | | exception -> |
 | `python` | template, pops, pushes, result type | operands -> [result] |
 | `unsupported` | description | unknown |
 """
@@ -66,13 +72,17 @@ FINISHABLE = frozenset(
     | {"list", "to_tuple", "add_to", "call", "call_unpacked", "get_iter", "for_next", "python"}
 )
 
+# The kinds before which a region may always stop.
+HANDED_OVER = frozenset({"return", "yield", "raise", "unsupported"})
+
 _FIXED_EFFECTS = {
     kind: effect
     for effect, kinds in {
-        (0, 0): "delete_local swap jump",
+        (0, 0): "delete_local delete_global swap jump",
         (0, 1): "const code load_local take_local load_global load_cell cell copy for_next",
-        (1, 0): "store_local store_global store_cell pop branch return",
-        (1, 1): "unary truth not get_attr to_tuple get_iter",
+        (1, 0): "store_local store_global store_cell pop branch return leave_handler reraise",
+        (1, 1): "unary truth not get_attr to_tuple get_iter yield matches",
+        (1, 2): "enter_handler",
         (2, 0): "set_attr",
         (2, 1): "binary is get_item",
         (3, 0): "set_item",
@@ -80,6 +90,7 @@ _FIXED_EFFECTS = {
     for kind in kinds.split()
 }
 _VARIABLE_EFFECTS: dict[str, Callable[[Any], tuple[int, int]]] = {
+    "raise": lambda count: (count, 0),
     "slice": lambda count: (count, 1),
     "tuple": lambda count: (count, 1),
     "list": lambda count: (count, 1),
@@ -95,6 +106,7 @@ _DEPTH_LEFT_IN_PLACE: dict[str, Callable[[Any], int]] = {
     "swap": lambda depth: depth,
     "add_to": lambda arg: arg[1],
     "for_next": lambda _: 1,
+    "matches": lambda _: 1,
 }
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from jupyter_jit.cpython import (
     FINISHABLE,
+    HANDED_OVER,
     UNBOUND,
     UNTOUCHED,
     Entry,
@@ -111,7 +112,7 @@ class Frame:
         while True:
             step = program.steps[k]
             left = loop is not None and k in program.blocks and k not in loop.members
-            if left or step.kind in ("return", "unsupported"):
+            if left or step.kind in HANDED_OVER:
                 return Point(k, False), None
             if k in program.blocks and should_stop(Point(k, False)):
                 return Point(k, False), None
@@ -157,6 +158,8 @@ class Frame:
                 return eval(arg, self.globals)
             case "store_global":
                 self.globals[arg] = operands[0]
+            case "delete_global":
+                del self.globals[arg]
             case "load_cell":
                 return self._cell(arg).cell_contents
             case "store_cell":

@@ -77,10 +77,7 @@ def test_function_extras_are_in_stack_order() -> None:
     ("body", "description"),
     [
         ("with a: pass", "a `with` block"),
-        ("yield a", "`yield`"),
         ("yield from a", "`yield from`"),
-        ("raise a", "`raise`"),
-        ("assert a", "`raise`"),
         ("import os", "`import`"),
         ("class C: pass", "a `class` statement"),
     ],

@@ -99,7 +99,7 @@ def _within(tracer: Tracer, indices: AnyArray, extent: Value) -> AnyArray | None
     inside = element_of(indices).is_integer and elementwise.combine(tracer, is_inside, indices)
     if not inside or not (fine := reducing.every(tracer, inside)):
         return None
-    tracer.check(fine, reasons.OUT_OF_BOUNDS)
+    tracer.check(fine, reasons.ONE_OUT_OF_BOUNDS)
     return elementwise.combine(tracer, wrapped, indices)
 
 

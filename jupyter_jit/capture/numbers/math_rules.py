@@ -63,7 +63,7 @@ def _finite(build: Build) -> Build:
 
     def checked(emit: Emitter, *args: Value) -> Value:
         result = build(emit, *args)
-        require(emit, emit.op("finite", result), reasons.DOMAIN)
+        require(emit, emit.op("finite", result), reasons.NOT_FINITE)
         return result
 
     return checked
