@@ -4,7 +4,7 @@ import argparse
 import importlib.util
 from pathlib import Path
 
-from benchmarks import cells, comparison, fields, kernels, notebooks, overheads, vector_math
+from benchmarks import cells, comparison, fields, kernels, meshes, notebooks, overheads, vector_math
 
 SUITES = {
     "overheads": lambda names, options: overheads.main(),
@@ -13,12 +13,13 @@ SUITES = {
     "math": lambda names, options: vector_math.main(),
     "kernels": comparison.main,
     "fields": fields.main,
+    "meshes": meshes.main,
     "cells": cells.main,
     "held-aside": cells.main,
 }
 # The suite to which each kernel and workload belongs.
 MEMBERS = dict.fromkeys(kernels.NAMES, "kernels") | {
-    name: name.partition("_")[0] for name in (*notebooks.NAMES, *fields.NAMES)
+    name: name.partition("_")[0] for name in (*notebooks.NAMES, *fields.NAMES, *meshes.NAMES)
 }
 MEMBERS |= dict.fromkeys(cells.TUNING, "cells") | dict.fromkeys(cells.HELD_ASIDE, "held-aside")
 PEERS = ["Numba", "JAX"]

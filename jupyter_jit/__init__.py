@@ -11,16 +11,18 @@ import typing as _typing
 if _typing.TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-    from jupyter_jit.layouts import block_local, layout, read_only
+    from jupyter_jit.layouts import Mesh, block_local, layout, mesh_local, read_only
     from jupyter_jit.runtime import StrictError, explain, jit, stats
 
 __all__ = [
+    "Mesh",
     "StrictError",
     "block_local",
     "explain",
     "jit",
     "layout",
     "load_ipython_extension",
+    "mesh_local",
     "read_only",
     "stats",
     "unload_ipython_extension",
@@ -47,7 +49,11 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from importlib import import_module
 
-    package = "layouts" if name in ("block_local", "layout", "read_only") else "runtime"
+    package = (
+        "layouts"
+        if name in ("Mesh", "block_local", "layout", "mesh_local", "read_only")
+        else "runtime"
+    )
     value = globals()[name] = getattr(import_module(f"{__name__}.{package}"), name)
     return value
 

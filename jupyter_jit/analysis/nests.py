@@ -109,7 +109,9 @@ class Nest:
         forms, (lo, hi) = self.context.forms, loop.operands[:2]
         clamp = hi.made_by("min")
         sizes = (forms[end] - forms[lo] for end in (clamp.operands if clamp else ()))
-        return next((size for size in sizes if not size.terms), None)
+        is_tight = clamp and "tight" in clamp.attrs
+        known = (x for x in sizes if not x.terms or (is_tight and self.inside.isdisjoint(x.atoms)))
+        return next(known, None)
 
     def runs_under(self, count: int) -> bool:
         """Whether the loop is known to have fewer iterations than this."""

@@ -46,7 +46,8 @@ place among the extras in one of:
     iteration reads there.
 `listed`
     (array, axis, rows), where `rows` is also a place among the extras. Iteration i touches only
-    index rows[i] of that axis, and no two of those are equal.
+    index rows[i] of that axis, and no two of those are equal. Or `rows` is a mesh's table of runs,
+    and it touches only those of patch i, which meet no other's.
 `summed`
     Contiguous arrays that are only added to, so each chunk may add into zeros of its own.
 `deferred`

@@ -148,6 +148,11 @@ def listed_rows(array: Value, accesses: list[Op], nest: Nest) -> tuple[int, Valu
     if any(op.name not in ("load", "store") or op.operands[0] is not array for op in accesses):
         return None
     store = next(op for op in accesses if op.name == "store")
+    if runs := _runs_of(store, nest):
+        for op in accesses:
+            if _runs_of(op, nest) is not runs:
+                raise dependences.conflict(store, op, [], nest)
+        return 0, runs
     for axis, index in enumerate(dependences.indices(store)):
         load = index.made_by("load")
         if load and "distinct" in load.attrs and load.operands[1] is nest.index:
@@ -156,6 +161,12 @@ def listed_rows(array: Value, accesses: list[Op], nest: Nest) -> tuple[int, Valu
                     raise dependences.conflict(store, op, [], nest)
             return axis, load.operands[0]
     return None
+
+
+def _runs_of(access: Op, nest: Nest) -> Value | None:
+    """Returns the table of runs, if an access is to a row of the patch that an iteration has."""
+    marked = dependences.indices(access)[0].made_by("in_patch")
+    return marked.operands[0] if marked and marked.operands[1] is nest.index else None
 
 
 def _admit(op: Op) -> None:

@@ -16,7 +16,7 @@ from jupyter_jit.ir import Effect, Op, Scalar, Value
 from jupyter_jit.ir.types import F16
 from jupyter_jit.report import Reason
 
-_ARRAY_OPS = ("load", "store", "dim")
+_ARRAY_OPS = ("load", "store", "dim", "in_patch")
 _LANE_BY_LANE = {
     **dict.fromkeys(("libm", "ufunc"), "mathematical functions"),
     **dict.fromkeys(("floordiv", "mod", "pow", "pow_overflows"), "integer division and powers"),

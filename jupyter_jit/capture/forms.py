@@ -28,7 +28,6 @@ from jupyter_jit.capture.symbols import (
 )
 from jupyter_jit.ir import F64, FALSE, I64, OBJECT, Array, Builder, Const, Type, Value, kinds
 from jupyter_jit.ir.types import U64, array_type, common_layout
-from jupyter_jit.layouts import Field
 
 LONGEST_TUPLE = 16
 """A longer tuple stays an object, and is read as a list is."""
@@ -196,7 +195,7 @@ def expected_of(example: Any, depth: int = 0) -> Sym:
         if cls is tuple and len(example) <= LONGEST_TUPLE:
             return Tup(tuple(expected_of(item, depth + 1) for item in example))
         return Obj(Const(OBJECT), cls, _expected_of_items(example, depth + 1))
-    return Obj(Const(OBJECT), cls) if cls in (str, Field) else ANYTHING
+    return Obj(Const(OBJECT), cls) if cls in (str, *kinds.LAID_OUT) else ANYTHING
 
 
 def _expected_of_items(items: Sequence[Any], depth: int) -> Sym | None:

@@ -14,11 +14,13 @@ from jupyter_jit.capture import (
     forms,
     iterators,
     longs,
+    meshes,
     numbers,
     objects,
     reasons,
     signatures,
 )
+from jupyter_jit.capture.meshed import Meshed
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import (
@@ -114,6 +116,7 @@ FUNCTIONS: dict[Any, Rule] = {
 # By identity, so that looking up a user's object runs none of its code.
 _RULES = {id(function): rule for function, rule in (FUNCTIONS | fields.FUNCTIONS).items()}
 _RULES |= {id(function): rule for function, rule in detaching.FUNCTIONS.items()}
+_RULES |= {id(function): rule for function, rule in meshes.FUNCTIONS.items()}
 
 _METHODS: dict[tuple[type | None, str], Rule] = {
     (list, "append"): lambda tracer, items, item, /: objects.append(tracer, items, item),
@@ -162,6 +165,8 @@ def call_method(
 ) -> Sym | None:
     if rule := _METHODS.get((class_of(receiver), name)):
         return signatures.apply(rule, tracer, [receiver, *args], keywords)
+    if isinstance(receiver, Meshed):
+        return meshes.call_method(tracer, receiver, name, args, keywords)
     if isinstance(receiver, Fld):
         return fields.call_method(tracer, receiver, name, args, keywords)
     if not isinstance(receiver, Num):

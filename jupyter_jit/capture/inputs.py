@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from jupyter_jit import cpython, guards
-from jupyter_jit.capture import cupys, forms, libraries
+from jupyter_jit.capture import cupys, forms, libraries, meshed
 from jupyter_jit.capture.frames import Place, Scope
 from jupyter_jit.capture.knowledge import Experience
 from jupyter_jit.capture.numbers import Num
@@ -190,6 +190,9 @@ class Inputs:
             return self._array(source, array, example.flags.writeable)
         if cls is Field:
             return self._field(source, example)
+        if cls in meshed.CLASSES:
+            self._assume_class(source, cls)
+            return meshed.lift(self, source, example)
         if cls is range and _is_narrow(example):
             return self._range(source)
         if self.has_rule(example) or _is_library_type(example):

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import reduce
 
 from jupyter_jit import cpython
-from jupyter_jit.capture import arrays, fields, objects, reasons
+from jupyter_jit.capture import arrays, fields, meshes, objects, reasons
+from jupyter_jit.capture.meshed import Around, Meshed
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
     AnyArray,
@@ -46,6 +47,8 @@ def size(tracer: Tracer, symbol: Sym) -> Value | None:
             return objects.length(tracer, symbol)
         case Range():
             return _count(tracer, symbol)
+        case Meshed():
+            return meshes.size(tracer, symbol)
     return None
 
 
@@ -69,12 +72,12 @@ def forwards(tracer: Tracer, symbol: Sym) -> Counted | None:
         return None
     if isinstance(symbol, Range):
         return Counted(Counting(symbol.start, symbol.step, symbol.stop), _ZERO, count)
-    return Counted(Indexing(_as_tuple(symbol), _ZERO, 1, count), _ZERO, count)
+    return Counted(Indexing(_sequence(tracer, symbol), _ZERO, 1, count), _ZERO, count)
 
 
-def _as_tuple(symbol: Sym) -> Sym:
+def _sequence(tracer: Tracer, symbol: Sym) -> Sym:
     """A list that nothing else can see is as good as a tuple."""
-    return Tup(symbol.items) if type(symbol) is Lst else symbol
+    return Tup(symbol.items) if type(symbol) is Lst else meshes.sequence_of(tracer, symbol)
 
 
 def for_loop(tracer: Tracer, symbol: Sym) -> Counted | None:
@@ -91,7 +94,7 @@ def backwards(tracer: Tracer, symbol: Sym) -> Counted | None:
         return None
     last = tracer.op("sub", count, 1)
     if not isinstance(symbol, Range):
-        return Counted(Indexing(_as_tuple(symbol), last, -1, count), _ZERO, count)
+        return Counted(Indexing(_sequence(tracer, symbol), last, -1, count), _ZERO, count)
     op, start, step = tracer.op, symbol.start, symbol.step
     tracer.check(op("not", op("sub_overflows", start, step)), reasons.BAD_RANGE)
     stream = Counting(
@@ -138,6 +141,8 @@ def item(tracer: Tracer, stream: Stream, index: Value) -> Sym:
 def element(tracer: Tracer, sequence: Sym, index: Value) -> Sym | None:
     if isinstance(sequence, AnyArray):
         return arrays.get_item(tracer, sequence, integer(index))
+    if isinstance(sequence, Around):
+        return meshes.item_at(tracer, sequence, index)
     sequence = Tup(sequence.items) if isinstance(sequence, Lst) else sequence
     assert isinstance(sequence, Obj | Tup)
     return objects.get_item(tracer, sequence, integer(index))

@@ -9,7 +9,6 @@ from jupyter_jit.capture.frames import Place, Scope, Snapshot
 from jupyter_jit.capture.symbols import ANYTHING, Obj, Site, Sym
 from jupyter_jit.guards import Assumptions, Source
 from jupyter_jit.ir import Function, Value, kinds
-from jupyter_jit.layouts import Field
 from jupyter_jit.report import FieldUse, Reason, Span, Stop
 
 Wager = tuple[Site, str]
@@ -58,7 +57,7 @@ class Experience:
     def knows(self, site: Site) -> bool:
         """Whether what comes out of a site is of use to native code."""
         form = self.results.get(site, ANYTHING)
-        return not isinstance(form, Obj) or form.element is not None or form.cls is Field
+        return not isinstance(form, Obj) or form.element is not None or form.cls in kinds.LAID_OUT
 
     def began_with(self, classes: dict[str, type]) -> None:
         self.first_classes = {name: cls for name, cls in classes.items() if cls in kinds.NUMBERS}

@@ -12,6 +12,7 @@ from jupyter_jit.capture import (
     forms,
     libraries,
     longs,
+    meshes,
     numbers,
     objects,
     opaque,
@@ -20,6 +21,7 @@ from jupyter_jit.capture import (
     variables,
 )
 from jupyter_jit.capture.frames import Place
+from jupyter_jit.capture.meshed import Attr, Meshed
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import (
@@ -60,6 +62,8 @@ def get_attr(tracer: Tracer, holder: Sym, name: str) -> Sym:
         return of_array
     if isinstance(holder, Fld) and (of_field := fields.attribute(holder, name)):
         return of_field
+    if isinstance(holder, Meshed) and (of_mesh := meshes.attribute(tracer, holder, name)):
+        return of_mesh
     if isinstance(holder, Num) and (found := numbers.attribute(tracer, holder, name)):
         return found
     member = getattr(class_of(holder) or object, name, None)
@@ -140,6 +144,8 @@ def get_item(tracer: Tracer, holder: Sym, key: Sym) -> Sym:
         found = arrays.get_item(tracer, holder, key)
     elif isinstance(holder, Fld):
         found = fields.get_item(tracer, holder, key)
+    elif isinstance(holder, Meshed):
+        found = meshes.get_item(tracer, holder, key)
     elif isinstance(holder, Tup | Lst):
         found = _sliced(holder, key) or objects.get_item(tracer, Tup(holder.items), key)
     elif isinstance(holder, Obj) and objects.is_sequence(holder):
@@ -192,6 +198,8 @@ def set_item(tracer: Tracer, value: Sym, holder: Sym, key: Sym) -> Sym:
             done = arrays.set_item(tracer, holder, key, narrowed)
         elif isinstance(holder, Fld):
             done = fields.set_item(tracer, holder, key, narrowed)
+        elif isinstance(holder, Attr):
+            done = meshes.set_item(tracer, holder, key, narrowed)
         elif isinstance(holder, Obj):
             done = objects.set_item(tracer, holder, key, narrowed)
         objects.keep_nans(tracer, [key])
@@ -199,7 +207,7 @@ def set_item(tracer: Tracer, value: Sym, holder: Sym, key: Sym) -> Sym:
         operands, reason = [narrowed, holder, key], opaque.why("assigning to an item", [holder])
         return done or opaque.perform(tracer, "{1}[{2}] = {0}", operands, reason, harmless=harmless)
 
-    is_native = class_of(holder) in (np.ndarray, list) or isinstance(holder, Fld)
+    is_native = class_of(holder) in (np.ndarray, list) or isinstance(holder, Fld | Attr)
     return tracer.dispatch([value], store) if is_native else store(value)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from jupyter_jit import cpython, guards
 from jupyter_jit.capture import libraries, objects, reasons
 from jupyter_jit.capture.knowledge import Call
+from jupyter_jit.capture.meshed import Meshed
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.rebuilding import Rebuilder
 from jupyter_jit.capture.symbols import (
@@ -154,7 +155,7 @@ def is_plain(symbol: Sym) -> bool:
                 return False
             case Method(_, name) if name in libraries.MEDDLING:
                 return False
-            case Bound() | Closure() | Cell() | Fld():
+            case Bound() | Closure() | Cell() | Fld() | Meshed():
                 return False
     return True
 

@@ -7,6 +7,7 @@ from jupyter_jit.capture import (
     forms,
     iterators,
     longs,
+    meshes,
     numbers,
     objects,
     opaque,
@@ -106,7 +107,7 @@ def _equal(tracer: Tracer, a: Sym, b: Sym) -> Value | None:
     if any(_is_word(x) and isinstance(y, Num) and not y.is_numpy for x, y in ((a, b), (b, a))):
         return FALSE
     if not isinstance(a, Tup) or not isinstance(b, Tup):
-        return None
+        return meshes.equal(tracer, a, b)
     # Tuples take identical items as equal, which for a NaN only Python can know.
     if not all(isinstance(x, Num) and x.type.kind in "biu" for x in a.items + b.items):
         return None

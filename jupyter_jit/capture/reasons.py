@@ -30,7 +30,7 @@ ONE_OUT_OF_BOUNDS = Reason("index", "an array of indices had one that was out of
 NO_ROOM = Reason("field-grew", "a field needed more memory, which Python gave it")
 OTHER_LAYOUT = Reason(
     "field-layout",
-    "a field's layout is not known until here, so this loop is compiled by itself",
+    "the layout of a field or a mesh is not known until here, so this loop is compiled by itself",
 )
 READ_ONLY = Reason("read-only", "this writes to a field that was declared read_only, which raises")
 TOO_FEW_BITS = Reason(

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from jupyter_jit.capture import cupys, forms
+from jupyter_jit.capture import cupys, forms, meshed
 from jupyter_jit.capture.frames import Place
 from jupyter_jit.capture.knowledge import Captured
 from jupyter_jit.capture.numbers import Num
@@ -154,6 +154,8 @@ class Rebuilder:
                 return self._shared.get(symbol) or self._share(symbol, make)
             case Fld(token=token, number=which, access=access):
                 return call(_field_at, leaf(token), leaf(which), self.constant(access))
+            case meshed.Meshed():
+                return call(*meshed.recipe(symbol, leaf))
             case Tup(items):
                 return self.tuple(items)
             case Row(items):

@@ -26,6 +26,7 @@ from jupyter_jit.capture import (
     variables,
 )
 from jupyter_jit.capture.frames import Place
+from jupyter_jit.capture.meshed import Around
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
     ANYTHING,
@@ -138,7 +139,7 @@ def _unpack(tracer: Tracer, count: int, symbol: Sym) -> Sym:
     if isinstance(symbol, Tup | Lst):
         tracer.check(tracer.op("eq", len(symbol.items), count), reasons.LENGTHS_DIFFER)
         return Tup(symbol.items)
-    if isinstance(symbol, AnyArray) or objects.is_sequence(symbol):
+    if isinstance(symbol, AnyArray | Around) or objects.is_sequence(symbol):
         size = iterators.size(tracer, symbol)
         assert size
         tracer.check(tracer.op("eq", size, count), reasons.LENGTHS_DIFFER)

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from jupyter_jit import cpython
+from jupyter_jit.capture import meshed
+from jupyter_jit.capture.meshed import Meshed
 from jupyter_jit.capture.numbers.model import Num
 from jupyter_jit.guards import Source
 from jupyter_jit.ir import FALSE, I64, OBJECT, Const, Effect, Scalar, Value, kinds
@@ -305,6 +307,7 @@ class Keywords:
 Sym = (
     Num | Known | Ref | Obj | Arr | Lazy | Small | Tup | Lst | Keywords | Slice | Range
     | Method | Bound | Cell | Closure | Either | Counted | Generator | Fld | Long | Formula
+    | Meshed
 )  # fmt: skip
 
 TRANSIENT = (Lst, Keywords, Counted, Generator)
@@ -336,10 +339,11 @@ _BRANCHES: dict[type, tuple[str, ...]] = {
     Numbered: ("inner", "offset"),
     Zipped: ("inners",),
     Counted: ("stream", "index", "end"),
+    **meshed.BRANCHES,
 }
 
 # Python finds a field again without its arrays.
-_REBUILT_FROM = _BRANCHES | {Fld: ("token", "number")}
+_REBUILT_FROM = _BRANCHES | {Fld: ("token", "number")} | meshed.REBUILT_FROM
 
 
 def known(value: Any) -> Known:
@@ -376,7 +380,7 @@ def boolean(value: Value) -> Num:
 
 
 def class_of(symbol: Sym) -> type | None:
-    if isinstance(symbol, Num | Known | Obj):
+    if isinstance(symbol, Num | Known | Obj | Meshed):
         return symbol.cls
     if isinstance(symbol, Long | Formula):
         return int

@@ -2,6 +2,7 @@
 
 from jupyter_jit.capture import forms, opaque, reasons
 from jupyter_jit.capture.frames import Place
+from jupyter_jit.capture.meshed import OneOf
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import NONE, UNBOUND, UNTOUCHED, Arr, Either, Long, Sym, leaves
 from jupyter_jit.capture.tracer import Restart, Stop, Tracer
@@ -56,7 +57,7 @@ def write(tracer: Tracer, place: Place, symbol: Sym) -> None:
     if place.is_outer:
         opaque.require_identity(symbol)
         tracer.inputs.written[place] = tracer.inputs.source(place)
-    for value in leaves(symbol) if isinstance(symbol, Num | Long) else ():
+    for value in leaves(symbol) if isinstance(symbol, Num | Long | OneOf) else ():
         if not isinstance(value, Const):
             value.name = value.name or _name(place)
     if isinstance(symbol, Arr) and not isinstance(symbol.value, Const):

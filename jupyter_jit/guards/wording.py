@@ -7,7 +7,7 @@ import numpy as np
 
 from jupyter_jit.ir import kinds
 from jupyter_jit.ir.types import Layout, array_type
-from jupyter_jit.layouts import Field
+from jupyter_jit.layouts import Field, meshes
 
 LAYOUTS: dict[Layout, str] = {
     "C": "contiguous",
@@ -58,6 +58,10 @@ def describe(value: Any) -> str:
         return f"a {value.ndim}-dimensional array of {shortened(str(value.dtype))}{layout}{access}"
     if cls is Field:
         return f"a field of {value._holds()}"
+    if cls is meshes.Attribute:
+        return f"an attribute of {value._holds()}"
+    if cls in (meshes.Mesh, meshes.Elements, meshes.Element, meshes.Related):
+        return repr(value)
     if cls is int and not kinds.is_a(value, "int"):
         return f"an int of {value.bit_length()} bits"
     if cls in kinds.NUMBERS:

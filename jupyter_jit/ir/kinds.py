@@ -20,7 +20,8 @@ from jupyter_jit.ir.types import (
     parse_type,
     scalar_of,
 )
-from jupyter_jit.layouts import Field
+from jupyter_jit.layouts import Field, Mesh
+from jupyter_jit.layouts.meshes import Attribute, Elements
 
 # How each class of number is held natively. An int is an `int` only while it fits.
 NUMBERS: dict[type, Scalar] = {
@@ -31,6 +32,9 @@ NUMBERS: dict[type, Scalar] = {
     **{scalar.dtype.type: scalar for scalar in SCALARS.values()},
 }
 
+LAID_OUT = (Field, Mesh, Elements, Attribute)
+"""Only a guard can tell what these hold, so a loop that finds one has to be entered anew."""
+
 LONG = "long"
 _INT_RANGE = range(-(2**63), 2**63)
 
@@ -40,7 +44,8 @@ def kind_of_class(cls: type) -> str:
 
 
 CLASSES: dict[str, type] = {
-    kind_of_class(cls): cls for cls in (*NUMBERS, list, tuple, dict, set, str, type(None), Field)
+    kind_of_class(cls): cls
+    for cls in (*NUMBERS, list, tuple, dict, set, str, type(None), *LAID_OUT)
 }
 
 

@@ -60,6 +60,7 @@ OPERATIONS: dict[str, Operation] = {
     # Rounding towards minus infinity, as in Python. A zero divisor gives zero.
     **_scalar("I I -> I", "floordiv", "mod"),
     # A shift by a negative count, or by the width or more, shifts every bit out.
+    # A `min` with attrs["tight"] bounds a loop by a length that it comes close to.
     **_scalar("I I -> I", "min", "max", "shl", "shr"),
     # The exponent is read as unsigned.
     **_scalar("I I -> I", "pow"),
@@ -137,6 +138,12 @@ OPERATIONS: dict[str, Operation] = {
     "activate": Operation(
         f"{_INDEX} i64 ... -> i64", Effect.READS_ARRAYS | Effect.WRITES_ARRAYS | Effect.EXITS
     ),
+    # Meshes. A table of runs has, for each patch, the starts and stops of some runs of slots.
+    # patch_of(owned, waves, largest, slot) is the patch whose one run in `owned` has the slot.
+    "patch_of": Operation("array array i64 i64 -> i64", speculative=True),
+    # in_patch(runs, patch, slot) is the slot, and says that it is in one of that patch's runs.
+    # Those of two patches in one wave never meet.
+    "in_patch": Operation("array i64 i64 -> i64", speculative=True),
     # Objects. is_a tests for exactly attrs["kind"] (see kinds.py); only then may it be unboxed.
     "is_a": Operation("object -> bool", Effect.READS_OBJECTS),
     "unbox": Operation("object -> any ...", Effect.READS_OBJECTS),
@@ -197,6 +204,7 @@ OPERATIONS: dict[str, Operation] = {
     # attrs["minor"] one that takes too little of the time to be planned or reported.
     # attrs["cells"] marks a loop over a field, and attrs["unlisted"] the others that it is made
     # into. attrs["apart"]: no field that it writes is touched under another name.
+    # attrs["patches"] marks a loop over a mesh's patches, with "unlisted" ones around and in it.
     "for": Operation("i64 i64 i64 any ... -> any ..."),
 }
 
@@ -211,6 +219,9 @@ ON_FIELDS = ("listed", "locate", "activate")
 
 FOR_GRADIENTS = ("detach",)
 """The operations that `autodiff` removes, so that no back end sees them."""
+
+ON_MESHES = ("patch_of", "in_patch")
+"""The operations that the `patches` passes remove."""
 
 
 def halves(element: Scalar) -> list[dict[str, Any]]:

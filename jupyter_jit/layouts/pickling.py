@@ -16,8 +16,8 @@ from jupyter_jit.layouts.tree import Tree
 VERSION = 1
 
 
-def _admit(version: int) -> None:
-    if version > VERSION:
+def admit(version: int, latest: int = VERSION) -> None:
+    if version > latest:
         raise ValueError(f"this was saved in format {version}; upgrade jupyter-jit to open it")
 
 
@@ -28,7 +28,7 @@ def reduce_layout(layout: Layout) -> tuple[Any, ...]:
 
 
 def load_layout(version: int, saved: dict[str, Any]) -> Layout:
-    _admit(version)
+    admit(version)
     layout = Layout()
     for kind, sizes in saved["levels"]:
         layout = getattr(layout, kind)(*sizes)
@@ -53,7 +53,7 @@ def reduce_tree(tree: Tree) -> tuple[Any, ...]:
 
 
 def load_tree(version: int, saved: dict[str, Any]) -> Tree:
-    _admit(version)
+    admit(version)
     tree: Tree = saved["layout"].fields(**saved["dtypes"])[0]._tree
     corners, size = saved["corners"], prod(saved["box"])
     active = np.unpackbits(saved["active"], count=len(corners) * size).reshape(-1, size)
@@ -69,7 +69,7 @@ def reduce_field(field: Field) -> tuple[Any, ...]:
 
 
 def load_field(version: int, saved: dict[str, Any]) -> Field:
-    _admit(version)
+    admit(version)
     tree = saved["tree"]
     access = Access(saved["read_only"], saved["halo"])
     return field_of(tree, tree.names.index(saved["name"]), access)

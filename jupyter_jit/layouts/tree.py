@@ -25,7 +25,7 @@ _FIRST_PAGES, _FIRST_CELLS = 1 << 12, 1 << 18
 # Blocks move so many cells at a time, or a tree that grows would be in memory a third time.
 _MOVED_CELLS = 1 << 16
 
-_tokens = itertools.count()
+tokens = itertools.count()
 TREES: WeakValueDictionary[int, Tree] = WeakValueDictionary()
 """By their tokens, which native code carries in their place."""
 
@@ -65,7 +65,7 @@ class Tree:
         # All that compiled code depends on.
         self.kind = geometry.literal, self.formats, layout._interleaved
         self.fields: WeakValueDictionary[tuple[int, Any], Any] = WeakValueDictionary()
-        self.token = next(_tokens)
+        self.token = next(tokens)
         TREES[self.token] = self
         corners = np.zeros((int(not geometry.is_paged), geometry.rank), np.int64)
         self.storage = self._allocate(corners, len(corners), 0)

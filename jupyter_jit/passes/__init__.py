@@ -15,6 +15,7 @@ from jupyter_jit.passes import (
     levels,
     licm,
     lookups,
+    patches,
     peel,
     powers,
     reciprocals,
@@ -46,6 +47,8 @@ PIPELINE: list[tuple[str, Callable[[Function], None]]] = [
     ("updates", updates.run),
     ("blocks", blocks.run),
     ("levels", levels.run),
+    # Go through meshes a wave of patches at a time.
+    ("patches", patches.run),
     # Do nothing twice.
     ("forward", forward.run),
     ("checks", checks.run),
@@ -63,10 +66,11 @@ PIPELINE: list[tuple[str, Callable[[Function], None]]] = [
     ("powers", powers.run),
     ("reciprocals", reciprocals.run),
     ("dce", dce.run),
-    # Decide how loops run. Nothing may follow: plans refer to positions, and stamps look unused.
+    # Decide how loops run. No clean-up may follow: plans have positions, and stamps look unused.
     ("share", share.run),
     ("schedule", schedule.run),
     ("split", split.run),
+    ("unmark", patches.finish),
 ]
 
 

@@ -55,6 +55,8 @@ def _trips(loop: Op, variant: Variant) -> Trips | None:
     if "cells" in loop.attrs:
         return Trips(None, f"{ast.unparse(iterable)}.count()") if iterable else None
     expression = _length(iterable) if iterable else None
+    if "patches" in loop.attrs:
+        return Trips(None, expression) if expression else None
     if expression and expression.isdecimal():
         return Trips(int(expression), None, "constant")
     if expression and len(expression) > _LONGEST_EXPRESSION:

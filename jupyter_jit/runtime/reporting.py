@@ -207,8 +207,9 @@ def _array_loop(op: Op, depth: int, locate: Locate) -> Iterator[LoopReport]:
 
 
 def _verdicts(loop: Op) -> tuple[Verdict, Verdict]:
-    """To the user, a loop over a field's blocks is one with those over their cells."""
-    cells = [op for op in loop.walk() if "cells" in loop.attrs and "unlisted" in op.attrs]
+    """To the user, a loop over blocks or patches is one with those over what is in them."""
+    is_divided = "cells" in loop.attrs or "patches" in loop.attrs
+    cells = [op for op in loop.walk() if is_divided and "unlisted" in op.attrs]
     vectors = (_verdict(op, "vector") for op in [*filter(_is_shown, cells[::-1]), loop])
     return max(vectors, key=lambda verdict: verdict.applied), _verdict(loop, "parallel")
 

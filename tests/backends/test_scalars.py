@@ -23,7 +23,7 @@ from jupyter_jit.ir import (
     arithmetic,
     verify,
 )
-from jupyter_jit.ir.operations import FOR_GRADIENTS, GPU_ONLY, ON_FIELDS
+from jupyter_jit.ir.operations import FOR_GRADIENTS, GPU_ONLY, ON_FIELDS, ON_MESHES
 from jupyter_jit.ir.types import F16, SCALARS, parse_type
 from jupyter_jit.passes import schedule
 
@@ -33,7 +33,7 @@ KINDS = {"T": "biuf", "N": "iuf", "I": "iu", "F": "f", "B": "biu"}
 
 def test_every_operation_has_a_rule():
     ruled = {*scalars.RULES, *lowering.RULES, *entry.LOOPS, "warn_float"}
-    assert ruled == {*OPERATIONS} - {*GPU_ONLY, *ON_FIELDS, *FOR_GRADIENTS}
+    assert ruled == {*OPERATIONS} - {*GPU_ONLY, *ON_FIELDS, *ON_MESHES, *FOR_GRADIENTS}
     assert {*scalars.RULES} == arithmetic.COMPUTABLE
 
 

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import jupyter_jit
-from jupyter_jit.layouts import Field
+from jupyter_jit.layouts import Field, meshes
 from jupyter_jit.runtime import Options, Unit, reopen
 
 _PLAIN = (type(None), bool, int, str, bytes, range, slice)
@@ -60,6 +60,8 @@ def describe(value, seen, ulp=0):
         return cls, value
     if cls in (float, complex) or isinstance(value, np.generic):
         return cls, near or repr(value)  # exact, but for the sign of a NaN, which nothing promises
+    if cls in (meshes.Element, meshes.Related):  # like numbers, these have no identity
+        return repr(value)
     if callable(value) or cls is types.ModuleType:
         return cls.__name__
     if cls is not tuple:
@@ -77,6 +79,8 @@ def describe(value, seen, ulp=0):
     if cls is Field:
         indices, values = value.to_coordinates()
         return repr(value), _contents(indices), describe(values.copy(), {}, ulp)
+    if cls is meshes.Attribute:
+        return repr(value), describe(value.to_numpy(), {}, ulp)
     if isinstance(value, np.random.Generator):
         return value.bit_generator.state
     if cls.__module__ == "cells" or cls is types.SimpleNamespace:

@@ -10,7 +10,7 @@ from jupyter_jit.backends.cpu import arrays, jobs, loops, reductions, sweeps, va
 from jupyter_jit.backends.cpu.layout import CONSTANTS
 from jupyter_jit.backends.cpu.lowering import Lowering, Shared
 from jupyter_jit.backends.cpu.outlining import COMPLETED, UNTILED, Body, Outlined
-from jupyter_jit.backends.cpu.undoing import Rows, Slab, Sum
+from jupyter_jit.backends.cpu.undoing import Rows, Runs, Slab, Sum
 from jupyter_jit.backends.cpu.values import Parts, View
 from jupyter_jit.backends.cpu.writer import NO, NULL, YES, Reg, Writer, i64
 from jupyter_jit.ir import Const, Effect, Op, Value
@@ -86,7 +86,10 @@ class _Loop(Outlined):
             return View.of(self.extras[position].array, bound[self.extras[position]])
 
         listed = self.plan.get("listed", ())
-        slabs: list[Slab] = [Rows(w, view(array), axis, view(rows)) for array, axis, rows in listed]
+        slabs: list[Slab] = [
+            (Rows if view(rows).type.rank == 1 else Runs)(w, view(array), axis, view(rows))
+            for array, axis, rows in listed
+        ]
         for position, axis, offset, scale, _ in self.plan.get("owned", ()):
             start = self.extras[offset]
             (first,) = values.parts_of(start) if isinstance(start, Const) else bound[start]

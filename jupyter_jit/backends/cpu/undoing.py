@@ -50,7 +50,9 @@ class Slab:
         data = w.offset(view.data, w.op("mul", first, view.step(self._axis)))
         order = -1 if view.type.layout == "F" else 1
         strides = [view.step(axis) for axis in range(view.type.rank)]
-        geometry = (i64(view.type.rank), w.words(shape[::order]), w.words(strides[::order]))
+        if view.type.layout == "C" and self._axis == 0:  # all in one piece
+            shape, strides = [arrays.count(w, self._shaped(count))], strides[-1:]
+        geometry = (i64(len(shape)), w.words(shape[::order]), w.words(strides[::order]))
         return w.call("ptr", "jj_pack", buffer, data, *geometry, i64(view.type.element.size), back)
 
 
@@ -67,6 +69,24 @@ class Rows(Slab):
         with w.counting(w.op("sub", stop, start)) as n:
             row = w.load("i64", arrays.address(w, self._rows, [w.op("add", start, n)]))
             buffer.set(self._move(buffer.get(), row, i64(1), back))
+
+
+class Runs(Rows):
+    """The same, where a table has the starts and stops of each iteration's runs of indices."""
+
+    def allocate(self, chunk: Reg) -> Reg:
+        """No chunk has more than the whole array, and pages that are not touched cost nothing."""
+        return super().allocate(self._view.shape[self._axis])
+
+    def _pack(self, start: Reg, stop: Reg, back: Reg) -> None:
+        w = self._w
+        buffer = w.holding(self._buffer)
+        with w.counting(w.op("sub", stop, start)) as n, w.counting(self._rows.shape[1]) as run:
+            places = ([w.op("add", start, n), run, i64(end)] for end in (0, 1))
+            first, end = (w.load("i64", arrays.address(w, self._rows, at)) for at in places)
+            end = w.intrinsic("smin", end, self._view.shape[self._axis])
+            with w.when(w.op("icmp slt", first, end)):
+                buffer.set(self._move(buffer.get(), first, w.op("sub", end, first), back))
 
 
 class Sum:

@@ -19,7 +19,7 @@ from jupyter_jit.capture.symbols import (
 )
 from jupyter_jit.capture.tracer import Stop, Tracer
 from jupyter_jit.guards import Source
-from jupyter_jit.ir import BOOL, I64, TRUE, Array, Const, Value, const
+from jupyter_jit.ir import BOOL, I64, TRUE, Array, Const, Value, const, kinds
 from jupyter_jit.ir.fields import Walks
 from jupyter_jit.ir.terms import Term
 from jupyter_jit.layouts import Field
@@ -31,7 +31,7 @@ _CORNERS, _VISITED = Array(I64, 2, "C"), Array(BOOL, 1, "C")
 def require_layouts(symbols: Iterable[Sym]) -> None:
     """Leaves a loop to its own probe, which can guard the fields that it finds, if we cannot."""
     options = (option for symbol in symbols for option in forms.options_of(symbol))
-    if any(isinstance(option, Obj) and option.cls is Field for option in options):
+    if any(isinstance(option, Obj) and option.cls in kinds.LAID_OUT for option in options):
         raise Stop(reasons.OTHER_LAYOUT)
 
 

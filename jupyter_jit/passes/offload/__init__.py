@@ -21,17 +21,18 @@ from functools import partial
 
 from jupyter_jit.analysis.spreads import Objection
 from jupyter_jit.ir import Function
-from jupyter_jit.passes import PIPELINE, blocks, cse, dce, levels, licm, simplify, swap
+from jupyter_jit.passes import PIPELINE, blocks, cse, dce, levels, licm, patches, simplify, swap
 from jupyter_jit.passes.offload import activation, bulk, choose, join, lean, margins, place, scans
 from jupyter_jit.passes.offload.choose import Verdicts
 
 __all__ = ["Verdicts", "offload"]
 
 # These suit a CPU's caches, its short pipelines or its few threads.
-_FOR_THE_CPU = ("recurrences", "interchange", "schedule", "split")
+_FOR_THE_CPU = ("recurrences", "interchange", "schedule", "split", "unmark")
 _INSTEAD = {
     "blocks": partial(blocks.run, in_teams=True),
     "levels": partial(levels.run, names=("listed", "locate")),
+    "patches": partial(patches.run, in_waves=False),
     "swap": partial(swap.run, margins=margins.at_once),
 }
 
