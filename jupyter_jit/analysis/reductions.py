@@ -9,6 +9,7 @@ from jupyter_jit.analysis import wording
 from jupyter_jit.analysis.conditions import Conditions
 from jupyter_jit.analysis.flow import Flow, closure, receivers
 from jupyter_jit.analysis.plan import Declined
+from jupyter_jit.analysis.writes import are_distinct, element_of
 from jupyter_jit.ir import I64, Block, Const, Op, Scalar, Value, const
 
 _KINDS = {"sub": "add", **{name: name for name in ("add", "mul", "and", "or", "xor", "min", "max")}}
@@ -200,13 +201,28 @@ def _only_reports(op: Op, flow: Flow, sinks: tuple[str, ...]) -> bool:
 
 def is_summed(array: Value, accesses: list[Op], body: Block, flow: Flow) -> bool:
     """Whether these accesses, in program order, all pair up as `array[k] += x` or `-= x`."""
-    loads, stores = accesses[::2], accesses[1::2]
     blocks = [body, *(block for op in body.walk() for block in op.blocks)]
     homes = {op: block for block in blocks for op in block.ops if op.operands[:1] == [array]}
-    return len(loads) == len(stores) and all(
-        homes[load] is homes[store] and _is_update(load, store, flow)
-        for load, store in zip(loads, stores, strict=True)
+    pairs = updates(accesses)
+    return 2 * len(pairs) == len(accesses) and all(
+        homes[load] is homes[store] and _is_update(load, store, flow) for load, store in pairs
     )
+
+
+def updates(accesses: list[Op]) -> list[tuple[Op, Op]]:
+    """Pairs loads with stores in order, as long as the elements that are open together differ.
+
+    Adding to a short vector loads all of it before it stores any.
+    """
+    pairs, pending = [], list[Op]()
+    for op in accesses:
+        if op.name == "store" and pending:
+            pairs.append((pending.pop(0), op))
+        elif op.name == "load" and all(are_distinct(*map(element_of, (op, x))) for x in pending):
+            pending.append(op)
+        else:
+            break
+    return pairs
 
 
 def _is_update(load: Op, store: Op, flow: Flow) -> bool:

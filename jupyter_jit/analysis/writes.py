@@ -48,7 +48,7 @@ def may_change(write: Op, element: Element) -> bool:
         return True
     if write.operands[0] is not element.array:
         return not _are_apart(base_of(write.operands[0]), base_of(element.array))
-    return write.name != "store" or not _are_distinct(element_of(write), element)
+    return write.name != "store" or not are_distinct(element_of(write), element)
 
 
 def _are_apart(a: Value, b: Value) -> bool:
@@ -57,7 +57,7 @@ def _are_apart(a: Value, b: Value) -> bool:
     return a is not b and origins in ({"alloc"}, {"alloc", "input"})
 
 
-def _are_distinct(a: Element, b: Element) -> bool:
+def are_distinct(a: Element, b: Element) -> bool:
     # Under other layouts a stride may be zero, or rows may overlap.
     is_dense = a.array.array.layout in "CF"
     return is_dense and (a.part != b.part or any(map(_differ, a.indices, b.indices)))

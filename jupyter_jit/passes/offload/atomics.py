@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 
+from jupyter_jit.analysis.reductions import updates
 from jupyter_jit.ir import Block, Builder, Op
 
 
 def use_atomics(accesses: list[Op], homes: Mapping[Op, Block]) -> None:
     """`accesses` are pairs of a load and a store, which `reductions.is_summed` has accepted."""
-    for load, store in zip(accesses[::2], accesses[1::2], strict=True):
+    for load, store in updates(accesses):
         ops, old, step = homes[load].ops, load.result, store.operands[1].op
         assert step
         (term,) = (value for value in step.operands if value is not old)
