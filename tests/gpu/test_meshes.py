@@ -24,5 +24,5 @@ def run(x):
 run(x)
 """)
     )
-    assert loops_on(session) == [4, 9, 10]
+    assert loops_on(session) == [4, 5, 9, 10]
     assert source(session).count("jj::accumulate") == 6
