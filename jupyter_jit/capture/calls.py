@@ -14,6 +14,7 @@ from jupyter_jit.capture import (
     opaque,
     protocols,
     reasons,
+    tables,
     unpacking,
     variables,
 )
@@ -31,6 +32,7 @@ from jupyter_jit.capture.symbols import (
     Known,
     Method,
     Obj,
+    Part,
     Ref,
     Sym,
     Tup,
@@ -74,6 +76,8 @@ def native(
             return functions.call(tracer, function, args, keywords)
         case Method(receiver, name):
             return functions.call_method(tracer, receiver, name, args, keywords)
+        case Part():
+            return tables.call(tracer, callee, args, keywords)
         case Bound(function, receiver):
             return native(tracer, function, [receiver, *args], keywords)
         case Closure() | Ref(_, types.FunctionType):

@@ -19,6 +19,7 @@ from jupyter_jit.capture import (
     objects,
     reasons,
     signatures,
+    tables,
 )
 from jupyter_jit.capture.meshed import Meshed
 from jupyter_jit.capture.numbers import Num
@@ -65,7 +66,7 @@ def _zip(tracer: Tracer, *iterables: Sym, strict: Sym = _FALSE) -> Sym | None:
 
 
 def _len(tracer: Tracer, symbol: Sym, /) -> Sym | None:
-    size = iterators.size(tracer, symbol)
+    size = iterators.size(tracer, symbol) or tables.length(tracer, symbol)
     return None if size is None else integer(size)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from jupyter_jit import cpython
-from jupyter_jit.capture import arrays, fields, meshes, objects, reasons
+from jupyter_jit.capture import arrays, fields, meshes, objects, reasons, tables
 from jupyter_jit.capture.meshed import Around, Meshed
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
@@ -19,6 +19,7 @@ from jupyter_jit.capture.symbols import (
     Ref,
     Stream,
     Sym,
+    Tabular,
     Tup,
     Visiting,
     Zipped,
@@ -33,6 +34,7 @@ _ZERO, _ONE = Const(I64, 0), Const(I64, 1)
 _ORIGINS = {kind: f"`{kind}`" for kind in ("range", "reversed", "enumerate", "zip")} | {
     "sequence": "a sequence",
     "cells": "a field",
+    "table": "a table",
 }
 
 
@@ -69,7 +71,7 @@ def forwards(tracer: Tracer, symbol: Sym) -> Counted | None:
         return symbol
     count = size(tracer, symbol)
     if count is None:
-        return None
+        return tables.iterate(tracer, symbol)
     if isinstance(symbol, Range):
         return Counted(Counting(symbol.start, symbol.step, symbol.stop), _ZERO, count)
     return Counted(Indexing(_sequence(tracer, symbol), _ZERO, 1, count), _ZERO, count)
@@ -130,6 +132,8 @@ def item(tracer: Tracer, stream: Stream, index: Value) -> Sym:
             return Tup((integer(op("add", offset, index)), item(tracer, inner, index)))
         case Zipped(inners):
             return Tup(tuple(item(tracer, inner, index) for inner in inners))
+        case Tabular():
+            return tables.item_at(tracer, stream, index)
         case Visiting():
             return fields.cell_at(tracer, stream, index)
         case Indexing(sequence, offset, stride):
@@ -163,7 +167,8 @@ def running(tracer: Tracer, position: int) -> tuple[Ref, Source]:
     """Returns the running iterator in `values[position]`, and a description of it for `lift`."""
     read, describe = tracer.assumptions.read, tracer.assumptions.constant(cpython.iterator_state)
     # In this order, since any further reference makes the iterator look shared.
-    state = read(f"{describe}(values, {position})", wording.ITERATOR)
+    others = tracer.assumptions.constant(tables.describe)
+    state = read(f"{describe}(values, {position}, {others})", wording.ITERATOR)
     return Ref(read(f"values[{position}]", state.path)), state
 
 
@@ -185,6 +190,8 @@ def lift(tracer: Tracer, state: Source, outermost: bool = False) -> Counted | No
         lifted = tracer.inputs.lift(part(position, wording.POSITION))
         return lifted.value if isinstance(lifted, Num) else None
 
+    if kind == "table":
+        return tables.take_over(tracer, state)
     if kind == "cells":
         return fields.take_over(tracer, state) if outermost else None
     if kind == "range":

@@ -18,6 +18,7 @@ from jupyter_jit.capture import (
     opaque,
     protocols,
     reasons,
+    tables,
     variables,
 )
 from jupyter_jit.capture.frames import Place
@@ -50,6 +51,8 @@ def get_attr(tracer: Tracer, holder: Sym, name: str) -> Sym:
         raise Stop(reasons.reads_frames(name))
     if holder == NONE:
         raise Stop(reasons.USES_NONE)
+    if of_table := tables.attribute(tracer, holder, name):
+        return of_table
     if place := _attribute(tracer, holder, name):
         return variables.read(tracer, place)
     getter = protocols.getter(tracer, holder, name)
@@ -137,7 +140,8 @@ def get_item(tracer: Tracer, holder: Sym, key: Sym) -> Sym:
         raise Stop(reasons.USES_NONE)
     if place := _entry(tracer, holder, key):
         return variables.read(tracer, place)
-    found = None
+    if found := tables.get_item(tracer, holder, key):
+        return found
     if isinstance(key, Num):
         holder = protocols.items_of(tracer, holder)
     if isinstance(holder, AnyArray):
@@ -202,12 +206,15 @@ def set_item(tracer: Tracer, value: Sym, holder: Sym, key: Sym) -> Sym:
             done = meshes.set_item(tracer, holder, key, narrowed)
         elif isinstance(holder, Obj):
             done = objects.set_item(tracer, holder, key, narrowed)
+        else:
+            done = tables.set_item(tracer, holder, key, narrowed)
         objects.keep_nans(tracer, [key])
         harmless = (_is_list_access(holder, key) and isinstance(key, Num)) or None
         operands, reason = [narrowed, holder, key], opaque.why("assigning to an item", [holder])
         return done or opaque.perform(tracer, "{1}[{2}] = {0}", operands, reason, harmless=harmless)
 
     is_native = class_of(holder) in (np.ndarray, list) or isinstance(holder, Fld | Attr)
+    is_native = is_native or tables.is_table(tracer, holder)
     return tracer.dispatch([value], store) if is_native else store(value)
 
 

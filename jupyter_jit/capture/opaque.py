@@ -7,7 +7,7 @@ warnings and errors read as they should.
 from collections.abc import Sequence
 
 from jupyter_jit import cpython, guards
-from jupyter_jit.capture import libraries, objects, reasons
+from jupyter_jit.capture import libraries, objects, parts, reasons
 from jupyter_jit.capture.knowledge import Call
 from jupyter_jit.capture.meshed import Meshed
 from jupyter_jit.capture.numbers import Num
@@ -92,6 +92,7 @@ def begin(
     learns: bool = False,
 ) -> Obj:
     """The call itself. If it raises, the current step does."""
+    parts.expose(tracer, operands, harmless=harmless)
     for operand in operands:
         _let_escape(tracer, operand)
     tracer.path.snapshot = tracer.snapshot(finishing=True)
@@ -111,6 +112,7 @@ def conclude(tracer: Tracer, result: Sym, harmless: bool, expected: Sym | None) 
 
 def lasting(tracer: Tracer, symbol: Sym) -> Sym:
     """Returns a symbol that may be in several places at once."""
+    parts.require_lasting(symbol)
     if isinstance(symbol, Either) and any(type(o) in TRANSIENT for o in symbol.options):
         return tracer.dispatch([symbol], lambda option: lasting(tracer, option))
     if type(symbol) is Lst and _may_be_row(symbol):
@@ -126,6 +128,7 @@ def _may_be_row(listed: Lst) -> bool:
 
 def create(tracer: Tracer, symbol: Sym) -> Obj:
     """Makes the object that a symbol stands for. Python could do so again, so it is no effect."""
+    parts.expose(tracer, [symbol], harmless=True)
     if isinstance(symbol, Closure):
         _require_real_cells(symbol)
     else:
@@ -136,6 +139,11 @@ def create(tracer: Tracer, symbol: Sym) -> Obj:
     if isinstance(symbol, Lst):
         return Obj(value, list, objects.expected_of_all(symbol.items))
     return Obj(value)
+
+
+def inquire(tracer: Tracer, template: str, operands: Sequence[Sym], reason: Reason) -> Value:
+    """Returns the value of an expression that changes nothing, so that Python may ask again."""
+    return _call(tracer, template, operands, reason, harmless=True)
 
 
 def require_identity(symbol: Sym) -> None:

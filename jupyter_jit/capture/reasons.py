@@ -67,6 +67,17 @@ GENERATOR_BUSY = Reason(
     "another thread was using the random generator, or its state was unusual",
     "give each thread a generator of its own",
 )
+NO_LABEL = Reason(
+    "label",
+    "a label was missing from the index, or was there more than once",
+    "make the table at its full size first, or go by position with `iloc`",
+)
+OTHER_COLUMN = Reason("column", "a column had another dtype than most, or shared its memory")
+SHARED_COLUMN = Reason("copy-on-write", "pandas had to copy a column before it was written to")
+LOSSY = Reason("lossy", "a value did not fit its column's dtype exactly")
+MISSING = Reason("missing", "there was a NaN for pandas to leave out", "drop or fill it first")
+ROW_NEEDED = Reason("row", "a call into Python might use the row, so pandas had to make it")
+TABLE_LOOP = Reason("table-loop", "a loop over a table's rows is compiled by itself")
 USES_NONE = Reason("none", "None is used as a value here, which raises")
 IRREDUCIBLE = Reason("irreducible", "this loop can be entered in the middle")
 TOO_COMPLEX = Reason(

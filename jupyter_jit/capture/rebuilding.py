@@ -36,6 +36,7 @@ from jupyter_jit.capture.symbols import (
     Method,
     Numbered,
     Obj,
+    Part,
     Range,
     Ref,
     Row,
@@ -43,6 +44,7 @@ from jupyter_jit.capture.symbols import (
     Small,
     Stream,
     Sym,
+    Tabular,
     Tup,
     Visiting,
     Zipped,
@@ -182,6 +184,8 @@ class Rebuilder:
             case Either(tag, (*firsts, last)):
                 tests = (f"{self(o)} if {leaf(tag)} == {n} else " for n, o in enumerate(firsts))
                 return f"({''.join(tests)}{self(last)})"
+            case Part():
+                return self._part(symbol)
             case Counted(stream, index):
                 return self._iterator(stream, leaf(index))
         raise AssertionError(symbol)
@@ -198,10 +202,20 @@ class Rebuilder:
             case Visiting(field, corners, visited, count):
                 listed = f"{leaf(corners)}[: {leaf(count)}]"
                 return call(Cells, self(field), listed, leaf(visited), index)
+            case Tabular(walk):
+                return f"{self(walk)}({index})"
             case Numbered(inner, offset):
                 return call(enumerate, self._iterator(inner, index), f"{leaf(offset)} + {index}")
             case Zipped(inners, strict):
                 return call(zip, *(self._iterator(each, index) for each in inners), f"{strict=}")
+
+    def _part(self, part: Part) -> str:
+        make = part.template.format(*map(self, part.operands))
+        if not part.lasts:
+            return make
+        # Made on first use, since the operands are blank in an option that is not taken.
+        name = self._shared.get(part) or self._share(part, "None")
+        return f"(({name} := {make}) if {name} is None else {name})"
 
     def _cell(self, cell: Cell) -> str:
         if cell.place.is_outer:

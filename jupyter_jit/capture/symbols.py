@@ -260,7 +260,29 @@ class Visiting:
     count: Value
 
 
-Stream = Counting | Indexing | Numbered | Zipped | Visiting
+@dataclass(frozen=True, slots=True)
+class Part:
+    """What pandas would have made at `site`, and `template` makes of the operands. See `tables`.
+
+    A *snapshot* must not see later changes to its table. Only one that `lasts` may be stored.
+    """
+
+    role: str
+    template: str
+    operands: tuple[Sym, ...]
+    site: Site
+    is_snapshot: bool = False
+    lasts: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Tabular:
+    """Yields the rows or elements of a table, as the iterator `walk(0)` does."""
+
+    walk: Part
+
+
+Stream = Counting | Indexing | Numbered | Zipped | Visiting | Tabular
 
 
 @dataclass(frozen=True, slots=True)
@@ -307,7 +329,7 @@ class Keywords:
 Sym = (
     Num | Known | Ref | Obj | Arr | Lazy | Small | Tup | Lst | Keywords | Slice | Range
     | Method | Bound | Cell | Closure | Either | Counted | Generator | Fld | Long | Formula
-    | Meshed
+    | Meshed | Part
 )  # fmt: skip
 
 TRANSIENT = (Lst, Keywords, Counted, Generator)
@@ -338,6 +360,8 @@ _BRANCHES: dict[type, tuple[str, ...]] = {
     Indexing: ("sequence", "offset", "length"),
     Numbered: ("inner", "offset"),
     Zipped: ("inners",),
+    Part: ("operands",),
+    Tabular: ("walk",),
     Counted: ("stream", "index", "end"),
     **meshed.BRANCHES,
 }

@@ -1,6 +1,6 @@
 """Reading and assigning places."""
 
-from jupyter_jit.capture import forms, opaque, reasons
+from jupyter_jit.capture import forms, opaque, parts, reasons
 from jupyter_jit.capture.frames import Place
 from jupyter_jit.capture.meshed import OneOf
 from jupyter_jit.capture.numbers import Num
@@ -54,6 +54,7 @@ def without(tracer: Tracer, symbol: Sym, missing: Sym, reason: Reason) -> Sym:
 
 def write(tracer: Tracer, place: Place, symbol: Sym) -> None:
     symbol = opaque.lasting(tracer, symbol)
+    parts.require_one_home(tracer, place, symbol)
     if place.is_outer:
         opaque.require_identity(symbol)
         tracer.inputs.written[place] = tracer.inputs.source(place)

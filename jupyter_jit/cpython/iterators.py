@@ -7,9 +7,12 @@ from typing import Any
 from jupyter_jit.layouts import Cells
 
 State = tuple[Any, ...]
+Describe = Callable[[Any], State | None]
 
 
-def iterator_state(holder: tuple[Any, ...], index: int) -> State | None:
+def iterator_state(
+    holder: tuple[Any, ...], index: int, other: Describe = lambda iterator: None
+) -> State | None:
     """Describes `holder[index]`, which a frame's stack also holds, without advancing it.
 
     The result is one of
@@ -21,18 +24,21 @@ def iterator_state(holder: tuple[Any, ...], index: int) -> State | None:
         ("zip", strict, *inner states)
         ("cells", a copy of a field's iterator)
 
-    or None for any other iterator, and for one that something else could advance or observe.
+    what `other` says of any other iterator, and None for one that something else could advance or observe.
     The iterator comes in a tuple because a parameter would add references, whose number depends
     on the version and on the caller.
     """
-    return _describe(holder, index, owners=2)
+    return _describe(holder, index, other, owners=2)
 
 
-def _describe(holder: tuple[Any, ...], index: int, owners: int) -> State | None:
-    describe = _DESCRIBERS.get(type(holder[index]))
-    if describe is None or getrefcount(holder[index]) != owners + 1:
+def _describe(holder: tuple[Any, ...], index: int, other: Describe, owners: int) -> State | None:
+    if getrefcount(holder[index]) != owners + 1:
         return None
-    return describe(*holder[index].__reduce__()[1:])
+    cls = type(holder[index])
+    if nesting := _NESTINGS.get(cls):
+        return nesting(other, *holder[index].__reduce__()[1:])
+    describe = _DESCRIBERS.get(cls)
+    return describe(*holder[index].__reduce__()[1:]) if describe else other(holder[index])
 
 
 def _range(args: tuple[range], position: int | None = None) -> State:
@@ -45,14 +51,14 @@ def _positioned(kind: str) -> Callable[..., State | None]:
     return lambda args, position=None: None if position is None else (kind, args[0], position)
 
 
-def _enumerate(args: tuple[object, int]) -> State | None:
-    inner = _describe(args, 0, owners=2)  # The enumerate object and `args`.
+def _enumerate(other: Describe, args: tuple[object, int]) -> State | None:
+    inner = _describe(args, 0, other, owners=2)  # The enumerate object and `args`.
     return inner and ("enumerate", inner, args[1])
 
 
-def _zip(iterators: tuple[object, ...], strict: bool = False) -> State | None:
+def _zip(other: Describe, iterators: tuple[object, ...], strict: bool = False) -> State | None:
     # This tuple is the zip object's own, so it is the only owner.
-    inner = [_describe(iterators, index, owners=1) for index in range(len(iterators))]
+    inner = [_describe(iterators, index, other, owners=1) for index in range(len(iterators))]
     return ("zip", strict, *inner) if inner and all(inner) else None
 
 
@@ -68,7 +74,6 @@ _DESCRIBERS: dict[type, Callable[..., State | None]] = {
     type(iter(_Indexable())): _positioned("sequence"),
     type(reversed([])): _positioned("reversed"),
     reversed: _positioned("reversed"),
-    enumerate: _enumerate,
-    zip: _zip,
     Cells: lambda args: ("cells", Cells(*args)),
 }
+_NESTINGS: dict[type, Callable[..., State | None]] = {enumerate: _enumerate, zip: _zip}

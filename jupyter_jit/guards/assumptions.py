@@ -76,6 +76,8 @@ class Assumptions:
         self.program: list[Source | Guard] = []
         self.inputs: list[str] = []
         self.constants: list[Any] = []
+        # A guess at the nanoseconds that the dearer sources add to each entry.
+        self.cost = 0
         self._sources: dict[str, Source] = {}
         self._guards: set[str] = set()
         self._changes: list[str] = []
