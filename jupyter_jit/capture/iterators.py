@@ -26,7 +26,7 @@ from jupyter_jit.capture.symbols import (
     integer,
     walk,
 )
-from jupyter_jit.capture.tracer import Tracer
+from jupyter_jit.capture.tracer import Stop, Tracer
 from jupyter_jit.guards import Source, wording
 from jupyter_jit.ir import I64, Const, Value
 
@@ -35,6 +35,7 @@ _ORIGINS = {kind: f"`{kind}`" for kind in ("range", "reversed", "enumerate", "zi
     "sequence": "a sequence",
     "cells": "a field",
     "table": "a table",
+    "unstarted": "a table",
 }
 
 
@@ -190,6 +191,8 @@ def lift(tracer: Tracer, state: Source, outermost: bool = False) -> Counted | No
         lifted = tracer.inputs.lift(part(position, wording.POSITION))
         return lifted.value if isinstance(lifted, Num) else None
 
+    if kind == "unstarted":
+        raise Stop(reasons.NOT_YET)
     if kind == "table":
         return tables.take_over(tracer, state)
     if kind == "cells":

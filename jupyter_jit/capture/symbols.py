@@ -264,7 +264,7 @@ class Visiting:
 class Part:
     """What pandas would have made at `site`, and `template` makes of the operands. See `tables`.
 
-    A *snapshot* must not see later changes to its table. Only one that `lasts` may be stored.
+    A *snapshot* must not see later changes to its table. A *row* has its own copy of the numbers.
     """
 
     role: str
@@ -272,7 +272,7 @@ class Part:
     operands: tuple[Sym, ...]
     site: Site
     is_snapshot: bool = False
-    lasts: bool = False
+    is_row: bool = False
 
 
 @dataclass(frozen=True, slots=True)

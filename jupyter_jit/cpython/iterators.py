@@ -24,9 +24,9 @@ def iterator_state(
         ("zip", strict, *inner states)
         ("cells", a copy of a field's iterator)
 
-    what `other` says of any other iterator, and None for one that something else could advance or observe.
-    The iterator comes in a tuple because a parameter would add references, whose number depends
-    on the version and on the caller.
+    or what `other` says of any other iterator. It is None for one that something else could advance
+    or observe. The iterator comes in a tuple because a parameter would add references, whose number
+    depends on the version and on the caller.
     """
     return _describe(holder, index, other, owners=2)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 from types import CodeType, FunctionType
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from jupyter_jit import cpython, layouts
 from jupyter_jit.capture import Call
-from jupyter_jit.runtime import float_errors, resting, scouting
+from jupyter_jit.runtime import float_errors, paying, resting, scouting
 from jupyter_jit.runtime.clocks import spent
 from jupyter_jit.runtime.counters import counters
 from jupyter_jit.runtime.offloading import Run
@@ -19,12 +20,6 @@ from jupyter_jit.runtime.variants import Variant
 if TYPE_CHECKING:
     from jupyter_jit.runtime.probes import Probe
 
-# In nanoseconds: what entering and leaving costs, the part of that which a run's clock includes,
-# and how far runs may fall behind Python, or get ahead, before that is acted on or forgotten.
-_ROUND_TRIP, _SIDE_EXIT, _ON_THE_CLOCK, _DEBT, _CREDIT = 2500, 3000, 70, 100_000, 1_000_000
-# How much longer Python is taken to need than native code, which is little where both spend
-# their time in the same functions.
-_GAIN, _GAINS_WITH = 30, {"call": 1, "libm": 2, "matmul": 2, "elementary": 5, "ufunc": 5}
 # Results to learn a site's forms from, and the results or the seconds after which that is worth a
 # new variant.
 _LESSONS, _PATIENCE, _LONG_ENOUGH = 16, 200, 0.1
@@ -46,12 +41,9 @@ class Binding:
         self.probe = probe
         self.variant = variant
         self._make_probe = probe.unit.probe_inlined
-        self._balance = 0
+        self._account = paying.Account(variant)
         self.table: tuple[Any, ...] | None = None
         captured = variant.captured
-        self._gain = min(
-            [_GAIN, *(g for name, g in _GAINS_WITH.items() if name in variant.operations)]
-        )
         # Asked for by name, native code runs even where it is too short to pay.
         self._always = probe.unit.options.at_first_use and not captured.calls
         self._sites: list[FunctionType] = []
@@ -60,7 +52,8 @@ class Binding:
             self._run = self._choose_device(variant.code.run)
             pairs = zip(captured.calls, variant.sites, strict=True)
             self._sites = [self._site(call, code, found) for call, code in pairs]
-            self.table = (self.finish, variant.changed, probe.unit.threads, *self._sites)
+            sites = map(self._watched, captured.calls, self._sites)
+            self.table = (self.finish, variant.changed, probe.unit.threads, *sites)
         self.check = captured.assumptions.checker(found, root, self.table)
 
     def _choose_device(self, on_the_cpu: Run) -> Run:
@@ -84,6 +77,12 @@ class Binding:
         code = code.replace(co_filename=found[call.scope.code.index].co_filename)
         defaults = (self.variant.captured.assumptions.constants, self._learner(call))
         return FunctionType(code, found[call.scope.globals.index], None, defaults)
+
+    def _watched(self, call: Call, site: FunctionType) -> Callable[..., Any]:
+        """A call that its trial hardly saw gets a new trial if it turns hot."""
+        if call.site not in self.variant.rare_calls:
+            return site
+        return paying.watching(site, partial(self.probe.region.retry, self.variant, call.site))
 
     def _learner(self, call: Call) -> Callable[[Any], Any]:
         region, variant, count, due = self.probe.region, self.variant, 0, 0.0
@@ -114,12 +113,11 @@ class Binding:
         *values: Any,
     ) -> Any:
         """Takes an exit, and returns the payload that resumes Python."""
-        variant, cost = self.variant, _ROUND_TRIP
+        variant = self.variant
         if self._active:
             self._active -= 1
         ended = cause in variant.ends
         if not ended or error is not None:
-            cost += _SIDE_EXIT
             self._note_exit(point, cause, error, values, native=elapsed > 0)
         if elapsed:
             if progressed or (ended and not variant.entry.loop):
@@ -131,22 +129,16 @@ class Binding:
             spent.nanoseconds += elapsed
             if threads > variant.threads:
                 variant.threads = threads
-            if not (ended and self._always):
-                self._account(self._gain * (elapsed - _ON_THE_CLOCK) - cost)
+            is_exempt = ended and self._always
+            if not is_exempt and self._account.is_overdrawn_by(progressed, elapsed, ended):
+                variant.rests += 1
+                resting.rest(self.probe, entirely=True)
         if trees := variant.captured.trees:
             variant.trees = [sources[tree.index].token for tree in trees]
         if flags:
             self._warn(sources, flags)
         leave = variant.leaves.get(point) or variant.leave(point)
         return leave(sources, error, self._make_probe, values)
-
-    def _account(self, profit: int) -> None:
-        """Sends the probe to rest if its runs keep being too short to pay for themselves."""
-        balance = self._balance + profit
-        self._balance = balance if balance < _CREDIT else _CREDIT
-        if balance < -_DEBT:
-            self._balance = 0
-            resting.rest(self.probe, entirely=True)
 
     def _note_exit(
         self,

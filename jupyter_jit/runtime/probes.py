@@ -214,6 +214,8 @@ class Probe:
                 f"the loop on line {self.entry.loop.line} would stay in Python: "
                 f"on line {why.span.line}, {why.reason.text}{remedy}"
             )
+        if why.reason.kind == "not-yet":
+            return None
         self._since = None
         if not self.entry.program.suspends:
             clocks.claim_rest_of(self.region, frame)

@@ -71,6 +71,7 @@ class Region:
         self.reaches_native_code = False
         self.problem: Stop | None = None
         self._trial: trials.Trial | None = None
+        self._retried: set[object] = set()
         # For the report: the variants that have been outgrown, the seconds of all captures and
         # of Python, and the lines of this function that are compiled into its callers.
         self.retired: list[Variant] = []
@@ -128,6 +129,11 @@ class Region:
             self.variants.remove(variant)
             self.heat = limits.hot_seconds
 
+    def retry(self, variant: Variant, site: object) -> None:
+        """Gives a variant another trial, once, because a call that was rare has turned hot."""
+        self._retried.add(site)
+        self.outgrow(variant)
+
     def add_variant(self, code: CodeType, values: tuple[Any, ...]) -> Variant | None:
         """Captures the region for these values. A variant for a trial is returned, but not kept."""
         with workshop.lock:
@@ -175,7 +181,10 @@ class Region:
                     variant = self._capture(code, values, failure, whole_arrays=False)
                 variant.code = self._trial = trials.Trial(variant.captured)
                 return variant
-            is_short = not captured.polls and captured.savings[None] < _WORTH_ENTERING
+            if self._trial:
+                variant.rare_calls = self._trial.rare_calls(captured) - self._retried
+            worth_entering = _WORTH_ENTERING + captured.assumptions.cost
+            is_short = not captured.polls and captured.savings[None] < worth_entering
             if is_short or (self._trial and captured.calls and not self._trial.favours(captured)):
                 variant.declined = _why_not_worth_it(captured, self.span(code))
         if not variant.declined:

@@ -21,7 +21,7 @@ from jupyter_jit.report import (
     VariantReport,
     Verdict,
 )
-from jupyter_jit.runtime import field_facts, flow_graphs, gpu_facts, listings, loop_facts
+from jupyter_jit.runtime import field_facts, flow_graphs, gpu_facts, listings, loop_facts, paying
 from jupyter_jit.runtime.probes import Probe
 from jupyter_jit.runtime.variants import Variant
 
@@ -82,7 +82,10 @@ def describe(probe: Probe, *, ir: bool, asm: bool, cuda: bool = False) -> Region
         problem=problem and replace(problem, span=locate(problem.span)),
         variants=[
             gpu_facts.complete(
-                replace(_variant(variant, locate, ir, asm), failure=_failure(variant, variants)),
+                replace(
+                    _variant(variant, region.span(code), locate, ir, asm),
+                    failure=_failure(variant, variants),
+                ),
                 variant,
                 region.options,
                 locate,
@@ -110,7 +113,7 @@ def _failure(variant: Variant, variants: list[Variant]) -> GuardFailure | None:
     )
 
 
-def _variant(variant: Variant, locate: Locate, ir: bool, asm: bool) -> VariantReport:
+def _variant(variant: Variant, span: Span, locate: Locate, ir: bool, asm: bool) -> VariantReport:
     captured = variant.captured
     shown = (guard for guard in captured.assumptions.guards if guard.is_telling)
     guards = [GuardReport(guard.source.path, guard.assumption) for guard in shown]
@@ -125,6 +128,8 @@ def _variant(variant: Variant, locate: Locate, ir: bool, asm: bool) -> VariantRe
         return replace(report, declined=_tally([variant.declined], locate)[0])
     exits = dict(variant.exits)
     taken = [replace(captured.causes[cause], count=count) for cause, count in exits.items()]
+    if variant.rests:
+        taken.append(Stop(span, paying.TOO_BRIEF, count=variant.rests))
     machine = variant.machine and variant.machine.code
     loops = _once_each(_loops(captured.function.body, 0, locate, variant))
     return replace(

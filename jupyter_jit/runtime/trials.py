@@ -16,6 +16,8 @@ from jupyter_jit.report import Reason
 from jupyter_jit.runtime import interrupts
 
 _ITERATIONS, _SECONDS = 300, 0.02
+# A call is rare if it is made in less than this share of the iterations.
+_RARE = 0.02
 # What native code must save, as a multiple of what its calls add and of what they take.
 _MARGIN, _SHARE = 1.5, 0.1
 # The share that it is taken to save of an operation on whole arrays, beyond the nanoseconds that
@@ -108,6 +110,11 @@ class Trial(Evaluated):
             return True
         self._iterations[self._captured.polls[op.attrs["cause"]]] += 1
         return super().interrupts(op)
+
+    def rare_calls(self, captured: Captured) -> frozenset[Any]:
+        """Returns the sites of the calls that played next to no part in the verdict."""
+        few = _RARE * (self._iterations.total() - 1)
+        return frozenset(call.site for call in captured.calls if self._calls[call.site] < few)
 
     def favours(self, captured: Captured) -> bool:
         """Whether native code would win, as captured with what this trial has shown."""

@@ -47,6 +47,9 @@ class Variant:
         # The tokens of the sparse fields' trees that it last ran on.
         self.trees: list[int] = []
         self.exits: Counter[int] = Counter()
+        # How often it was set aside for not paying, and the calls that its trial hardly saw.
+        self.rests = 0
+        self.rare_calls: frozenset[Any] = frozenset()
         # When each bet first failed, and the seconds of native code until then.
         self.first_losses: dict[int, tuple[float, float]] = {}
         # Stale code is still right, but enough has been learnt since to capture it anew.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.runtime.harness import native, partly_native, programs, same
+from tests.runtime.harness import native, partly_native, programs
 
 TABLES = """
 import pandas as pd
@@ -20,10 +20,6 @@ out = []
 t = 0
 # %% jit
 """
-# Lists are not what is tested here.
-CALLS = ("python-call",)
-# A loop over rows starts in Python, which makes the iterator.
-STARTS = ("python-call", "copy-on-write")
 
 
 @pytest.mark.parametrize(
@@ -77,10 +73,157 @@ u = f(df)
 """)
 )
 def test_native(script):
-    native(TABLES + script, but=(*STARTS, "too-short"))
-    assert_no_pandas_calls(same(TABLES + script))
+    session = native(TABLES + script, but=("python-call", "copy-on-write", "not-yet"))
+    assert calls_in(session) <= {"making a list"}
 
 
-def assert_no_pandas_calls(session):
-    hot = [variant for variant in session.variants() if variant.runs]
-    assert not [call.reason.text for v in hot for call in v.calls if "indexing" in call.reason.text]
+def calls_in(session):
+    ran = (variant for variant in session.variants() if variant.runs)
+    return {call.reason.text.removesuffix(" is left to Python") for v in ran for call in v.calls}
+
+
+@pytest.mark.parametrize(
+    **programs("""
+## words and dates
+for i in range(n):
+    u, v = mixed["word"].iloc[i], dated.index[i]
+    t += dated.at[v, "a"] + mixed.iloc[i].a
+    dated.loc[v, "a"] = t
+    w = mixed.iloc[i]["word"]
+## labels with holes
+for i in (0, 1, 3, 4, 8, 9):
+    t += holed.loc[i, "a"] + holed.k[i]
+    holed.at[i, "a"] = t
+## columns that vary
+for i in range(n):
+    for j in range(3):
+        grid.iat[i, j] += grid.iloc[i - 1, j]
+""")
+)
+def test_look_ups_leave_the_rest_native(script):
+    session = native(TABLES + script, but=("python-call", "copy-on-write", "column"))
+    assert calls_in(session) <= {"looking up a label", "reading an element that is no number"}
+
+
+@pytest.mark.parametrize(
+    "table", ["df", "mixed", "dated", "holed", "grid.set_axis([*'akh'], axis=1)"]
+)
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "for i, row in table.iterrows():",
+        "for j, (i, row) in enumerate(table.iterrows()):",
+        "for row in table.itertuples():\n    i = row.Index",
+        "for j in range(len(table)):\n    i, row = table.index[j], table.iloc[j]",
+    ],
+)
+def test_rows_keep_their_numbers_and_come_back_as_pandas_makes_them(table, loop):
+    script = f"""
+table = {table}
+{loop}
+    table.at[i, "a"] = row.a * 2 + row.k
+    t += row.a + table.iat[-1, 0]
+    table.iat[-1, 0] = t
+    if row.k == 3:
+        print(row, type(row.a), type(row.k))
+"""
+    session = partly_native(TABLES + script)
+    assert any(
+        v.runs and not any("item" in c.reason.text for c in v.calls) for v in session.variants()
+    )
+
+
+@pytest.mark.parametrize(
+    **programs("""
+## a copy keeps its values
+kept, column = df.copy(deep=False), df["a"]
+for i in range(n):
+    df.at[i, "a"] = -1.0
+    t += kept.a[i] + column[i]
+## so does one that is taken on the way
+for i in range(n):
+    df.at[i, "a"] = -1.0
+    if i % 4 == 1:
+        out.append(df["a"])
+    if i == 6:
+        kept = df[:]
+## a Series does not write to its frame
+column = df["a"]
+for i in range(n):
+    column.iloc[i] = 7
+    t += df.a[i]
+## an array that was taken before sees writes
+view = df["a"].values
+for i in range(n):
+    df.iat[i, 0] = 3.5
+    t += view[i]
+## a column that waits for its index is a snapshot
+def bump(i):
+    df.at[i, "a"] += 100
+    return i
+for i in range(n):
+    t += df["a"].iloc[bump(i) if i == 5 else i]
+## chained assignment warns, and changes nothing
+for i in range(n):
+    t += df.a[i]
+    df["a"][i] = 0
+    df["k"].iloc[i] = 0
+## the table changes under the loop
+for i in range(n):
+    t += df["a"].iloc[i] + len(df) + df.loc[3, "k"]
+    if i == 2: df["a"] = df["a"] * 10
+    if i == 4: df.index = df.index[::-1]
+    if i == 6: df.columns = ["k", "a", "h"]
+    if i == 8: df.insert(0, "first", 0.0)
+    if i == 9: df.sort_values("h", ascending=False, inplace=True)
+## new rows and columns
+for i in range(n + 3):
+    df.loc[i, "a"] = 1.0
+for i in range(n):
+    df.loc[i, "new"] = i
+## a row is one object under two names
+before = None
+for i, row in df.iterrows():
+    t += row.a
+    before = row
+before["a"] = 5
+## a row is changed
+for i in range(n):
+    row = df.iloc[i]
+    row["a"] = 1
+    t += row["a"] + df.a[i]
+## statistics leave NaN out
+s[4] = np.nan
+for i in range(n):
+    out.append((s[:i].max(), s[:i].sum(), s[i : i + 1].mean(), round(s[:i].std(), 9)))
+## labels that repeat
+df.index = [0, 1] * (n // 2)
+for i in range(n):
+    t += df.iat[i, 0]
+    u = df.loc[i % 2, "a"], df.a[i % 2]
+## Python's scalars
+with pd.option_context("future.python_scalars", True):
+    for i in range(n):
+        t += df["a"].iloc[i]
+""")
+)
+def test_copy_on_write_and_other_changes(script):
+    partly_native(TABLES + script)
+
+
+@pytest.mark.parametrize(
+    ("statement", "error"),
+    [
+        ("t += df['a'].iloc[i]", IndexError),
+        ("t += df['a'][i]", KeyError),
+        ("t += df.at[8 - i, 'a']", KeyError),
+        ("t += holed.loc[i // 4, 'a']", KeyError),
+        ("t += df.nothing[0] if i > 5 else df.a[0]", AttributeError),
+        ("df.iat[0, 1] = 1 if i < 5 else 0.5", TypeError),
+        ("df.loc[0, 'h'] = 0.5 if i < 5 else 1e300", TypeError),
+        ("df.loc[0, 'a'] = 1.0 if i < 5 else True", TypeError),
+        ("t += 1\n    if i > 5: df['a'].values[0] = 1", ValueError),
+    ],
+)
+def test_errors_are_pandas_own(statement, error):
+    partly_native(f"{TABLES}for i in range(n + 1):\n    {statement}", raises=error)

@@ -60,7 +60,7 @@ def describe(value, seen, ulp=0):
         return cls, value
     if cls in (float, complex) or isinstance(value, np.generic):
         return cls, near or repr(value)  # exact, but for the sign of a NaN, which nothing promises
-    if cls in (meshes.Element, meshes.Related):  # like numbers, these have no identity
+    if cls in (meshes.Element, meshes.Related) or cls.__name__ == "Timestamp":  # no identity
         return repr(value)
     if callable(value) or cls is types.ModuleType:
         return cls.__name__
@@ -81,6 +81,8 @@ def describe(value, seen, ulp=0):
         return repr(value), _contents(indices), describe(values.copy(), {}, ulp)
     if cls is meshes.Attribute:
         return repr(value), describe(value.to_numpy(), {}, ulp)
+    if cls.__name__ in ("DataFrame", "Series"):
+        return repr((value.to_dict(), value.dtypes, value.index, getattr(value, "name", None)))
     if isinstance(value, np.random.Generator):
         return value.bit_generator.state
     if cls.__module__ == "cells" or cls is types.SimpleNamespace:

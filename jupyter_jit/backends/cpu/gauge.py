@@ -61,6 +61,9 @@ class GaugeWriter:
         if loop in self._outermost:
             self._put(_LOOP, i64(self._numbers.get(loop, -1)))
 
+    def is_outermost(self, loop: Op) -> bool:
+        return loop in self._outermost
+
     def polled(self, poll: Op) -> Op | None:
         """Returns the measured loop whose poll this is."""
         return self._polls.get(poll)

@@ -19,8 +19,14 @@ def lower_while(out: Lowering, op: Op) -> None:
     out.receive(target, op.carried)
     out.block(op.body, op.carried)
     w.block(target.label)
-    out.progress.set(i64(1))
+    _note_progress(out, op)
     w.jump(head)
+
+
+def _note_progress(out: Lowering, loop: Op) -> None:
+    """An even `progress` is twice the iterations of outermost loops. An odd one says only: some."""
+    is_counted = out.gauge is not None and out.gauge.is_outermost(loop)
+    out.progress.set(out.w.op("add", out.progress.get(), 2) if is_counted else i64(1))
 
 
 def lower_for(out: Lowering, op: Op, bounds: Sequence[Reg]) -> None:
@@ -99,7 +105,7 @@ class _Counted:
         w.block(latch)
         if recurrence and previous:
             previous.set(out.reg(recurrence.stored))
-        out.progress.set(i64(1))
+        _note_progress(out, self.op)
         self.index.set(following := w.op("add nsw", index, 1))
         w.branch(w.op("icmp slt", following, end), head, done)
         w.block(done)

@@ -167,8 +167,8 @@ def _any_column(tracer: Tracer, frame: Source, column: Value, writes: bool) -> S
     if element is None:
         return None
     axis(tracer, frame, "index")
-    form, question = Arr(Const(Array(element, 1, "A")), writes), internals.values
-    question = internals.unshared_values if writes else question
+    form = Arr(Const(Array(element, 1, "A")), writes)
+    question = internals.unshared_values if writes else internals.values
     return _inquire(tracer, question, frame, integer(column), form, reasons.OTHER_COLUMN)
 
 

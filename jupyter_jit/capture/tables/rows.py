@@ -65,7 +65,7 @@ def row_at(tracer: Tracer, frame: Source, position: Value) -> Sym | None:
         held.append(item or NONE)
     save(tracer, _OF_A_ROW)
     operands = (Ref(frame), integer(position), Tup(tuple(held)), known(internals.row_at))
-    return Part("row", "{3}({0}, {1}, {2})", operands, tracer.site, lasts=True)
+    return Part("row", "{3}({0}, {1}, {2})", operands, tracer.site, is_row=True)
 
 
 def _row_kind(frame: Any) -> str | None:
@@ -185,7 +185,7 @@ def item_at(tracer: Tracer, stream: Tabular, position: Value) -> Sym:
         ]
     save(tracer, _OF_A_TUPLE if kind == "tuples" else _OF_A_ROW)
     operands = (origin, integer(position), Tup(tuple(held)))
-    row = Part(kind, "{0}.item({1}, {2})", operands, walk.site, lasts=True)
+    row = Part(kind, "{0}.item({1}, {2})", operands, walk.site, is_row=True)
     if kind == "tuples":
         return row
     label = _plain(tracer, listed[0], position)

@@ -39,7 +39,7 @@ _OF_A_SERIES, _OF_A_READ, _OF_A_WRITE, _OF_A_STATISTIC, _OF_A_LENGTH = 8000, 200
 
 def _part(tracer: Tracer, role: str, template: str, *operands: Sym) -> Part | None:
     is_needed = tracer.site in tracer.lessons.opaque
-    is_snapshot = role in ("column", "window")
+    is_snapshot = role in ("column", "window", "index")
     return None if is_needed else Part(role, template, operands, tracer.site, is_snapshot)
 
 
@@ -132,8 +132,10 @@ def _read_only(tracer: Tracer, series: Sym) -> Sym | None:
         )
     array = _values(tracer, series)
     source = tracer.inputs.origins.get(array.value) if isinstance(array, Arr) else None
-    save(tracer, _OF_A_LENGTH * bool(source))
-    return source and tracer.inputs.lift(columns.ask(tracer, _frozen, source.path, source))
+    if source is None:
+        return None
+    save(tracer, _OF_A_LENGTH)
+    return tracer.inputs.lift(columns.ask(tracer, _frozen, source.path, source))
 
 
 def _frozen(array: np.ndarray) -> np.ndarray:
@@ -175,7 +177,7 @@ def _indexed(tracer: Tracer, holder: Sym) -> tuple[Sym, int, bool]:
 
 def _position(tracer: Tracer, table: Sym, key: Sym, by_label: bool) -> Value | None:
     labels = _labels(tracer, table)
-    return labels and columns.locate(tracer, labels, key, by_label=by_label)
+    return columns.locate(tracer, labels, key, by_label=by_label) if labels else None
 
 
 def _column(tracer: Tracer, frame: Sym, key: Sym, by_label: bool) -> Value | None:
@@ -215,11 +217,14 @@ def get_item(tracer: Tracer, holder: Sym, key: Sym) -> Sym | None:
         return _window(tracer, holder, table, key)
     if rank == 2 and table is holder:
         column = _column(tracer, table, key, True)
-        save(tracer, _OF_A_SERIES * bool(column))
-        return column and _part(tracer, "column", "{0}[{1}]", table, key, integer(column))
+        if column is None:
+            return None
+        save(tracer, _OF_A_SERIES)
+        return _part(tracer, "column", "{0}[{1}]", table, key, integer(column))
     if isinstance(table, Ref) and rank == 2 and not isinstance(key, Tup):
         position = _has_role(holder, "iloc", "loc") and _position(tracer, table, key, by_label)
         return rows.row_at(tracer, table.source, position) if position else None
+    cell: tuple[Sym | None, Value] | None
     if _has_role(table, "window"):
         array, index = _values(tracer, table), not by_label and columns.whole(tracer, key)
         cell = (array, index) if index and isinstance(array, Arr) else None

@@ -20,20 +20,24 @@ _RANGE_ITERATOR = type(iter(range(0)))
 
 
 def describe(iterator: Any) -> tuple[Any, ...] | None:
-    """Returns what `cpython.iterator_state` does, with the further kind ("table", walk)."""
+    """Returns what `cpython.iterator_state` does, or ("table", walk), or ("unstarted",)."""
     if "pandas" not in sys.modules:
         return None
     if type(iterator) is map:
         walk: Any = _values(iterator) or _tuples(iterator)
         return walk and ("table", walk)
-    if type(iterator) is not types.GeneratorType or not iterator.gi_suspended:  # type: ignore[attr-defined]
+    if type(iterator) is not types.GeneratorType or not iterator.gi_frame:
         return None
-    pandas = sys.modules["pandas"]
-    if iterator.gi_code is pandas.RangeIndex.__iter__.__code__:
+    pandas, code = sys.modules["pandas"], iterator.gi_code
+    is_range = code is pandas.RangeIndex.__iter__.__code__
+    if not is_range and code is not pandas.DataFrame.iterrows.__code__:
+        return None
+    if not iterator.gi_suspended:
+        return ("unstarted",)
+    if is_range:
         rest = _rest(iterator.gi_yieldfrom)
         return "range", rest.start, rest.stop, rest.step
-    is_rows = iterator.gi_code is pandas.DataFrame.iterrows.__code__
-    walk = _rows(iterator) if is_rows else None
+    walk = _rows(iterator)
     return walk and ("table", walk)
 
 
@@ -42,7 +46,12 @@ def _rest(numbers: Any) -> range:
     return whole[position or 0 :]  # type: ignore[no-any-return]
 
 
-def items_from(column: Any, start: int) -> Iterator[Any]:
+def _made_of(iterator: Any) -> Any:
+    """Returns the arguments that would make a built-in iterator again."""
+    return iterator.__reduce__()[1]
+
+
+def items_from(column: Any, start: int) -> Any:
     """Goes over an array as a Series does, which gives Python's numbers rather than NumPy's."""
     if type(column) is np.ndarray:
         return map(column.item, range(start, len(column)))
@@ -54,7 +63,7 @@ def _listed(iterator: Any) -> tuple[Any, int | None] | None:
     if type(iterator) is _RANGE_ITERATOR:
         return (rest := _rest(iterator)), len(rest)
     if type(iterator) is map:
-        item, *sources = iterator.__reduce__()[1]
+        item, *sources = _made_of(iterator)
         if type(item) is not types.BuiltinMethodType or item.__name__ != "item":
             return None
         array = item.__self__
@@ -84,7 +93,7 @@ class Values:
     def __init__(self, column: Any) -> None:
         self.columns = [column]
 
-    def at(self, position: int) -> Iterator[Any]:
+    def at(self, position: int) -> Any:
         return items_from(self.columns[0], position)
 
 
@@ -95,7 +104,7 @@ def _is_shared(iterators: tuple[Any, ...], first: int = 0) -> bool:
 
 def _values(iterator: Any) -> Values | None:
     listed = _listed(iterator)
-    if not listed or listed[1] is None or _is_shared(iterator.__reduce__()[1], 1):
+    if not listed or listed[1] is None or _is_shared(_made_of(iterator), 1):
         return None
     return Values(_tail(listed[0], listed[1]))
 
@@ -119,18 +128,19 @@ class Tuples:
 
 
 def _tuples(iterator: Any) -> Tuples | None:
-    parts = iterator.__reduce__()[1]
+    parts = _made_of(iterator)
     if len(parts) != 2 or type(parts[1]) is not zip or _is_shared(parts, 1):
         return None
     make, rows = parts
     if type(make) is not types.MethodType or make.__name__ != "_make":
         return None
     # The class is made in the module that calls `namedtuple`.
-    if make.__self__.__module__ != "pandas.core.frame":
+    cls: Any = make.__self__
+    if cls.__module__ != "pandas.core.frame":
         return None
-    listed = [each for each in map(_listed, rows.__reduce__()[1]) if each]
+    listed = [each for each in map(_listed, _made_of(rows)) if each]
     left = next((count for _, count in listed if count is not None), None)
-    if left is None or len(listed) < len(make.__self__._fields):
+    if left is None or len(listed) < len(cls._fields):
         return None
     return Tuples(make, [_tail(column, left) for column, _ in listed])
 
@@ -151,7 +161,7 @@ class Rows:
         self.columns = [_tail(labels, len(self._values)), *self._values.T]
 
     def _state(self) -> Any:
-        return self._pairs.__reduce__()[1][1].__reduce__()
+        return _made_of(self._pairs)[1].__reduce__()
 
     def at(self, position: int) -> Iterator[Any]:
         skipped = self._first + position - self._state()[2]
@@ -169,8 +179,8 @@ def _rows(generator: Any) -> Rows | None:
     pairs = next((each for each in gc.get_referents(generator) if type(each) is zip), None)
     if pairs is None or internals.rank(frame) != 2:
         return None
-    labels, rows = pairs.__reduce__()[1]
-    listed, (values,) = _listed(labels), rows.__reduce__()[1]
+    labels, rows = _made_of(pairs)
+    listed, (values,) = _listed(labels), _made_of(rows)
     if not listed or values.dtype.kind not in "biufO":
         return None
     # Without a number in it, a row might be taken for one of strings or of dates.

@@ -1,0 +1,70 @@
+"""Whether native code, once it is running, still pays for its ways in and out.
+
+A trial sees only a few iterations. An exit or a call that was rare then may turn hot later.
+"""
+
+from collections.abc import Callable
+from time import perf_counter_ns
+from typing import Any
+
+from jupyter_jit.report import Reason
+from jupyter_jit.runtime.variants import Variant
+
+# In nanoseconds: what entering and leaving costs, the part of that which a run's clock includes,
+# and how far runs may fall behind Python, or get ahead, before that is acted on or forgotten.
+_ROUND_TRIP, _SIDE_EXIT, _ON_THE_CLOCK, _DEBT, _CREDIT = 2500, 3000, 70, 100_000, 1_000_000
+# How much longer Python is taken to need than native code, which is little where both spend
+# their time in the same functions.
+_GAIN, _GAINS_WITH = 30, {"call": 1, "libm": 2, "matmul": 2, "elementary": 5, "ufunc": 5}
+_FEW = 100
+# A call has turned hot if so many come within so many nanoseconds.
+_BURST, _BURST_TIME = 1024, 10_000_000
+
+TOO_BRIEF = Reason(
+    "too-brief",
+    "native runs were too short to pay for starting them, so Python took over for a while",
+    "see where native code exits, or move the loop around this one into the `%%jit` cell",
+)
+
+
+class Account:
+    """What the recent runs of a variant have saved, less what it cost to make them."""
+
+    def __init__(self, variant: Variant) -> None:
+        captured, self._balance = variant.captured, 0
+        gains = (gain for name, gain in _GAINS_WITH.items() if name in variant.operations)
+        self._gain = min([_GAIN, *gains])
+        self._trip = _ROUND_TRIP + captured.assumptions.cost
+        self._outside = captured.savings[None]
+        self._lap = max((ns for loop, ns in captured.savings.items() if loop), default=0)
+
+    def is_overdrawn_by(self, progress: int, elapsed: int, has_ended: bool) -> bool:
+        """Books a run. Where `progress` is even, it is twice the iterations that were made."""
+        by_clock = self._gain * (elapsed - _ON_THE_CLOCK)
+        by_count = (progress >> 1 or progress) * self._lap
+        if has_ended:
+            profit = max(by_clock, by_count + self._outside)
+        else:
+            # The clock says little about a run of a few iterations.
+            is_brief = not progress & 1 and progress < 2 * _FEW
+            profit = (by_count if is_brief else max(by_clock, by_count)) - _SIDE_EXIT
+        balance = self._balance + profit - self._trip
+        self._balance = _CREDIT if balance > _CREDIT else 0 if balance < -_DEBT else balance
+        return balance < -_DEBT
+
+
+def watching(site: Callable[..., Any], when_hot: Callable[[], None]) -> Callable[..., Any]:
+    """Returns the function of an opaque call, with a count of how often it is made."""
+    count, since = 0, 0
+
+    def counted(*arguments: Any) -> Any:
+        nonlocal count, since
+        if not count % _BURST:
+            now = perf_counter_ns()
+            if count and now - since < _BURST_TIME:
+                when_hot()
+            since = now
+        count += 1
+        return site(*arguments)
+
+    return counted
