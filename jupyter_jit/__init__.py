@@ -11,22 +11,33 @@ import typing as _typing
 if _typing.TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
+    from jupyter_jit.autodiff import GradientError, grad, jvp, stop_gradient, value_and_grad
     from jupyter_jit.layouts import Mesh, block_local, layout, mesh_local, read_only
     from jupyter_jit.runtime import StrictError, explain, jit, stats
 
 __all__ = [
+    "GradientError",
     "Mesh",
     "StrictError",
     "block_local",
     "explain",
+    "grad",
     "jit",
+    "jvp",
     "layout",
     "load_ipython_extension",
     "mesh_local",
     "read_only",
     "stats",
+    "stop_gradient",
     "unload_ipython_extension",
+    "value_and_grad",
 ]
+
+_HOMES = {
+    "autodiff": ("GradientError", "grad", "jvp", "stop_gradient", "value_and_grad"),
+    "layouts": ("Mesh", "block_local", "layout", "mesh_local", "read_only"),
+}
 
 
 def load_ipython_extension(shell: "InteractiveShell") -> None:
@@ -49,11 +60,7 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from importlib import import_module
 
-    package = (
-        "layouts"
-        if name in ("Mesh", "block_local", "layout", "mesh_local", "read_only")
-        else "runtime"
-    )
+    package = next((home for home, names in _HOMES.items() if name in names), "runtime")
     value = globals()[name] = getattr(import_module(f"{__name__}.{package}"), name)
     return value
 

@@ -95,25 +95,25 @@ def explain(
     found = _innermost(function)
     if not isinstance(found, FunctionType):
         raise TypeError(f"explain needs a function written in Python, not {type(found).__name__!r}")
-    unit = _unit_of(found)
+    unit = unit_of(found)
     if unit is None:
         raise ValueError(f"{found.__qualname__} was defined neither in a %%jit cell nor with jit")
     return unit.report(ir, asm, within=found.__code__, cuda=cuda)
 
 
 def is_explainable(function: Any) -> bool:
-    return _unit_of(_innermost(function)) is not None
+    return unit_of(_innermost(function)) is not None
 
 
 def _innermost(function: Any) -> Any:
     bound = getattr(function, "__func__", function)
-    found = inspect.unwrap(bound, stop=lambda each: _unit_of(each) is not None)
+    found = inspect.unwrap(bound, stop=lambda each: unit_of(each) is not None)
     # A wrapper that is itself compiled says less than what it wraps.
     inner = inspect.unwrap(found)
-    return inner if _unit_of(inner) else found
+    return inner if unit_of(inner) else found
 
 
-def _unit_of(function: Any) -> Unit | None:
+def unit_of(function: Any) -> Unit | None:
     if not isinstance(function, FunctionType):
         return None
     probe = next(reporting.probes_in(function.__code__), None)

@@ -1,0 +1,151 @@
+"""`grad`, `value_and_grad` and `jvp`, which are called as JAX's are."""
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from types import MethodType
+from typing import Any
+
+import numpy as np
+
+from jupyter_jit import cpython
+from jupyter_jit.autodiff import trees
+from jupyter_jit.autodiff.running import GradientError, differentiate
+from jupyter_jit.autodiff.transforms import Gradient, Tangent, Transform
+from jupyter_jit.capture.forms import LONGEST_TUPLE
+from jupyter_jit.ir.types import array_type
+from jupyter_jit.layouts import Field
+from jupyter_jit.runtime import Options, Unit
+from jupyter_jit.runtime.api import unit_of
+
+_FLOATS = (float, np.float16, np.float32, np.float64)
+
+
+def grad(
+    fun: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False
+) -> Callable[..., Any]:
+    """Returns a function that gives the gradient of `fun`, which must return a float.
+
+    The gradient is by the positional argument `argnums`, and has its structure. For several, it is
+    a tuple. With `has_aux`, `fun` returns `(value, aux)`, and the function `(gradient, aux)`.
+    It changes none of its arguments, even if `fun` does.
+    """
+    return _Derivative(fun, Gradient(_argnums(argnums), bool(has_aux), with_value=False))
+
+
+def value_and_grad(
+    fun: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False
+) -> Callable[..., Any]:
+    """As `grad`, but the function returns `(what fun returns, gradient)`."""
+    return _Derivative(fun, Gradient(_argnums(argnums), bool(has_aux), with_value=True))
+
+
+def jvp(
+    fun: Callable[..., Any], primals: Sequence[Any], tangents: Sequence[Any], has_aux: bool = False
+) -> tuple[Any, ...]:
+    """Returns `fun(*primals)`, and how fast that changes as they move in the direction `tangents`.
+
+    With `has_aux`, `fun` returns `(value, aux)`, and `aux` comes third.
+    """
+    __tracebackhide__ = True
+    if not isinstance(primals, tuple | list) or not isinstance(tangents, tuple | list):
+        raise TypeError(
+            "jvp takes its primals and its tangents as tuples, such as `(x,)` and `(v,)`"
+        )
+    derivative = _Derivative(fun, Tangent(bool(has_aux)))
+    args = derivative.admitted(tuple(primals))
+    _match(args, tuple(tangents), "tangents")
+    seeds = trees.leaves(tuple(tangents))
+    result: tuple[Any, ...] = differentiate(*derivative.parts, args, {}, seeds)
+    return result
+
+
+def _argnums(argnums: Any) -> int | tuple[int, ...]:
+    try:
+        if isinstance(argnums, tuple | list):
+            return tuple(map(operator.index, argnums))
+        return operator.index(argnums)
+    except TypeError:
+        raise TypeError(f"argnums is an int or a tuple of ints, not {argnums!r}") from None
+
+
+class _Derivative:
+    """A derivative of a derivative is one more transform of the same function."""
+
+    def __init__(self, function: Any, transform: Transform) -> None:
+        if not callable(function):
+            raise TypeError(f"only a function has a derivative, not {type(function).__name__!r}")
+        if not cpython.SUPPORTED:
+            raise GradientError("derivatives need CPython 3.11 to 3.14, with the GIL")
+        functools.update_wrapper(self, function, updated=())
+        del self.__wrapped__  # type: ignore[attr-defined]
+        self._function: Any = function
+        self._transforms: tuple[Transform, ...] = (transform,)
+        if isinstance(function, _Derivative):
+            self._function, self._transforms = (
+                function._function,
+                (*function._transforms, transform),
+            )
+
+    @property
+    def parts(self) -> tuple[Any, tuple[Transform, ...], Unit]:
+        """A function from a `%%jit` cell or from `jit` has its derivative run with its options."""
+        return self._function, self._transforms, unit_of(self._function) or _plain()
+
+    def admitted(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        if len(args) > LONGEST_TUPLE:
+            raise TypeError(f"a derivative takes at most {LONGEST_TUPLE} positional arguments")
+        chosen = {n for each in self._transforms for n in each.positions(len(args))}
+        return tuple(_admit(x, f"argument {n}") if n in chosen else x for n, x in enumerate(args))
+
+    def __call__(self, /, *args: Any, **keywords: Any) -> Any:
+        __tracebackhide__ = True
+        return differentiate(*self.parts, self.admitted(args), keywords)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    def __repr__(self) -> str:
+        return f"<derivative of {self._function!r}>"
+
+
+@functools.cache
+def _plain() -> Unit:
+    return Unit("a derivative", Options())
+
+
+def _admit(value: Any, name: str) -> Any:
+    """Returns an argument as capture takes it, unless there is no derivative by such a one."""
+    cls = type(value)
+    if cls is tuple and len(value) <= LONGEST_TUPLE:
+        return tuple(_admit(item, f"{name}[{n}]") for n, item in enumerate(value))
+    if cls is np.ndarray and value.dtype.type in _FLOATS:
+        return value if array_type(value) else np.array(value, value.dtype.type)[()]
+    if cls in _FLOATS or (cls is Field and value.dtype.kind == "f" and not value._format.bits):
+        return value
+    what = (
+        f"{cls.__name__} of {value.dtype}"
+        if isinstance(value, np.ndarray | Field)
+        else cls.__name__
+    )
+    remedy = {int: ": write 2.0 for 2", list: ": use `np.array`", tuple: ": use `np.array`"}
+    raise TypeError(
+        f"a derivative is by floats, arrays or unquantised fields of them, and tuples of up to "
+        f"{LONGEST_TUPLE} of those, but {name} is of type {what}{remedy.get(cls, '')}"
+    )
+
+
+def _match(primal: Any, tangent: Any, name: str) -> None:
+    if type(primal) is tuple:
+        if type(tangent) is not tuple or len(tangent) != len(primal):
+            raise TypeError(f"{name} must be a tuple of {len(primal)}, like its primal")
+        for n, pair in enumerate(zip(primal, tangent, strict=True)):
+            _match(*pair, f"{name}[{n}]")
+    elif isinstance(primal, Field):
+        kind = primal._tree.geometry.literal, primal._format
+        if type(tangent) is not Field or (tangent._tree.geometry.literal, tangent._format) != kind:
+            raise TypeError(f"{name} must be a field with the layout and the dtype of its primal")
+    elif np.asarray(tangent).dtype.kind not in "iuf":
+        raise TypeError(f"{name} must be of real numbers, not {np.asarray(tangent).dtype}")
+    elif np.shape(tangent) != np.shape(primal):
+        raise ValueError(f"{name} has the shape {np.shape(tangent)}, not {np.shape(primal)}")

@@ -1,0 +1,146 @@
+"""Captures a call of a function whole, and finds its arguments and its result in the IR."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from jupyter_jit import cpython
+from jupyter_jit.autodiff import fields, trees
+from jupyter_jit.autodiff.programs import FINISHED, Program, Refused
+from jupyter_jit.autodiff.trees import Leaf, Tree
+from jupyter_jit.backends import cpu
+from jupyter_jit.capture import Captured, Experience, capture
+from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.symbols import NONE, Arr, Either, Fld, Small, Sym, Tup
+from jupyter_jit.ir import F64, Builder, Op, Rewriter, State
+from jupyter_jit.report import Reason
+from jupyter_jit.runtime import Options
+
+# What is not inlined has no derivative, so this is far beyond the limit for other code.
+_INLINE_DEPTH = 32
+_UNSETTLED = ("too-complex", "irreducible", "two-names")
+_ODD_RESULT = Reason(
+    "result",
+    "the function returns something other than numbers, arrays and tuples of them",
+    "return a tuple in place of a list or a dictionary",
+)
+_CUPY = Reason("cupy", "the function uses CuPy", "pass NumPy's arrays, with `--target gpu`")
+
+
+def _call(function: Callable[..., Any], args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    """What is captured. Returning the arguments shows which inputs they have become."""
+    return function(*args, **keywords), args
+
+
+CODE = _call.__code__
+
+
+def values_for(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...]:
+    """Returns what the guards of a captured call are tried on."""
+    return globals(), function, args, keywords
+
+
+@dataclass(frozen=True)
+class Call:
+    """A `result` of None says that no run finishes. An argument may have no values."""
+
+    captured: Captured
+    program: Program
+    arguments: tuple[Tree, ...] = ()
+    result: Tree | None = None
+
+
+def capture_call(values: tuple[Any, ...], experience: Experience, options: Options) -> Call:
+    captured = capture(
+        cpython.entries(cpython.decode(CODE))[0],
+        CODE,
+        values,
+        experience,
+        fast=options.fast,
+        max_inline_depth=_INLINE_DEPTH,
+        for_gpu=options.target == "gpu",
+        can_draw=cpu.is_faithful,
+        complete=True,
+    )
+    captured.assumptions.forget_examples()
+    function, program = captured.function, Program(captured.function, captured.causes)
+    if (stop := captured.declined) and stop.reason.kind in _UNSETTLED:
+        raise Refused(stop.span, stop.reason)
+    if (end := next((op for op in function.walk() if "finished" in op.attrs), None)) is None:
+        return Call(captured, program)
+    if captured.is_cupys:
+        raise Refused(end.span, _CUPY)
+    assert end.state
+    (pair,) = captured.snapshots[end.state.point].frames[0].stack
+    assert isinstance(pair, Tup)
+    with Rewriter(function).before(end) as b:
+        result = _result(b, pair.items[0], end)
+    end.state = State(FINISHED, tuple(trees.values_in(result)))
+    arguments = _argument(pair.items[1], ())
+    return Call(captured, program, arguments if isinstance(arguments, tuple) else (), result)
+
+
+def _number(cls: type, arguments: object, *parts: Any) -> Any:
+    return cls(complex(*parts) if parts[1:] else parts[0])
+
+
+def _array(arguments: object, array: Any) -> Any:
+    return array
+
+
+def _small(symbol: Small) -> Leaf:
+    shape, dtype = symbol.shape, symbol.element.dtype
+
+    def make(arguments: object, *parts: Any) -> Any:
+        return np.array(parts, symbol_part).view(dtype).reshape(shape)
+
+    symbol_part = symbol.element.part.dtype
+    return Leaf(tuple(part for item in symbol.items for part in item.parts), make)
+
+
+def _result(b: Builder, symbol: Sym, end: Op) -> Tree:
+    match symbol:
+        case Tup(items):
+            return tuple(_result(b, item, end) for item in items)
+        case Num(cls, parts):
+            return Leaf(parts, partial(_number, cls), symbol.type.is_float)
+        case Arr(value):
+            return Leaf((value,), _array)
+        case Small():
+            return _small(symbol)
+        case Either(tag, options) if all(isinstance(x, Num) and not x.parts[1:] for x in options):
+            # As after `total = 0`, which is a float as soon as anything is added to it.
+            numbers = [x for x in options if isinstance(x, Num)]
+            floats = (x for x in numbers if x.type.is_float)
+            widest = max(floats, key=lambda x: (x.is_numpy, x.type.bits), default=None)
+            type = widest.type if widest else F64
+            value = b.cast(numbers[0].value, type)
+            for place, number in enumerate(numbers[1:], 1):
+                value = b.op("select", b.op("eq", tag, place), b.cast(number.value, type), value)
+            return Leaf((value,), partial(_number, widest.cls if widest else float), True)
+    if symbol == NONE:
+        return Leaf((), lambda arguments: None)
+    raise Refused(end.span, _ODD_RESULT)
+
+
+def _argument(symbol: Sym, path: tuple[int, ...]) -> Tree:
+    """A leaf makes a derivative by the argument, which is of the same kind."""
+    match symbol:
+        case Tup(items):
+            return tuple(_argument(item, (*path, n)) for n, item in enumerate(items))
+        case Num(cls, parts) if symbol.type.is_float:
+            return Leaf(parts, partial(_number, cls), is_real_number=True)
+        case Arr(value):
+            return Leaf((value,), _array)
+        case Fld(plane=plane):
+            return Leaf((plane,), partial(_field, path))
+    return Leaf((), lambda arguments: None)
+
+
+def _field(path: tuple[int, ...], arguments: Any, plane: Any) -> Any:
+    for position in path:
+        arguments = arguments[position]
+    return fields.with_plane(arguments, plane)

@@ -1,0 +1,159 @@
+"""Finds or compiles the variant for a call, runs it, and makes an error of any early end."""
+
+import copy
+import linecache
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from jupyter_jit import cpython
+from jupyter_jit.autodiff import capturing, fields, trees
+from jupyter_jit.autodiff.programs import FINISHED, NO_MEMORY, Refused
+from jupyter_jit.autodiff.transforms import Transform
+from jupyter_jit.autodiff.variants import Variant
+from jupyter_jit.capture import Experience, reasons
+from jupyter_jit.layouts import Field
+from jupyter_jit.report import Span, Stop
+from jupyter_jit.report.reasons import sentence
+from jupyter_jit.runtime import Options, Unit, limits
+from jupyter_jit.runtime.regions import workshop
+
+
+class GradientError(RuntimeError):
+    """Raised where a function cannot be differentiated. It names the line, and says why."""
+
+    __module__ = "jupyter_jit"
+
+
+@dataclass
+class _Family:
+    """The variants of one derivative, of the functions that have one text."""
+
+    transforms: tuple[Transform, ...]
+    variants: list[Variant] = field(default_factory=list)
+    experience: Experience = field(default_factory=Experience)
+    careful: bool = False
+
+    def variant_for(self, values: tuple[Any, ...], unit: Unit) -> tuple[Variant, tuple[Any, ...]]:
+        for variant in self.variants:
+            if found := variant.accepts(values):
+                return variant, found
+        with workshop.lock:
+            for variant in self.variants[:1]:
+                if failure := variant.captured.assumptions.failure(values, capturing.CODE):
+                    self.experience.varying.add(failure.guard.source.path)
+            variant = Variant(values, self.transforms, self.experience, unit, self.careful)
+            self.variants = [variant, *self.variants[: limits.max_variants - 1]]
+        return self.variant_for(values, unit)
+
+    def drop(self, variant: Variant) -> None:
+        self.variants = [each for each in self.variants if each is not variant]
+
+
+@lru_cache(maxsize=256)
+def _family(transforms: tuple[Transform, ...], options: Options, text: str) -> _Family:
+    return _Family(transforms)
+
+
+def differentiate(
+    function: Any,
+    transforms: tuple[Transform, ...],
+    unit: Unit,
+    args: tuple[Any, ...],
+    keywords: dict[str, Any],
+    tangents: Sequence[Any] = (),
+) -> Any:
+    """`tangents` has one for each of the leaves of `args`, if the last transform takes them."""
+    __tracebackhide__ = True
+    code = function.__code__ if isinstance(function, FunctionType) else None
+    text = cpython.decode(code).key if code else type(function).__qualname__
+    family = _family(transforms, unit.options, text)
+    try:
+        return _run(family, unit, capturing.values_for(function, args, keywords), tangents)
+    except Refused as refused:
+        stop = refused.stop
+    if stop.reason is NO_MEMORY:
+        raise MemoryError(stop.reason.text)
+    # If Python has an error of its own for this call, that is the one to see.
+    _call_on_copies(function, args, keywords)
+    if stop.span.file == capturing.CODE.co_filename:
+        stop = Stop(
+            Span(code.co_filename, code.co_firstlineno) if code else Span("", 0), stop.reason
+        )
+    raise GradientError(_message(getattr(function, "__name__", repr(function)), stop))
+
+
+def _run(family: _Family, unit: Unit, values: tuple[Any, ...], tangents: Sequence[Any]) -> Any:
+    args = values[2]
+    while True:
+        variant, found = family.variant_for(values, unit)
+        # Room that is made for a field moves its blocks.
+        seeds = [*map(_as_input, trees.leaves(args), tangents)]
+        outcome = variant.run(found, seeds, unit)
+        stop, bet = variant.program.causes[outcome.cause], variant.captured.bets.get(outcome.cause)
+        if outcome.point == FINISHED:
+            if variant.careful or not any(map(_has_nan, outcome.values)):
+                break
+            family.careful = True
+            family.drop(variant)
+        elif stop.reason is reasons.NO_ROOM:
+            for tree in variant.captured.trees:
+                fields.make_room(found[0][tree.index])
+        elif bet and bet[1] != "elements":
+            family.experience.lost.add(bet)
+            family.drop(variant)
+        else:
+            raise Refused(stop.span, stop.reason)
+    for position in variant.program.unused:
+        text = (
+            f"the result does not vary smoothly with argument {position}, so its gradient is zero"
+        )
+        warnings.warn(text, RuntimeWarning, stacklevel=4)
+    assert variant.result is not None
+    return trees.made(variant.result, args, outcome.values)
+
+
+def _as_input(primal: Any, tangent: Any) -> Any:
+    if isinstance(primal, Field):
+        return fields.plane_for(primal, tangent)
+    if isinstance(primal, np.ndarray):
+        return np.require(tangent, primal.dtype, ["F" if primal.flags.fnc else "C", "A", "E"])
+    return float(tangent)
+
+
+def _has_nan(value: Any) -> bool:
+    return bool(np.isnan(value).any() if isinstance(value, np.ndarray) else value != value)
+
+
+def _call_on_copies(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> None:
+    __tracebackhide__ = True
+    copies: dict[int, Any] = {}
+
+    def copied(value: Any) -> Any:
+        return copy.deepcopy(value, copies) if isinstance(value, np.ndarray | Field) else value
+
+    function(
+        *trees.mapped(args, copied), **{k: trees.mapped(x, copied) for k, x in keywords.items()}
+    )
+
+
+def _message(name: str, stop: Stop) -> str:
+    span, reason = stop.span, stop.reason
+    where = f"on line {span.line}, " if span.line else ""
+    lines = [sentence(f"cannot differentiate `{name}`: {where}{reason.text}")]
+    if source := linecache.getline(span.file, span.line).strip():
+        lines.append(f"    {source}")
+    remedy = _REMEDIES.get(reason.kind, reason.remedy)
+    return "\n".join([*lines, sentence(remedy[0].upper() + remedy[1:])] if remedy else lines)
+
+
+# Other code may leave a step to Python, at a price, and its remedies speak of that price.
+_REMEDIES = dict.fromkeys(
+    ("python-call", "whole-array", "unsupported", "reads-frames"),
+    "all of the function has to be compiled: do this outside it, or write it in another way",
+)

@@ -1,0 +1,20 @@
+import pytest
+
+from jupyter_jit.autodiff import closing, running, segments
+from jupyter_jit.ir import verify
+
+pytest.register_assert_rewrite("tests.autodiff.checking")
+
+
+@pytest.fixture(autouse=True)
+def fresh_and_verified(monkeypatch):
+    """Nothing has been compiled before, and each transform's result is held to the IR's rules."""
+    running._family.cache_clear()
+    tidy = closing.tidy
+    monkeypatch.setattr(closing, "tidy", lambda function: (verify(function), tidy(function)))
+
+
+@pytest.fixture
+def short_segments(monkeypatch):
+    """Has even short loops keep checkpoints, and run their steps again."""
+    monkeypatch.setattr(segments, "WORTH_KEEPING", 0)
