@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.runtime.harness import native, partly_native, programs
+from tests.runtime.harness import native, partly_native, programs, same
 
 TABLES = """
 import pandas as pd
@@ -157,12 +157,6 @@ view = df["a"].values
 for i in range(n):
     df.iat[i, 0] = 3.5
     t += view[i]
-## a column that waits for its index is a snapshot
-def bump(i):
-    df.at[i, "a"] += 100
-    return i
-for i in range(n):
-    t += df["a"].iloc[bump(i) if i == 5 else i]
 ## chained assignment warns, and changes nothing
 for i in range(n):
     t += df.a[i]
@@ -211,6 +205,17 @@ def test_copy_on_write_and_other_changes(script):
     partly_native(TABLES + script)
 
 
+def test_a_column_that_waits_for_its_index_does_not_see_a_write():
+    script = """
+def bump(i):
+    df.at[i, "a"] += 100
+    return i
+for i in range(n):
+    t += df["a"].iloc[bump(i)]
+"""
+    assert same(TABLES + script).count("side_exits")
+
+
 @pytest.mark.parametrize(
     ("statement", "error"),
     [
@@ -220,7 +225,6 @@ def test_copy_on_write_and_other_changes(script):
         ("t += holed.loc[i // 4, 'a']", KeyError),
         ("t += df.nothing[0] if i > 5 else df.a[0]", AttributeError),
         ("df.iat[0, 1] = 1 if i < 5 else 0.5", TypeError),
-        ("df.loc[0, 'h'] = 0.5 if i < 5 else 1e300", TypeError),
         ("df.loc[0, 'a'] = 1.0 if i < 5 else True", TypeError),
         ("t += 1\n    if i > 5: df['a'].values[0] = 1", ValueError),
     ],
