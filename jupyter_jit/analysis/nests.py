@@ -109,11 +109,18 @@ class Nest:
         forms, (lo, hi) = self.context.forms, loop.operands[:2]
         clamp = hi.made_by("min")
         sizes = (forms[end] - forms[lo] for end in (clamp.operands if clamp else ()))
-        is_tight = clamp and "tight" in clamp.attrs
-        known = (x for x in sizes if not x.terms or (is_tight and self.inside.isdisjoint(x.atoms)))
+        known = (
+            x for x in sizes if not x.terms or (is_tight(loop) and self.inside.isdisjoint(x.atoms))
+        )
         return next(known, None)
 
     def runs_under(self, count: int) -> bool:
         """Whether the loop is known to have fewer iterations than this."""
         first, last = self.bounds[self.index]
         return self.never(last - first + 1 - count)
+
+
+def is_tight(loop: Op) -> bool:
+    """Whether a counted loop goes over a mesh's patch or an element's neighbours, which are few."""
+    clamp = loop.operands[1].made_by("min")
+    return clamp is not None and "tight" in clamp.attrs

@@ -13,6 +13,7 @@ may run on threads, and every sum still gets its terms in Python's order.
 from collections.abc import Callable
 
 from jupyter_jit.analysis.dependences import indices
+from jupyter_jit.analysis.nests import is_tight
 from jupyter_jit.ir import Builder, Function, Op, Rewriter, Value, clone_ops, const
 from jupyter_jit.ir.terms import Terms
 
@@ -46,8 +47,7 @@ def _unmark(rewriter: Rewriter, is_spent: Callable[[Op], bool]) -> None:
 
 def _drop_poll(loop: Op) -> None:
     """A loop over an element's neighbours is over at once."""
-    count = loop.operands[1].op
-    is_brief = count and "tight" in count.attrs and loop.body.ops[0].name == "poll"
+    is_brief = is_tight(loop) and loop.body.ops[0].name == "poll"
     if is_brief and not any(op.is_loop or op.name == "call" for op in loop.body.walk()):
         del loop.body.ops[0]
 

@@ -55,7 +55,7 @@ class _Store:
     line: _Line | None = None
 
 
-def _stride(array: Value, axis: int) -> int | None:
+def fixed_stride(array: Value, axis: int) -> int | None:
     """Returns a stride in elements, if it is the same in every run."""
     type, op = array.array, array.op
     if axis == type.unit_axis:
@@ -66,9 +66,12 @@ def _stride(array: Value, axis: int) -> int | None:
         sizes = [int(extent.value) for extent in inner if isinstance(extent, Const)]
         return prod(sizes) if len(sizes) == len(inner) else None
     if op and op.name == "view" and (along := op.attrs["axes"][axis]) is not None:
-        step, whole = op.operands[-2 * type.rank :][2 * axis + 1], _stride(op.operands[0], along)
+        step, whole = (
+            op.operands[-2 * type.rank :][2 * axis + 1],
+            fixed_stride(op.operands[0], along),
+        )
         return whole * int(step.value) if whole and isinstance(step, Const) else None
-    return _stride(op.operands[0], axis) if op and op.name == "relax" else None
+    return fixed_stride(op.operands[0], axis) if op and op.name == "relax" else None
 
 
 class Memory:
@@ -98,7 +101,9 @@ class Memory:
         for axis, ramp in ramps.items():
             distance = w.op("add", distance, w.op("mul", view.step(axis), ramp.step))
         parts = 1 + (array.array.element.kind == "c")
-        steps = [(_stride(array, axis) or 0) * ramp.step * parts for axis, ramp in ramps.items()]
+        steps = [
+            (fixed_stride(array, axis) or 0) * ramp.step * parts for axis, ramp in ramps.items()
+        ]
         column, others, unit = op.attrs.get("part", 0), [*indices], array.array.unit_axis
         if unit is not None and isinstance(last := indices[unit], Const):
             column += parts * int(last.value)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from jupyter_jit.analysis.nests import is_tight
 from jupyter_jit.backends.cpu import arrays, recurrences, scalars, vectors
 from jupyter_jit.backends.cpu.lowering import RULES, Lowering, Target
 from jupyter_jit.backends.cpu.writer import Reg, Variable, i64
@@ -48,7 +49,10 @@ def run(out: Lowering, op: Op, target: Target, lo: Reg, hi: Reg) -> None:
         return
     is_light = not op.effects & Effect.ALLOCATES
     is_innermost = not any(inner.is_loop for inner in op.body.walk())
-    if not branch.attrs.get("split") and not (is_light and is_innermost):
+    is_brief = op.body.ops[0].name != "poll" and is_tight(op)
+    if is_brief and not branch.attrs.get("split"):
+        out.spend(out.w.op("sub", hi, lo))
+    if not branch.attrs.get("split") and (is_brief or not (is_light and is_innermost)):
         loop.up_to(hi, op.body)
         return
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from jupyter_jit.backends.chains import chains
 from jupyter_jit.backends.cpu import arrays, draws, objects, scalars, sorting, values, warnings
 from jupyter_jit.backends.cpu.gauge import GaugeWriter
 from jupyter_jit.backends.cpu.layout import CONSTANTS, EXIT_KINDS, WORD
@@ -120,7 +119,7 @@ class Lowering:
     def block(self, block: Block, owners: Iterable[Value] = ()) -> None:
         alive = list(filter(is_reference, owners))
         self.alive.append(alive)
-        tests = chains(block)
+        tests = warnings.grouped(block)
         for op in block.ops:
             if op in tests:
                 warnings.test(self.w, self.frame, tests[op], self.reg)

@@ -11,11 +11,12 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from jupyter_jit.backends.cpu import loops, values
+from jupyter_jit.backends.cpu.accesses import fixed_stride
 from jupyter_jit.backends.cpu.layout import CONSTANTS, WORD
 from jupyter_jit.backends.cpu.lowering import Lowering, Shared
-from jupyter_jit.backends.cpu.values import Parts
+from jupyter_jit.backends.cpu.values import Parts, View
 from jupyter_jit.backends.cpu.writer import Reg, Writer, i64
-from jupyter_jit.ir import Const, Op, Value
+from jupyter_jit.ir import Array, Const, Op, Value
 
 COMPLETED = CONSTANTS["COMPLETED"]
 TILE = Reg("i64", "%tile"), Reg("i64", "%tiles")
@@ -71,7 +72,8 @@ class Outlined:
         w = Writer(self.shared.module, f"internal i64 {head} noinline")
         out = kind(self.shared, w, Reg("ptr", "%frame"), Reg("ptr", "%words"))
         out.may_sweep = False
-        out.bound.update(self.unpack(w, Reg("ptr", "%captured")))
+        given = self.unpack(w, Reg("ptr", "%captured"))
+        out.bound.update({each: _with_constants(each, parts) for each, parts in given.items()})
         yield out
         op, carried = self.op, Reg("ptr", "%carried")
         target = out.target(op, op.carried, "next")
@@ -98,3 +100,13 @@ class Outlined:
     def finish(self, out: Lowering, carried: Reg) -> None:
         results = ([reg] for reg in self.load_carried(out.w, carried))
         out.bound.update(zip(self.op.results, results, strict=True))
+
+
+def _with_constants(value: Value, parts: Parts) -> Parts:
+    """Gives an array back the constant strides that it lost by going through memory."""
+    if not isinstance(value.type, Array):
+        return parts
+    view, size = View.of(value.type, parts), value.type.element.size
+    fixed = (fixed_stride(value, axis) for axis in range(value.type.rank))
+    strides = [i64(n * size) if n else given for n, given in zip(fixed, view.strides, strict=True)]
+    return view._replace(strides=strides).parts

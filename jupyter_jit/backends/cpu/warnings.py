@@ -8,13 +8,15 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 
-from jupyter_jit.backends.chains import replayable
+from jupyter_jit.backends.chains import chains, replayable
 from jupyter_jit.backends.cpu import engine, scalars
 from jupyter_jit.backends.cpu.writer import Reg, Writer, i64
 from jupyter_jit.ir import F64, Block, Op, Value
 
 _REPLAYED = {"add": 1, "sub": 2, "mul": 3, "div": 4}
 _IN_SINGLE_PRECISION = 4
+# The most chains under one test, which keeps all their inputs alive.
+_TOGETHER = 3
 
 # The operations whose result is not finite if one of so many of their first operands is not.
 _PASSING_ON = {
@@ -31,8 +33,26 @@ def _worse(w: Writer, a: Reg, b: Reg) -> Reg:
     return w.select(w.op("or", w.op("fcmp uno", a, 0), is_finite), a, b)
 
 
-def test(w: Writer, frame: Reg, chain: list[Op], get: Callable[[Value], Reg]) -> None:
-    with w.when(scalars.not_finite(w, get(chain[-1].operands[0])), rarely=True):
+def grouped(block: Block) -> dict[Op, list[list[Op]]]:
+    """Maps each `warn_float` that gets a test to its chains. A short vector's share one."""
+    ends, tests, last = chains(block), dict[Op, list[list[Op]]](), None
+    for op in block.ops:
+        if op in ends:
+            key = op.operands[0].type, op.span
+            joins = (
+                last and (last.operands[0].type, last.span) == key and len(tests[last]) < _TOGETHER
+            )
+            tests[op], last = [*(tests.pop(last) if last and joins else ()), ends[op]], op
+        elif not (op.operation.speculative or op.name in ("load", "warn_float")):
+            last = None
+    return tests
+
+
+def test(w: Writer, frame: Reg, group: list[list[Op]], get: Callable[[Value], Reg]) -> None:
+    """A sum of results that overflows by itself costs a replay, which finds nothing."""
+    total = reduce(lambda a, b: w.op("fadd", a, b), (get(each[-1].operands[0]) for each in group))
+    with w.when(scalars.not_finite(w, total), rarely=True):
+        chain = [warning for each in group for warning in each]
         words: list[Reg] = []
         positions: dict[Value, int] = {}
 
