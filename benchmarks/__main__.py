@@ -4,7 +4,17 @@ import argparse
 import importlib.util
 from pathlib import Path
 
-from benchmarks import cells, comparison, fields, kernels, meshes, notebooks, overheads, vector_math
+from benchmarks import (
+    cells,
+    comparison,
+    fields,
+    gradients,
+    kernels,
+    meshes,
+    notebooks,
+    overheads,
+    vector_math,
+)
 
 SUITES = {
     "overheads": lambda names, options: overheads.main(),
@@ -14,12 +24,14 @@ SUITES = {
     "kernels": comparison.main,
     "fields": fields.main,
     "meshes": meshes.main,
+    "gradients": gradients.main,
     "cells": cells.main,
     "held-aside": cells.main,
 }
 # The suite to which each kernel and workload belongs.
 MEMBERS = dict.fromkeys(kernels.NAMES, "kernels") | {
-    name: name.partition("_")[0] for name in (*notebooks.NAMES, *fields.NAMES, *meshes.NAMES)
+    name: name.partition("_")[0]
+    for name in (*notebooks.NAMES, *fields.NAMES, *meshes.NAMES, *gradients.NAMES)
 }
 MEMBERS |= dict.fromkeys(cells.TUNING, "cells") | dict.fromkeys(cells.HELD_ASIDE, "held-aside")
 PEERS = ["Numba", "JAX"]
@@ -74,7 +86,7 @@ def parse(arguments=None):
     alone = options.large or options.explain is not None
     options.peers = [peer for peer in PEERS if not alone and peer.lower() not in options.without]
 
-    needs_jax = "JAX" in options.peers and {"arrays", "kernels"} & set(options.suites)
+    needs_jax = "JAX" in options.peers and {"arrays", "kernels", "gradients"} & set(options.suites)
     if needs_jax and not importlib.util.find_spec("jax"):
         parser.error("JAX is missing: install the `bench` extra, or pass `--without jax`")
     options.taichi = "fields" in options.suites and not alone and "taichi" not in options.without

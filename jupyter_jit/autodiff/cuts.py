@@ -15,7 +15,7 @@ def cheapest(
 ) -> set[Value] | None:
     """A value with no recipe is known only if it is kept, which only a number can be.
 
-    Of equally cheap choices, this leaves the least to compute. It is None if there is none.
+    Of the cheapest choices, if there are any, this one leaves the least to compute.
     """
     wanted = list(wanted)
     values = closure(wanted, lambda value: recipes.get(value, ()))

@@ -66,7 +66,7 @@ class Variant:
             self.result = transform.apply(program, call.arguments, result, careful)
             program.results = trees.values_in(self.result)
             closing.tidy(program.function)
-            separating.run(program)
+            separating.run(program.function)
             closing.end_at_top(program)
         _drop_marks(program.function)
         self._extras: list[Any] = [_FIRST_ROOM] * (len(params) - self._count)
