@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable
 from jupyter_jit.analysis.flow import Flow, closure
 from jupyter_jit.ir import VIEWS, Array, Const, Function, Op, Value
 
-_HAND_OVER = ("call", "set_item", "append")
+_RECEIVE = ("unbox", "routine", "recurse", "arguments")
+_HAND_OVER = ("routine", "recurse", "return", "call", "set_item", "append")
 
 
 class Aliases:
@@ -61,6 +62,6 @@ def is_shared(alloc: Op) -> bool:
 def _may_meet(a: Value, b: Value) -> bool:
     for one, other in ((a, b), (b, a)):
         if alloc := one.made_by("alloc"):
-            # New memory comes back under another name only by way of a Python object.
-            return one is other or (is_shared(alloc) and other.made_by("unbox") is not None)
+            # New memory comes back under another name only by way of an object or a routine.
+            return one is other or (is_shared(alloc) and any(map(other.made_by, _RECEIVE)))
     return True

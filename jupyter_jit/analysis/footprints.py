@@ -7,6 +7,7 @@ from math import gcd, prod
 from jupyter_jit.analysis.nests import Nest
 from jupyter_jit.ir import Const, Effect, Op, Value
 from jupyter_jit.ir.fields import cell_of, geometry_of, index_of
+from jupyter_jit.ir.operations import CALLS
 
 Offset = tuple[int, ...]
 
@@ -17,7 +18,7 @@ _MOST_RUNS, _LEAST_READS = 6, 5
 
 
 def may_deactivate(op: Op) -> bool:
-    return (op.name == "call" and not op.attrs.get("harmless")) or "deactivates" in op.attrs
+    return (op.name in CALLS and not op.attrs.get("harmless")) or "deactivates" in op.attrs
 
 
 @dataclass

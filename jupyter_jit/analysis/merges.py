@@ -15,7 +15,7 @@ def merged(op: Op) -> list[Value]:
 def position_of(value: Value) -> int | None:
     """Returns which operand of a yield sets this value, or None if none does."""
     op = value.op
-    if op is None or not op.blocks:
+    if op is None or not (op.is_loop or op.name == "scope"):
         return None
     for values in (op.results, op.carried):
         if value in values:

@@ -101,6 +101,11 @@ class _Walk(Generic[T]):
         self.block(op.body, facts.copy())
         self.merge(op, facts)
 
+    def routine(self, op: Op, facts: Facts) -> None:
+        self.block(op.body, facts.copy())
+        for result in filter(is_integral, op.results):
+            facts.declare(result)
+
     def loop(self, op: Op, facts: Facts) -> None:
         inner, trips = facts.copy(), FAR
         if op.name == "for":
@@ -156,6 +161,7 @@ _STEPS: dict[str, Callable[..., None]] = {
     "alloc": _Walk.alloc,
     "if": _Walk.if_,
     "scope": _Walk.scope,
+    "routine": _Walk.routine,
     "for": _Walk.loop,
     "while": _Walk.loop,
     "yield": _Walk.yield_,

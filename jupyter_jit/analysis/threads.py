@@ -171,6 +171,8 @@ def _runs_of(access: Op, nest: Nest) -> Value | None:
 
 def _admit(op: Op) -> None:
     where = wording.place(op)
+    if op.name in ("routine", "recurse"):
+        raise Declined("recursion", f"{where} calls a function that calls itself")
     if op.name in ("call", "recheck"):
         raise Declined(
             "python-call", f"{where} calls into Python", "do that before or after the loop"

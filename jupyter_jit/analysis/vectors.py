@@ -79,6 +79,8 @@ def plan(nest: Nest) -> Vectors:
 
 def _admit(op: Op, nest: Nest) -> None:
     where = wording.place(op)
+    if op.name in ("routine", "recurse"):
+        raise Declined("recursion", f"{where} calls a function that calls itself")
     if op.name in ("call", "recheck"):
         raise Declined(
             "python-call", f"{where} calls into Python", "do that before or after the loop"

@@ -3,6 +3,7 @@
 import inspect
 import types
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from jupyter_jit import cpython, guards
@@ -14,11 +15,13 @@ from jupyter_jit.capture import (
     opaque,
     protocols,
     reasons,
+    recursion,
     tables,
     unpacking,
     variables,
 )
 from jupyter_jit.capture.frames import Frame, Place, Scope
+from jupyter_jit.capture.inlining import leave
 from jupyter_jit.capture.joins import Join
 from jupyter_jit.capture.symbols import (
     NONE,
@@ -36,8 +39,6 @@ from jupyter_jit.capture.symbols import (
     Ref,
     Sym,
     Tup,
-    lazy_in,
-    walk,
 )
 from jupyter_jit.capture.tracer import Restart, Stop, Tracer
 from jupyter_jit.guards import Source
@@ -140,22 +141,20 @@ def _inline(
     else:
         code = tracer.assumptions.example(callee.source).__code__
     program = cpython.decode(code)
-    for frame in frames:
-        if frame.scope.program.key == program.key:
-            raise Restart(frame.scope.site) if frame.scope.site else Stop(reasons.RECURSIVE)
+    running = recursion.running(tracer, callee, program)
     rest = _rest_of_keywords(code)
     needs_dictionary = rest and not unpacking.only_passes_on(program, rest)
     iterator = args[0] if program.is_generator_expression and len(args) == 1 else None
     is_generator = isinstance(callee, Closure) and isinstance(iterator, Counted)
     suitable = program.reducible and (is_generator or not program.suspends) and not needs_dictionary
-    too_deep = len(frames) > tracer.settings.max_inline_depth
+    too_deep = not running and len(frames) > tracer.settings.max_inline_depth
     if not suitable or too_deep or site in tracer.lessons.opaque:
         return None
 
     key = (tracer.frame.scope, site, callee.code if isinstance(callee, Closure) else callee.source)
-    if key not in tracer.lessons.scopes:
+    if key not in tracer.lessons.scopes and not running:
         tracer.lessons.scopes[key] = _scope(tracer, callee, program)
-    scope = tracer.lessons.scopes[key]
+    scope = running.scope if running else tracer.lessons.scopes[key]
     if isinstance(callee, Closure):
         given = zip(code.co_freevars, callee.cells.items, strict=True)
         scope.cells.update({name: cell.place for name, cell in given if isinstance(cell, Cell)})
@@ -164,7 +163,12 @@ def _inline(
     bound = _bind(code, args, keywords, lambda name: _default(tracer, callee, code, name))
     if bound is None:
         raise Restart(site)
-    return _run(tracer, scope, bound)
+    _keep(tracer, scope, bound)
+    if running:
+        return running.call(bound)
+    return (
+        recursion.begin(tracer, scope, bound) if scope.is_recursive else _run(tracer, scope, bound)
+    )
 
 
 def _scope(tracer: Tracer, callee: Closure | Ref, program: cpython.Program) -> Scope:
@@ -185,6 +189,7 @@ def _scope(tracer: Tracer, callee: Closure | Ref, program: cpython.Program) -> S
     scope = Scope(
         program, source, namespace, file, tracer.site, libraries.is_library_file(file), cells
     )
+    scope.function = callee.source if isinstance(callee, Ref) else None
     scope.cells.update({name: Place("cell", scope, name) for name in code.co_cellvars})
     return scope
 
@@ -259,7 +264,8 @@ def _bind(
     return bound
 
 
-def _run(tracer: Tracer, scope: Scope, arguments: dict[str, Sym]) -> Sym:
+def _keep(tracer: Tracer, scope: Scope, arguments: dict[str, Sym]) -> None:
+    """Makes arguments fit to be in variables."""
     for name, symbol in arguments.items():
         if isinstance(symbol, Keywords) and name == _rest_of_keywords(scope.program.code):
             kept_items = tuple(opaque.lasting(tracer, item) for item in symbol.items)
@@ -270,34 +276,19 @@ def _run(tracer: Tracer, scope: Scope, arguments: dict[str, Sym]) -> Sym:
             kept = items and Tup(tuple(opaque.lasting(tracer, item) for item in items))
             arguments[name] = kept or opaque.lasting(tracer, symbol)
 
+
+def _run(tracer: Tracer, scope: Scope, arguments: dict[str, Sym]) -> Sym:
     stops, span, returned = len(tracer.out.stops), tracer.span, Join(tracer)
     with tracer.arm(returned.scope.body):
         tracer.path.frames.append(Frame(scope, 0, []))
         for name, symbol in arguments.items():
             tracer.path.variables[scope.cells.get(name) or scope.local(name)] = symbol
-        tracer.settings.interpret(tracer, returned)
+        tracer.settings.interpret(tracer, partial(leave, tracer, returned))
     stopped = len(tracer.out.stops) > stops
     # With a loop in it, a callee that never returns natively may still do most of its work so.
     is_of_use = returned.arrivals or scope.program.loops or tracer.settings.complete
-    if (stopped and scope.is_library) or not is_of_use:
+    if (stopped and scope.is_library) or (tracer.settled and not is_of_use):
         raise Restart(scope.site)
     returned.close()
     tracer.span = span
     return tracer.pop(1)[0]
-
-
-def leave(tracer: Tracer, returned: Join) -> None:
-    """Returns from the innermost frame, which is an inlined one."""
-    (result,) = tracer.pop(1)
-    path = tracer.path
-    scope = path.frames.pop().scope
-    path.variables = {p: symbol for p, symbol in path.variables.items() if p.holder is not scope}
-    for node in walk((result, *path.variables.values())):
-        cells = node.cells.items if isinstance(node, Closure) else ()
-        if any(isinstance(cell, Cell) and cell.place.holder is scope for cell in cells):
-            raise Restart(scope.site)
-    if path.snapshot and len(path.snapshot.frames) > len(path.frames) and not lazy_in(result):
-        # It would do, but finishing the call is far cheaper than resuming the callee.
-        path.snapshot = None
-    tracer.push(result)
-    returned.arrive()

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from jupyter_jit.capture import iterators
 from jupyter_jit.capture.frames import Attempt, Frame, Place
+from jupyter_jit.capture.inlining import leave
 from jupyter_jit.capture.joins import Join
 from jupyter_jit.capture.loops import Carrying
 from jupyter_jit.capture.symbols import (
@@ -66,11 +67,14 @@ class Aggregate(ABC):
         self.tracer.path.variables[self._place] = state
 
     def finish(self) -> Sym:
-        if not self._is_reached:
+        if not self._is_reached and self.tracer.settled:
             # Every item ends in a side exit, so it is better that Python makes only this call.
             raise Restart(self.site)
         result = self.result(self.tracer.path.variables.pop(self._place))
-        self.tracer.path.attempt = self._outer
+        path = self.tracer.path
+        if path.attempt and path.snapshot is not path.attempt.start:
+            path.snapshot = None
+        path.attempt = self._outer
         return result
 
     @contextmanager
@@ -103,7 +107,7 @@ class Aggregate(ABC):
                 for item in source:
                     self.offer(item, stop)
             stop()
-        if not done.arrivals:
+        if not done.arrivals and tracer.settled:
             raise Restart(self.site)
         done.close()
         return self.finish()
@@ -115,7 +119,7 @@ def _generate(tracer: Tracer, generator: Generator, take: Callable[[Sym], None])
     with tracer.arm(returned.scope.body):
         tracer.path.frames.append(Frame(scope, 0, []))
         tracer.path.variables[scope.local(".0")] = generator.iterator
-        tracer.settings.interpret(tracer, returned)
+        tracer.settings.interpret(tracer, partial(leave, tracer, returned))
     returned.close()
     tracer.pop(1)
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from jupyter_jit import cpython
 from jupyter_jit.capture import (
     aggregates,
-    calls,
     fields,
     iterators,
     objects,
@@ -24,14 +23,20 @@ from jupyter_jit.capture.symbols import NONE, UNBOUND, Counted, Generator, Keywo
 from jupyter_jit.capture.tracer import Stop, Tracer
 from jupyter_jit.ir import TRUE, Const, Value
 
+Returned = Callable[[], None]
 
-def interpret(tracer: Tracer, returned: Join | None, within: cpython.Loop | None = None) -> None:
+
+def interpret(
+    tracer: Tracer, returned: Returned | None, within: cpython.Loop | None = None
+) -> None:
     """Runs the innermost frame from its current step, until it returns or leaves `within`."""
     _Walk(tracer, returned, within).tree(tracer.frame.step)
 
 
 class _Walk:
-    def __init__(self, tracer: Tracer, returned: Join | None, within: cpython.Loop | None) -> None:
+    def __init__(
+        self, tracer: Tracer, returned: Returned | None, within: cpython.Loop | None
+    ) -> None:
         self.tracer = tracer
         self.program = tracer.frame.scope.program
         self.followers = followers(self.program)
@@ -84,12 +89,17 @@ class _Walk:
             tracer.finish()
         elif target in self.loops:
             self.loops[target].repeat()
-        elif target in self.joins:
+        elif target in self.joins and not self.leaves_with_exception(target):
             tracer.path.variables = tracer.live(tracer.path)
             self.joins[target].arrive()
         else:
             return target
         return None
+
+    def leaves_with_exception(self, target: int) -> bool:
+        """Each copy of a handler has its own exception, so they cannot meet after the loop."""
+        is_after_loop = any(target in blocks for blocks in self.followers.of_loop.values())
+        return is_after_loop and Raised.among(self.tracer.path.symbols()) is not None
 
     def block(self) -> int | None:
         tracer = self.tracer
@@ -130,7 +140,7 @@ class _Walk:
 
     def return_(self, _: None) -> None:
         if self.returned:
-            calls.leave(self.tracer, self.returned)
+            self.returned()
         else:
             self.tracer.productive = True
             self.tracer.finish()

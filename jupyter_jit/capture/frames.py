@@ -42,6 +42,9 @@ class Scope:
     site: Site | None = None
     is_library: bool = False
     cells: dict[str, Place] = field(default_factory=dict)
+    # Where the function comes from, unless the region defines it, and whether it calls itself.
+    function: Source | None = None
+    is_recursive: bool = False
     # What takes each value that the code yields, if it is a generator expression.
     consumer: Callable[[Sym], None] | None = None
 
@@ -86,7 +89,8 @@ class Snapshot:
     """Where Python resumes if native code gives up: the frames as they last were consistent.
 
     Everything since then had no side effect, so Python can do it again. The callers of inlined
-    frames are in mid-call. If `finishing`, so is the innermost frame, and `result` completes it.
+    frames are in mid-call. If `finishing`, so is the innermost frame, and `result` completes it,
+    unless it `waits` for the frames of a routine, which have a snapshot of their own.
     """
 
     frames: list[Frame]
@@ -94,6 +98,7 @@ class Snapshot:
     finishing: bool = False
     result: Sym | None = None
     state: State | None = None
+    waits: bool = False
 
     def point(self, frame: Frame) -> Point:
         return Point(frame.step, self.finishing or frame is not self.frames[-1])

@@ -97,7 +97,12 @@ HANDS_OVER_ITEMS = Reason(
     "write it as a `for` loop",
 )
 RUNS_ONCE = Reason("runs-once", "this loop never repeats")
-RECURSIVE = Reason("recursion", "the function calls itself", "write the recursion as a loop")
+RECURSIVE = Reason(
+    "recursion",
+    "the function calls itself too deeply, or with ever new kinds of value",
+    "write the recursion as a loop",
+)
+NEAR_THE_LIMIT = Reason("recursion-limit", "calls were nested nearly as deep as Python allows")
 
 
 def unsupported(what: str) -> Reason:

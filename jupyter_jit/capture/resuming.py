@@ -20,10 +20,10 @@ def exit_function(captured: Captured, entry: Entry, point: int) -> Callable[...,
     assert snapshot.state
     build = Rebuilder(captured, snapshot.state.values, snapshot.variables)
     root, *inlined = snapshot.frames
-    build.store_outer_places()
-
-    result = f"returning({build(snapshot.result or NONE)})" if snapshot.finishing else "None"
-    build.lines.append(f"finish = {result} if error is None else raising(error)")
+    if snapshot.waits:
+        build.lines.append("finish = unwind(s, error, make_probe)")
+    else:
+        _begin(build, snapshot)
     for frame in reversed(inlined):
         _resume_inlined(build, snapshot, frame)
     variables = build.tuple(_local(snapshot, root, name) for name in entry.assigned)
@@ -33,13 +33,63 @@ def exit_function(captured: Captured, entry: Entry, point: int) -> Callable[...,
     if not inlined and not snapshot.finishing:
         _raise_at_root(build, entry, snapshot, names)
     build.lines.append(f"return resume({build.tuple(root.stack)}, variables, finish)")
+    head = f"leave(s, error, make_probe, values):\n [{build.params}] = values"
+    return _define(captured, build.function(head), unwind=_Unwinding(captured), **names)
+
+
+def _define(captured: Captured, text: str, **names: Any) -> Callable[..., Any]:
     return captured.assumptions.define(
-        build.function(f"leave(s, error, make_probe, values):\n [{build.params}] = values"),
+        text,
         returning=cpython.returning,
         raising=cpython.raising,
         resume_function=cpython.resume_function,
         **names,
     )
+
+
+def _begin(build: Rebuilder, snapshot: Snapshot) -> None:
+    """Writes what comes before the frames of the snapshot at which native code gave up."""
+    build.store_outer_places()
+    result = f"returning({build(snapshot.result or NONE)})" if snapshot.finishing else "None"
+    build.lines.append(f"finish = {result} if error is None else raising(error)")
+
+
+class _Unwinding:
+    """Makes one call of the activations that an exit has left, which are at the end of `s`.
+
+    Those within the first that does not wait are dropped: Python will make that call again.
+    """
+
+    def __init__(self, captured: Captured) -> None:
+        self._captured = captured
+        self._functions: dict[int, Callable[..., Any]] = {}
+
+    def __call__(self, s: list[Any], error: BaseException | None, make_probe: object) -> Any:
+        activations, end, waits = [], len(s), True
+        while waits:
+            point = s[end - 1]
+            snapshot = self._captured.snapshots[point]
+            assert snapshot.state
+            start, waits = end - 1 - len(snapshot.state.values), snapshot.waits
+            activations.append((point, s[start : end - 1]))
+            end = start
+        finish = None
+        for point, values in reversed(activations):
+            resume = self._functions.get(point) or self._function(point)
+            finish = resume(s, error, make_probe, finish, *values)
+        return finish
+
+    def _function(self, point: int) -> Callable[..., Any]:
+        snapshot = self._captured.snapshots[point]
+        assert snapshot.state
+        build = Rebuilder(self._captured, snapshot.state.values, snapshot.variables)
+        if not snapshot.waits:
+            _begin(build, snapshot)
+        for frame in reversed(snapshot.frames):
+            _resume_inlined(build, snapshot, frame)
+        build.lines.append("return finish")
+        text = build.function(f"resume(s, error, make_probe, finish, {build.params}):")
+        return self._functions.setdefault(point, _define(self._captured, text))
 
 
 def _local(snapshot: Snapshot, frame: Frame, name: str) -> Sym:

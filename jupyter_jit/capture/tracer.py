@@ -71,8 +71,8 @@ class Settings:
     for_gpu: bool
     # Whether native code makes this draw just as the installed library does.
     can_draw: Callable[[Draw], bool]
-    # Interprets the innermost frame from its start. Calls and control flow need each other.
-    interpret: Callable[[Tracer, Join], None]
+    # Interprets the innermost frame from its start, and calls back wherever it returns.
+    interpret: Callable[[Tracer, Callable[[], None]], None]
     # Takes on a check whose failure is an exception that the region handles. Returns if it has.
     catch: Callable[[Tracer, Value, Reason], bool]
     # Whether the code is to be differentiated, so that Python can do no part of it.
@@ -119,6 +119,9 @@ class Tracer(Emitter):
         self.workings: dict[Value, dict[Site, tuple[Value, range]]] = {}
         # The functions that have made an array out of none.
         self.makers: set[object] = set()
+        self.routines: list[Any] = []
+        # How many steps have had a side effect.
+        self.effects = 0
         self.walks: dict[Scope, Walk] = {}
         self.innermost_loop: Site | None = None
         self.open_loops: list[Span] = []
@@ -243,6 +246,7 @@ class Tracer(Emitter):
         self.exiting("exit", reasons.FINISHED, finished=True)
 
     def will_have_effect(self) -> None:
+        self.effects += 1
         if self.path.attempt:
             raise Restart(self.path.attempt.site)
 

@@ -7,6 +7,7 @@ Writing: `entries` says where a region may start and stop, `stubs` generates the
 `ladder` the way back, `assembler` encodes both, and `patching` and `resuming` put them to use.
 """
 
+from .depth import levels_left, stack_bytes
 from .entries import Entry, Point, entries
 from .graph import Block, Loop
 from .iterators import iterator_state
@@ -32,6 +33,7 @@ __all__ = [
     "decode",
     "entries",
     "iterator_state",
+    "levels_left",
     "nested",
     "original",
     "patch",
@@ -39,5 +41,6 @@ __all__ = [
     "resume_function",
     "resumption",
     "returning",
+    "stack_bytes",
     "stack_effect",
 ]

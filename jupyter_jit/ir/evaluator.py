@@ -3,6 +3,7 @@
 Scalars are Python numbers, arrays are NumPy's, and objects are themselves.
 """
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -12,9 +13,14 @@ import numpy as np
 from jupyter_jit.ir import arithmetic, kinds
 from jupyter_jit.ir.draws import DRAWS
 from jupyter_jit.ir.nodes import Block, Const, Function, Op, Value
+from jupyter_jit.ir.operations import CALLS
 from jupyter_jit.ir.types import Scalar
 from jupyter_jit.layouts.geometry import Geometry, ravel, unravel
 from jupyter_jit.layouts.index import Index
+
+# The evaluator's own frames take the machine's stack, whatever the limit on recursion is. The spare
+# ones get it from one activation of a routine to the next.
+_MOST_FRAMES, _SPARE_FRAMES = 1000, 300
 
 
 class Host(Protocol):
@@ -32,13 +38,14 @@ class Host(Protocol):
 
 @dataclass
 class Outcome(Exception):
-    """The exit that ended a run."""
+    """The exit that ended a run. The routines that it left have added `unwound` to the sources."""
 
     point: int
     cause: int
     values: list[Any]
     error: BaseException | None = None
     warnings: dict[int, int] = field(default_factory=dict)
+    unwound: list[Any] = field(default_factory=list)
 
 
 def evaluate(function: Function, inputs: Sequence[Any], host: Host) -> Outcome:
@@ -63,6 +70,9 @@ class Evaluator:
         self.warnings: dict[int, int] = {}
         self.diverted: dict[Value, tuple[Any, Any]] = {}
         self.geometry: list[tuple[Any, tuple[Any, ...]]] = []
+        # The routines by their numbers, and the arguments of the one that has just begun.
+        self.routines: dict[int, Op] = {}
+        self.arguments: list[Any] = []
 
     def get(self, value: Value) -> Any:
         if isinstance(value, Const):
@@ -101,7 +111,7 @@ class Evaluator:
             source, types = op.operands[0].scalar, [result.type for result in op.results]
             return op, arithmetic.compute(op.name, op.attrs, source, operands, types)
         # A call's frame state is the one after it, so it cannot exit beforehand.
-        if op.state and op.name != "call" and self.host.interrupts(op):
+        if op.state and op.name not in CALLS and self.host.interrupts(op):
             self.exit(op)
         return op, RULES[op.name](self, op, *operands) or []
 
@@ -134,6 +144,22 @@ class Evaluator:
     def yield_(self, op: Op, *values: Any) -> Jump:
         assert op.target
         return op.target, list(values)
+
+    def routine(self, op: Op, *arguments: Any) -> list[Any]:
+        number, outer, routines = op.attrs["routine"], self.values, self.routines
+        if op.blocks:
+            self.routines = routines | {number: op}
+        self.values, self.arguments = outer.copy(), list(arguments)
+        try:
+            return self.run(self.routines[number].body, [])[1]
+        except Outcome as outcome:
+            assert op.state
+            self.values = outer
+            outcome.unwound += [*outcome.values, outcome.point]
+            outcome.point, outcome.values = op.state.point, list(map(self.get, op.state.values))
+            raise
+        finally:
+            self.values, self.routines = outer, routines
 
     def alloc(self, op: Op, *shape: int) -> list[Any]:
         array = op.result.array
@@ -174,6 +200,14 @@ def _dying(block: Block) -> dict[Op, dict[Value, None]]:
     for value, op in last.items():
         dying.setdefault(op, {})[value] = None
     return dying
+
+
+def _has_stack() -> bool:
+    try:
+        sys._getframe(min(sys.getrecursionlimit(), _MOST_FRAMES) - _SPARE_FRAMES)
+    except ValueError:
+        return True
+    return False
 
 
 def _geometry(array: Any) -> tuple[Any, ...]:
@@ -268,6 +302,8 @@ CONTROL: dict[str, Callable[..., Jump]] = {
     "while": Evaluator.while_,
     "for": Evaluator.for_,
     "yield": Evaluator.yield_,
+    # No block ends at its own terminator, so this leaves them all, up to the routine's.
+    "return": lambda self, op, *results: (Op("return"), list(results)),
 }
 
 RULES: dict[str, Callable[..., Any]] = {
@@ -302,6 +338,10 @@ RULES: dict[str, Callable[..., Any]] = {
     "draw": lambda self, op, source, *rest: DRAWS[op.attrs["name"]].perform(source, rest),
     "can_draw": lambda self, op, source: [DRAWS[op.attrs["name"]].is_possible(source)],
     "call": Evaluator.call,
+    "routine": Evaluator.routine,
+    "recurse": Evaluator.routine,
+    "arguments": lambda self, op: self.arguments,
+    "has_stack": lambda self, op, size: [_has_stack()],
     "recheck": Evaluator.recheck,
     "warn": Evaluator.warn,
     "warn_float": lambda self, op, x, *inputs: self.warn(op, arithmetic.float_flags(x, inputs)),

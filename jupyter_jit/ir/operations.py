@@ -45,6 +45,9 @@ def _scalar(signature: str, *names: str) -> dict[str, Operation]:
     return dict.fromkeys(names, Operation(signature, speculative=True))
 
 
+_RUNS_A_ROUTINE = (
+    Effect.READS_ARRAYS | Effect.WRITES_ARRAYS | Effect.WRITES_OBJECTS | Effect.ALLOCATES
+)
 _INDEX = " ".join(["array"] * 7)
 
 OPERATIONS: dict[str, Operation] = {
@@ -185,6 +188,16 @@ OPERATIONS: dict[str, Operation] = {
     # that targets it from any depth.
     "scope": Operation("-> any ..."),
     "yield": Operation("any ... ->", terminates=True),
+    # Recursion. routine(arguments...) runs its block, which begins by taking the `arguments`, and
+    # gives what that is to `return`. A `recurse` within it, of the same attrs["routine"], runs the
+    # block afresh, with a `poll` of its own. An exit from the block appends its values and then its
+    # point to the run's sources, and becomes an exit, for the same cause, of what ran the block.
+    "routine": Operation("any ... -> any ...", _RUNS_A_ROUTINE | Effect.EXITS),
+    "recurse": Operation("any ... -> any ...", _RUNS_A_ROUTINE | Effect.EXITS),
+    "arguments": Operation("-> any ...", _RUNS_A_ROUTINE),
+    "return": Operation("any ... ->", _RUNS_A_ROUTINE, terminates=True),
+    # Whether the run has taken fewer than so many bytes of the machine's stack.
+    "has_stack": Operation("i64 -> bool", Effect.READS_ARRAYS),
     # Runs its first block or its second, and neither comes back. With attrs["split"], it is all
     # that follows the poll in a counted loop: the condition is `within(index, lo, hi)` with
     # invariant bounds, and the first block is a cheaper form of the second, valid in that range.
@@ -210,6 +223,12 @@ OPERATIONS: dict[str, Operation] = {
 
 GPU_ONLY = ("accumulate", "admit", "checkpoint")
 """The operations that the CPU's back end is never given."""
+
+RECURSION = ("routine", "recurse", "arguments", "return", "has_stack")
+"""The operations that only the CPU's back end is given."""
+
+CALLS = ("call", "routine", "recurse")
+"""The operations that run other code. Their frame state is the one after them."""
 
 VIEWS = ("view", "reshape", "relax", "detach")
 """The operations whose result is their first operand's memory."""

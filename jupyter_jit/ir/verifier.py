@@ -73,7 +73,10 @@ class _Verifier:
         _require(op, ends, "a block has exactly one terminator, at its end")
         if op.name == "poll":
             is_first = owner and owner.is_loop and op is block.ops[0]
+            is_first = is_first or (owner and owner.name == "routine")
             _require(op, is_first, "a poll is the first operation of a loop's body")
+        if op.name in ("arguments", "return", "recurse"):
+            self.in_routine(op)
         if op.name == "if" and op.attrs.get("split"):
             _split(op, block, owner)
         if op.target:
@@ -82,8 +85,18 @@ class _Verifier:
             wanted = _types(op.target.carried if op.target.is_loop else op.target.results)
             _require(op, _types(op.operands) == wanted, "its target takes other types")
 
+    def in_routine(self, op: Op) -> None:
+        around = [each for each in self.enclosing if each.name == "routine"]
+        if op.name == "recurse":
+            around = [each for each in around if each.attrs["routine"] == op.attrs["routine"]]
+        _require(op, around, "its routine does not enclose it")
+        takes, gives = _types(around[-1].operands), _types(around[-1].results)
+        wanted = {"arguments": ([], takes), "return": (gives, []), "recurse": (takes, gives)}
+        fits = (_types(op.operands), _types(op.results)) == wanted[op.name]
+        _require(op, fits, "its routine has other types")
 
-_BLOCKS = {"scope": 1, "for": 1, "while": 1, "if": 2}
+
+_BLOCKS = {"routine": 1, "scope": 1, "for": 1, "while": 1, "if": 2}
 _EXITING = {name for name, operation in OPERATIONS.items() if operation.effects & Effect.EXITS}
 _ATTRS = {
     **dict.fromkeys(("libm", "elementary"), ("name",)),
@@ -92,6 +105,7 @@ _ATTRS = {
     "view": ("axes",),
     "alloc": ("zeroed",),
     "is_a": ("kind",),
+    **dict.fromkeys(("routine", "recurse"), ("routine",)),
     **dict.fromkeys(("call", "warn", "warn_float"), ("site",)),
 }
 

@@ -60,6 +60,9 @@ class _Liveness:
             needs += [first for first in op.body.ops[:1] if first.name == "poll"]
         elif op.name != "yield":
             needs += op.operands
+        if op.name == "routine":
+            needs += [inner for inner in op.body.ops if inner.name == "poll"]
+            needs += op.results
         if op.blocks:
             needs += self.rewriter.yields(op)
         return needs

@@ -29,6 +29,8 @@ def _visit(block: Block, memory: Memory, writes: dict[Op, list[Op]], rewriter: R
                 rewriter.replace_op(op, (), [value])
         elif op.name in WRITERS:
             _forget(memory, [op])
+            for inner in op.blocks:
+                _visit(inner, {}, writes, rewriter)
             if op.name == "store":
                 _remember(memory, element_of(op), op.operands[1])
         elif op.blocks:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from jupyter_jit.ir import Builder, Op, Value, clone_ops
+from jupyter_jit.ir.operations import CALLS
 
 
 def size_if_copyable(loop: Op) -> int | None:
@@ -12,7 +13,7 @@ def size_if_copyable(loop: Op) -> int | None:
     """
     size = 0
     for op in loop.body.walk():
-        if op.is_loop or op.name == "call" or op.attrs.get("split"):
+        if op.is_loop or op.name in CALLS or op.attrs.get("split"):
             return None
         size += 1
     return size

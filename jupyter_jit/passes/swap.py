@@ -11,6 +11,7 @@ from jupyter_jit.analysis import renewals
 from jupyter_jit.analysis.aliases import Aliases
 from jupyter_jit.analysis.renewals import Renewal
 from jupyter_jit.ir import TRUE, Array, Block, Builder, Function, Op, Value, base_of
+from jupyter_jit.ir.operations import RECURSION
 from jupyter_jit.passes import cse, licm, simplify
 from jupyter_jit.passes.diversion import ACCESSES, Margins, divert, margins_by_row
 from jupyter_jit.passes.versions import version
@@ -57,7 +58,8 @@ def _swap(block: Block, loop: Op, function: Function, margins: Margins) -> bool:
 def _steps(loop: Op, function: Function) -> dict[Value, list[Renewal]]:
     """Returns, by array, the renewals that are worth taking and have no operation in common."""
     blocks = [block for op in loop.walk() for block in op.blocks]
-    if not (found := [step for block in blocks for step in renewals.find(block)]):
+    found = [step for block in blocks for step in renewals.find(block)]
+    if not found or any(op.name in RECURSION for op in loop.walk()):
         return {}
     inside, steps = loop.defined(), dict[Value, list[Renewal]]()
     diverted = {x for op in function.walk() if op.name == "divert" for x in op.operands}

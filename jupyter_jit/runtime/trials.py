@@ -56,6 +56,7 @@ class Evaluated:
             error = interrupt
         finish, sources = self._table[0], self._sources
         del self._table, self._sources
+        sources += outcome.unwound
         flags = bytes(
             outcome.warnings.get(n, 0) for n in range(1 + max(outcome.warnings, default=-1))
         )

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from jupyter_jit.backends import cpu
-from jupyter_jit.backends.cpu import entry, lowering, scalars
+from jupyter_jit.backends.cpu import entry, lowering, routines, scalars
 from jupyter_jit.ir import (
     BOOL,
     F32,
@@ -32,7 +32,7 @@ KINDS = {"T": "biuf", "N": "iuf", "I": "iu", "F": "f", "B": "biu"}
 
 
 def test_every_operation_has_a_rule():
-    ruled = {*scalars.RULES, *lowering.RULES, *entry.LOOPS, "warn_float"}
+    ruled = {*scalars.RULES, *lowering.RULES, *entry.LOOPS, *routines.RULES, "warn_float"}
     assert ruled == {*OPERATIONS} - {*GPU_ONLY, *ON_FIELDS, *ON_MESHES, *FOR_GRADIENTS}
     assert {*scalars.RULES} == arithmetic.COMPUTABLE
 

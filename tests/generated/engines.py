@@ -9,6 +9,7 @@ import numpy as np
 from jupyter_jit import passes
 from jupyter_jit.backends import cpu
 from jupyter_jit.ir import I64, Array, Block, Builder, Const, Value, clone, to_text, verify
+from jupyter_jit.ir.operations import CALLS
 from jupyter_jit.runtime import linking, trials
 
 STAGES = ["capture", *(f"{name} ({n})" for n, (name, _) in enumerate(passes.PIPELINE, 1))]
@@ -18,7 +19,7 @@ _LAST_SERIAL = [name for name, _ in passes.PIPELINE].index("share")
 
 def points(function):
     """A call's frame state is the one after it, so nothing can exit there beforehand."""
-    return [op for op in function.walk() if op.state and op.name not in ("call", "exit")]
+    return [op for op in function.walk() if op.state and op.name not in (*CALLS, "exit")]
 
 
 class Evaluated(trials.Evaluated):

@@ -12,7 +12,7 @@ from jupyter_jit.backends import cuda
 from jupyter_jit.backends.cuda import host, scalars, statements
 from jupyter_jit.ir import F32, F64, OBJECT, OPERATIONS, Op, Value, arithmetic, evaluator
 from jupyter_jit.ir.elementary import FUNCTIONS
-from jupyter_jit.ir.operations import FOR_GRADIENTS, ON_FIELDS, ON_MESHES, Effect
+from jupyter_jit.ir.operations import FOR_GRADIENTS, ON_FIELDS, ON_MESHES, RECURSION, Effect
 from jupyter_jit.ir.types import F16
 from jupyter_jit.passes.offload import choose, place
 from tests.backends.test_scalars import TYPES, edges, is_defined, kernel, uses
@@ -30,7 +30,10 @@ def test_every_scalar_operation_has_a_rule():
 @pytest.mark.parametrize(
     "name",
     sorted(
-        {*OPERATIONS} - _IN_KERNELS - _MADE_INTO_LOOPS - {*ON_FIELDS, *ON_MESHES, *FOR_GRADIENTS}
+        {*OPERATIONS}
+        - _IN_KERNELS
+        - _MADE_INTO_LOOPS
+        - {*ON_FIELDS, *ON_MESHES, *FOR_GRADIENTS, *RECURSION}
     ),
 )
 def test_what_no_kernel_can_do_is_kept_out_of_them_and_done_by_the_host(name):

@@ -325,13 +325,9 @@ def test_a_short_function_has_a_remedy_only_if_its_caller_is_not_marked(notebook
     notebook.run("""%%jit
 def tiny(v):
     return v + 7
-def fib(n):
-    return n if n < 2 else fib(n - 1) + fib(n - 2)
 for i in range(200):
-    locals(), tiny(i)
-fib(12)""")
+    locals(), tiny(i)""")
     assert (declined("tiny").kind, declined("tiny").remedy) == ("too-short", "")
-    assert declined("fib").kind == "recursion"
     notebook.run("for i in range(200):\n    tiny(i)")
     assert "`%%jit`" in declined("tiny").remedy
 

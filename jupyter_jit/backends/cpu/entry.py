@@ -4,8 +4,8 @@ import ctypes
 from collections.abc import Callable
 from typing import Any
 
-from jupyter_jit.backends.cpu import arrays, engine, gauge, loops, parallel, scalars
-from jupyter_jit.backends.cpu.layout import CONSTANTS, EXIT_KINDS, WORD
+from jupyter_jit.backends.cpu import arrays, engine, gauge, loops, parallel, routines, scalars
+from jupyter_jit.backends.cpu.layout import CONSTANTS, WORD
 from jupyter_jit.backends.cpu.lowering import Lowering, Shared
 from jupyter_jit.backends.cpu.values import Parts
 from jupyter_jit.backends.cpu.writer import Reg, Writer, i64
@@ -23,7 +23,7 @@ class UnsupportedError(Exception):
 
 
 def to_llvm(function: Function) -> str:
-    shared = Shared(function, LOOPS)
+    shared = Shared(function, LOOPS | routines.RULES)
     w = Writer(shared.module, "ptr @region(ptr %self, ptr %arguments)")
     arguments, run = Reg("ptr", "%arguments"), w.stack(f"[{CONSTANTS['run.size'] // WORD} x i64]")
     values = [
@@ -45,11 +45,7 @@ def to_llvm(function: Function) -> str:
 
     point = out.close()
     out.gauge.close()
-    letters = [EXIT_KINDS + shared.letters.get(n, "") for n in range(1 + max(shared.letters))]
-    rows = (f"{{ptr, i64}} {{{w.module.letters(text)}, {i64(len(text))}}}" for text in letters)
-    table = w.module.data(f"[{len(letters)} x {{ptr, i64}}] [{', '.join(rows)}]")
-    row = w.offset(table, point, "{ptr, i64}")
-    described = w.load("ptr", row), w.load("i64", row, WORD)
+    described = shared.described(w, point)
     w.do(f"ret {w.call('ptr', 'jj_leave', frame, point, *described, out.words)}")
     w.close()
     return shared.module.text()

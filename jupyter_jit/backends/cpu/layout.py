@@ -62,6 +62,7 @@ CONSTANTS: dict[str, int] = {
         for position, field in enumerate([*fields.split(), "size"])
     },
     **_FOREIGN,
+    "EXIT_FIELDS": len(EXIT_KINDS),
     # A run's table holds these, and then the functions of its opaque calls.
     "table.finish": 0,
     "table.changed": 1,
@@ -79,6 +80,8 @@ CONSTANTS: dict[str, int] = {
     "ASLEEP": 1,
     "CALLED": 2,
     "WORKING": 3,
+    # The budget that a routine gives back if it has exited.
+    "UNWOUND": -(1 << 63),
     # Iterations between looks at the clock.
     "BUDGET": 1 << 14,
     # Times are in nanoseconds.

@@ -30,12 +30,21 @@ class Shared:
         self.diverted = dict.fromkeys(
             op.operands[0] for op in function.walk() if op.name in ("divert", "settle")
         )
+        self.calls_python = any(op.name == "recheck" for op in function.walk())
         plans = (op.attrs.get("plan", {}) for op in function.walk())
         self.has_sweeps = any(p.get("unordered") or p.get("sure") is not None for p in plans)
         states = [op.state for op in function.walk() if op.state]
         self.letters = {state.point: values.letters(state.values) for state in states}
         widths = (sum(len(values.blank(v.type)) + 2 for v in state.values) for state in states)
         self.exit_words = len(EXIT_KINDS) + max(widths)
+
+    def described(self, w: Writer, point: Reg) -> tuple[Reg, Reg]:
+        """Returns the letters of the words that an exit has stored, and their number."""
+        letters = [EXIT_KINDS + self.letters.get(n, "") for n in range(1 + max(self.letters))]
+        rows = (f"{{ptr, i64}} {{{w.module.letters(text)}, {i64(len(text))}}}" for text in letters)
+        table = w.module.data(f"[{len(letters)} x {{ptr, i64}}] [{', '.join(rows)}]")
+        row = w.offset(table, point, "{ptr, i64}")
+        return w.load("ptr", row), w.load("i64", row, WORD)
 
     def open_frame(self, w: Writer, run: Reg, role: Reg) -> Reg:
         frame = w.stack(f"[{self.frame_bytes // WORD} x i64]")
@@ -132,7 +141,7 @@ class Lowering:
 
     def _let_go(self, owners: Iterable[Value]) -> None:
         for owner in owners:
-            self._release(owner)
+            self.release(owner)
             self.alive[-1].remove(owner)
 
     def _op(self, op: Op) -> None:
@@ -146,8 +155,8 @@ class Lowering:
             self.bound.update(
                 (value, [reg]) for value, reg in zip(op.results, results, strict=True)
             )
-        elif op.is_loop:
-            if self.gauge:
+        elif op.name in self.shared.loops:
+            if self.gauge and op.is_loop:
                 self.gauge.begin(op, self.regs(op.operands[: 2 * (op.name == "for")]))
             self.shared.loops[op.name](self, op)
         elif parts := RULES[op.name](self, op):
@@ -159,7 +168,7 @@ class Lowering:
     def hold(self, owner: Value, reference: Reg) -> None:
         self.w.store(reference, self.frame, self.ownership.slot(owner))
 
-    def _release(self, owner: Value) -> None:
+    def release(self, owner: Value) -> None:
         kind = "array" if isinstance(owner.type, Array) else "object"
         slot = self.w.offset(self.frame, self.ownership.slot(owner))
         self.w.call("void", f"jj_release_{kind}", self.frame, slot)
@@ -179,7 +188,7 @@ class Lowering:
             self.w.call("void", f"jj_retain_{kind}", self.frame, self.reg(value))
         for alive in self.alive[target.depth :]:
             for owner in alive:
-                self._release(owner)
+                self.release(owner)
         for receiver, value in references:
             self.hold(receiver, self.reg(value))
         for variables, value in zip(target.variables, operands, strict=True):
@@ -199,14 +208,15 @@ class Lowering:
 
     # Side exits
 
-    def exit_label(self, op: Op) -> str:
+    def exit_label(self, op: Op, cause: Reg | None = None) -> str:
         """Returns the label to jump to, from the current block, to take an operation's exit."""
         assert op.state
         parts = [self.parts(value) for value in op.state.values]
         key = (op.state.point, *(part for each in parts for part in each))
         if key not in self._exits:
             self._exits[key] = _Exit(self.w.name("exit"), op.state, parts)
-        self._exits[key].causes.append(f"[{op.attrs['cause']}, %{self.w.label}]")
+        number = cause.name if cause else op.attrs["cause"]
+        self._exits[key].causes.append(f"[{number}, %{self.w.label}]")
         return self._exits[key].label
 
     def exit_if(self, condition: Reg, op: Op) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from jupyter_jit.backends.cpu.layout import CONSTANTS, WORD
 from jupyter_jit.ir import VIEWS, Array, Block, Effect, Function, Op, Scalar, Value
 
-_BORROWING = (*VIEWS, "select")
+_BORROWING = (*VIEWS, "select", "arguments")
 
 
 class _Moment(NamedTuple):

@@ -12,6 +12,7 @@ declare void @PyErr_NormalizeException(ptr, ptr, ptr)
 declare i32 @PyException_SetTraceback(ptr, ptr)
 declare void @Py_IncRef(ptr)
 declare void @Py_DecRef(ptr)
+declare i32 @PyList_Append(ptr, ptr)
 declare ptr @PyTuple_GetItem(ptr, i64)
 declare i64 @PyLong_AsLongLong(ptr)
 declare ptr @PyLong_FromLongLong(i64)
@@ -252,6 +253,50 @@ keep:
 done:
   call void @jj_release_objects(ptr %boxes, i64 %boxed)
   ret ptr %result
+}
+
+; Appends the values of an exit from a routine to the run's sources, and then its point.
+define void @jj_unwind(ptr %frame, i64 %point, ptr %kinds, i64 %count, ptr %words) cold {
+start:
+  %run = get ptr %frame, frame.run
+  call void @jj_take_gil(ptr %run)
+  %first = getelementptr i8, ptr %words, i64 $exit.size
+  br label %head
+head:
+  %i = phi i64 [$EXIT_FIELDS, %start], [%next, %value]
+  %at = phi ptr [%first, %start], [%after, %value]
+  %more = icmp slt i64 %i, %count
+  br i1 %more, label %value, label %done
+value:
+  %kind.at = getelementptr i8, ptr %kinds, i64 %i
+  %kind = load i8, ptr %kind.at
+  %object = call ptr @jj_box(i8 %kind, ptr %at)
+  call void @jj_note(ptr %run, ptr %object)
+  %next = add i64 %i, 1
+  %after = call ptr @jj_skip(i8 %kind, ptr %at)
+  br label %head
+done:
+  %number = call ptr @PyLong_FromLongLong(i64 %point)
+  call void @jj_note(ptr %run, ptr %number)
+  ret void
+}
+
+; Takes a new reference, or null if there was no memory for the object.
+define internal void @jj_note(ptr %run, ptr %object) {
+  %sources = get ptr %run, run.sources
+  %absent = icmp eq ptr %object, null
+  br i1 %absent, label %keep, label %append
+append:
+  %status = call i32 @PyList_Append(ptr %sources, ptr %object)
+  call void @Py_DecRef(ptr %object)
+  %failed = icmp ne i32 %status, 0
+  br i1 %failed, label %keep, label %done
+keep:
+  call void @jj_keep_error(ptr %run)
+  call i32 @PyList_Append(ptr %sources, ptr @jj.None)
+  br label %done
+done:
+  ret void
 }
 
 define internal ptr @jj_skip(i8 %kind, ptr %words) {
