@@ -9,8 +9,8 @@ from jupyter_jit.backends.cpu import jobs, parallel
 from jupyter_jit.runtime import (
     Options,
     Unit,
-    bindings,
     linking,
+    paying,
     probes,
     regions,
     stats,
@@ -98,7 +98,7 @@ def bench_for(program):
         patch.setattr(variants.Variant, "compile", lambda variant, *_: bench.compile(variant))
         patch.setattr(probes.Probe, "_is_hot", lambda probe: bench.is_hot(probe))
         patch.setattr(trials.Trial, "favours", lambda *_: True)
-        patch.setattr(bindings.Binding, "_account", lambda *_: None)
+        patch.setattr(paying.Account, "is_overdrawn_by", lambda *_: False)
         # Even the shortest loop is then shared out, and no other test may meet such code.
         patch.setattr(parallel, "_WORTH_THREADS", 1)
         patch.setattr(jobs, "_WORTH_A_SWEEP", 1)

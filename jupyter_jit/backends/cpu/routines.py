@@ -121,7 +121,7 @@ def _run(out: Lowering, op: Op, routine: _Routine, outside: Reg) -> None:
     w.jump(out.exit_label(op, w.load("i64", out.frame, "frame.cause")))
     w.block(returned)
     out.budget.set(budget)
-    out.progress.set(i64(1))
+    out.progress.set(w.op("or", out.progress.get(), 1))
     _bind(out, op.results, results)
     for owner in filter(is_reference, op.results):
         out.hold(owner, out.reg(owner))
