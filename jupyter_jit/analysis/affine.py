@@ -70,6 +70,8 @@ class Forms(dict[Value, Affine]):
             return None
         if isinstance(value, Const):
             return Affine(value.value)
+        if marked := value.made_by("in_patch"):
+            return self[marked.operands[-1]]
         if value.op is None or value.op.name not in ("add", "sub", "neg", "mul", "shl"):
             return None
         return combine(value.op.name, *(self[operand] for operand in value.op.operands))

@@ -12,7 +12,7 @@ from jupyter_jit.ir.operations import CALLS
 Offset = tuple[int, ...]
 
 # What a core's cache, and a GPU block's shared memory, have room for.
-_CACHED_BYTES, _SHARED_BYTES = 500_000, 40_000
+CACHED_BYTES, SHARED_BYTES = 500_000, 40_000
 # The most pieces in a staged row, and the fewest fixed offsets that a GPU gains from staging for.
 _MOST_RUNS, _LEAST_READS = 6, 5
 
@@ -104,7 +104,7 @@ class Footprint:
             is_wanted = in_teams or lookup not in self.near
             if lookup and is_plain and is_wanted and nest.inside.isdisjoint(index_of(lookup)):
                 groups.setdefault((plane, component), {})[load] = lookup
-        stages, room = [], _SHARED_BYTES if in_teams else _CACHED_BYTES
+        stages, room = [], SHARED_BYTES if in_teams else CACHED_BYTES
         for (plane, _), loads in groups.items():
             offsets = {self.near.get(lookup) for lookup in loads.values()}
             pays = None in offsets or len(offsets) >= _LEAST_READS
@@ -135,7 +135,7 @@ class Footprint:
             reaches = [[-halo, halo]] * len(block)
         else:
             return None
-        if max(abs(n) for reach in reaches for n in reach) > _CACHED_BYTES:
+        if max(abs(n) for reach in reaches for n in reach) > CACHED_BYTES:
             return None
         box = [range(reach[0], reach[-1] + n) for reach, n in zip(reaches, block, strict=True)]
         return Stage(loads, box, gcd(block[-1], theirs[-1]), is_proved)

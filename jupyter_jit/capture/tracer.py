@@ -13,6 +13,7 @@ from jupyter_jit.capture.inputs import Inputs
 from jupyter_jit.capture.joins import Join
 from jupyter_jit.capture.knowledge import Captured, Experience, Wager, Warning
 from jupyter_jit.capture.ledger import Ledger
+from jupyter_jit.capture.meshed import Around
 from jupyter_jit.capture.numbers import Emitter
 from jupyter_jit.capture.symbols import (
     UNBOUND,
@@ -117,6 +118,8 @@ class Tracer(Emitter):
         self.first_arrivals: dict[Value, Value] = {}
         # For `longs`: the steps that each int has come through, with their results and causes.
         self.workings: dict[Value, dict[Site, tuple[Value, range]]] = {}
+        # For `meshes`: the relation that each slot came out of, and its place in that.
+        self.relatives: dict[Value, tuple[Around, Value]] = {}
         # The functions that have made an array out of none.
         self.makers: set[object] = set()
         self.routines: list[Any] = []

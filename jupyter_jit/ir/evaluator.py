@@ -327,7 +327,7 @@ RULES: dict[str, Callable[..., Any]] = {
     "locate": _locate,
     "activate": _activate,
     "patch_of": lambda self, op, owned, *rest: [int(owned[:, 0, 1].searchsorted(rest[-1] + 1))],
-    "in_patch": lambda self, op, runs, patch, slot: [slot],
+    **dict.fromkeys(("in_patch", "member"), lambda self, op, *operands: operands[-1:]),
     "is_a": lambda self, op, value: [kinds.is_a(value, op.attrs["kind"])],
     "unbox": lambda self, op, value: kinds.unbox(value, op.attrs.get("kind")),
     "is": lambda self, op, a, b: [a is b],

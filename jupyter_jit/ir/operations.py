@@ -147,6 +147,8 @@ OPERATIONS: dict[str, Operation] = {
     # in_patch(runs, patch, slot) is the slot, and says that it is in one of that patch's runs.
     # Those of two patches in one wave never meet.
     "in_patch": Operation("array i64 i64 -> i64", speculative=True),
+    # member(members, patch, place, slot) is the slot, and says that it is members[patch, place].
+    "member": Operation("array i64 i64 i64 -> i64", speculative=True),
     # Objects. is_a tests for exactly attrs["kind"] (see kinds.py); only then may it be unboxed.
     "is_a": Operation("object -> bool", Effect.READS_OBJECTS),
     "unbox": Operation("object -> any ...", Effect.READS_OBJECTS),
@@ -239,7 +241,7 @@ ON_FIELDS = ("listed", "locate", "activate")
 FOR_GRADIENTS = ("detach",)
 """The operations that `autodiff` removes, so that no back end sees them."""
 
-ON_MESHES = ("patch_of", "in_patch")
+ON_MESHES = ("patch_of", "in_patch", "member")
 """The operations that the `patches` passes remove."""
 
 

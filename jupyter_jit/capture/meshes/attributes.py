@@ -9,7 +9,7 @@ from jupyter_jit.capture.arrays import elementwise, memory, nests, virtual
 from jupyter_jit.capture.arrays.indexing import entries_of
 from jupyter_jit.capture.arrays.model import Index, c_order, position_of, rank_of, shape_of, size_of
 from jupyter_jit.capture.meshed import Attr, OneOf
-from jupyter_jit.capture.meshes.elements import credit, index_in, numbered
+from jupyter_jit.capture.meshes.elements import credit, index_in, numbered, staged
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import NONE, AnyArray, Lst, Sym, Tup
 from jupyter_jit.capture.tracer import Tracer
@@ -78,6 +78,8 @@ def get_item(tracer: Tracer, attribute: Attr, key: Sym) -> Sym | None:
         return None
     _note(tracer, attribute, "reads")
     shape = tuple(map(const, window.shape))
+    if attribute.is_local:
+        window.slot = staged(tracer, window.slot)
 
     def load(index: Index) -> Num:
         position = position_of(tracer, index, shape) if shape else const(0)

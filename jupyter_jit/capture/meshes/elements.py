@@ -6,14 +6,13 @@ from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import Sym, integer
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.ir import I64, Array, Type, Value, const
-from jupyter_jit.ir.fields import with_width
 from jupyter_jit.ir.terms import Terms
 from jupyter_jit.ir.types import I32
 from jupyter_jit.layouts.meshes.elements import RELATIONS, kind_named
 from jupyter_jit.layouts.meshes.topology import width
 
 SLOTS, OFFSETS, RUNS = Array(I32, 1, "C"), Array(I64, 1, "C"), Array(I64, 3, "C")
-_PARTS = Array(I32, 2, "C")
+_MEMBERS = Array(I32, 2, "C")
 _ZERO = const(0)
 # A guess, in nanoseconds, of what Python spends on an element or an attribute's value.
 _PER_STEP = 700
@@ -54,7 +53,8 @@ def attribute(tracer: Tracer, element: OneOf, name: str) -> Sym | None:
     credit(tracer)
     kind = kind_named(name, tracer.assumptions.example(element.topology).rank)
     if source > kind:
-        return Around(element.topology, kind, source, slot, _ZERO, const(width(source, kind)))
+        parts = const(width(source, kind))
+        return Around(element.topology, kind, source, slot, tracer.op("mul", slot, parts), parts)
     starts = table(tracer, element, f"relation({source}, {kind}).starts", OFFSETS)
     widest = table(tracer, element, f"relation({source}, {kind}).widest", I64)
     start = terms.load(starts, slot)
@@ -97,34 +97,45 @@ def get_item(tracer: Tracer, holder: Meshed, key: Sym) -> Sym | None:
 def item_at(tracer: Tracer, around: Around, position: Value) -> OneOf:
     """The position is in range."""
     credit(tracer)
-    terms, source, kind = Terms(tracer), around.source, around.kind
+    source, kind = around.source, around.kind
     if source is None:
-        slot = position
-    elif source <= kind:
-        targets = table(tracer, around, f"relation({source}, {kind}).targets", SLOTS)
-        slot = terms.load(targets, terms.term(around.start) + terms.term(position)).value
-    else:
-        parts = table(tracer, around, f"parts({source}, {kind})", _PARTS)
-        slot = terms.load(
-            with_width(tracer, parts, width(source, kind)), around.slot, position
-        ).value
-        if patch := _patch_of(tracer, around):
-            slot = tracer.op(
-                "in_patch", table(tracer, around, f"touched({kind})", RUNS), patch, slot
-            )
+        return OneOf(around.topology, kind, position)
+    slot = _entry(tracer, around, position, f"relation({source}, {kind}).targets")
+    marked = around.slot.made_by("in_patch")
+    if source > kind and (patch := marked.operands[1] if marked else _patch_of(tracer, around)):
+        slot = tracer.op("in_patch", table(tracer, around, f"touched({kind})", RUNS), patch, slot)
+    tracer.relatives[slot] = around, position
     return OneOf(around.topology, kind, slot)
 
 
+def staged(tracer: Tracer, slot: Value) -> Value:
+    """Says where a slot is among the members of its patch, if a loop's element is related to it."""
+    around, position = tracer.relatives.get(slot, (None, slot))
+    if around is None or not (patch := _patch_of(tracer, around)):
+        return slot
+    staging = f"staging({around.source}, {around.kind})"
+    members = table(tracer, around, f"{staging}.members", _MEMBERS)
+    return tracer.op(
+        "member", members, patch, _entry(tracer, around, position, f"{staging}.places"), slot
+    )
+
+
+def _entry(tracer: Tracer, around: Around, position: Value, expression: str) -> Value:
+    """Reads a table that is laid out as a relation's targets are."""
+    terms = Terms(tracer)
+    return terms.load(
+        table(tracer, around, expression, SLOTS), terms.term(around.start) + terms.term(position)
+    ).value
+
+
 def _patch_of(tracer: Tracer, around: Around) -> Value | None:
-    """Returns the patch in hand, if these are the parts of a loop's element, or of one of those."""
-    slot = around.slot
-    if marked := slot.made_by("in_patch"):
-        return marked.operands[1]
-    if not ((loop := slot.made_by("for")) and slot is loop.index):
+    """Returns the patch in hand, if this is a relation of a loop's own element."""
+    if not ((loop := around.slot.made_by("for")) and around.slot is loop.index):
         return None
     owned = table(tracer, around, f"numbering({around.source}).owned", RUNS)
     largest = table(tracer, around, f"numbering({around.source}).largest", I64)
-    return tracer.op("patch_of", owned, table(tracer, around, "waves()", OFFSETS), largest, slot)
+    waves = table(tracer, around, "waves()", OFFSETS)
+    return tracer.op("patch_of", owned, waves, largest, around.slot)
 
 
 def equal(tracer: Tracer, a: Sym, b: Sym) -> Value | None:

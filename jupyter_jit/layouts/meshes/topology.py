@@ -68,6 +68,13 @@ class Relation(NamedTuple):
     widest: int
 
 
+class Staging(NamedTuple):
+    """For each patch, the distinct targets of a relation, and for each target its place there."""
+
+    members: Array
+    places: Array
+
+
 class Topology:
     """`cells` has the numbers of each cell's vertices. See `ordering.partition` for the others.
 
@@ -165,8 +172,8 @@ class Topology:
         """Except for an element's own parts, those related to it come by rising number."""
         count = self.count(source)
         if source > target:
-            rows = self.parts(source, target)
-            return Relation(np.arange(count + 1) * rows.shape[1], rows.ravel(), rows.shape[1])
+            each = width(source, target)
+            return Relation(np.arange(count + 1) * each, self.parts(source, target).ravel(), each)
         sources, targets = self._pairs(source, target)
         numbers, slots, *_ = self.numbering(target)
         pairs = _distinct(sources.astype(np.int64) << 32 | numbers[targets])
@@ -206,6 +213,14 @@ class Topology:
         """Returns runs of all the parts of each patch's cells. Spare ones are empty."""
         return _runs(self._by_patch(kind))
 
+    @_kept
+    def staging(self, source: int, target: int) -> Staging:
+        starts, targets, _ = self.relation(source, target)
+        patches = np.split(targets, starts[self.numbering(source).owned[1:, 0, 0]])
+        members = [*map(_distinct, patches)]
+        places = np.concatenate([*map(np.searchsorted, members, patches)])
+        return Staging(_padded(members), places.astype(np.int32))
+
 
 def _runs(patches: list[Array]) -> Array:
     rows = []
@@ -213,7 +228,12 @@ def _runs(patches: list[Array]) -> Array:
         gaps = np.flatnonzero(np.diff(slots) > 1)
         starts, lasts = np.append(slots[:1], slots[gaps + 1]), np.append(slots[gaps], slots[-1:])
         rows.append(np.column_stack([starts, lasts + 1]))
-    table = np.zeros((len(rows), max(map(len, rows)), 2), np.int64)
+    return _padded(rows).astype(np.int64)
+
+
+def _padded(rows: list[Array]) -> Array:
+    """Fills each row up with zeros, to the length of the longest."""
+    table = np.zeros((len(rows), max(map(len, rows)), *rows[0].shape[1:]), np.int32)
     for target, row in zip(table, rows, strict=True):
         target[: len(row)] = row
     return table

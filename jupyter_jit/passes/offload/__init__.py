@@ -32,7 +32,7 @@ _FOR_THE_CPU = ("recurrences", "interchange", "schedule", "split", "unmark")
 _INSTEAD = {
     "blocks": partial(blocks.run, in_teams=True),
     "levels": partial(levels.run, names=("listed", "locate")),
-    "patches": partial(patches.run, in_waves=False),
+    "patches": partial(patches.run, in_teams=True),
     "swap": partial(swap.run, margins=margins.at_once),
 }
 
@@ -46,6 +46,7 @@ def offload(
         *((name, _INSTEAD.get(name, run)) for name, run in PIPELINE if name not in _FOR_THE_CPU),
         ("bulk", bulk.run),
         ("choose", lambda function: verdicts.update(choose.run(function, objection))),
+        ("unmark", patches.finish),
         ("activation", activation.run),
         ("licm", licm.run),
         ("lean", lean.run),

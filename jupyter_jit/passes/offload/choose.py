@@ -54,7 +54,7 @@ class _Kernel:
     def takes_a_block(self) -> bool:
         """Whether a field's block is large, or staged, and a block of threads can share it."""
         cells = next((x for x in self.shared if "unlisted" in x.nest.loop.attrs), None)
-        if cells is None or cells.scan or "cells" not in self.loop.attrs or self.chain[1:]:
+        if cells is None or cells.scan or not _is_divided(self.loop) or self.chain[1:]:
             return False
         return not cells.nest.runs_under(BLOCK) or any(
             "staged" in x.attrs for x in self.loop.walk()
@@ -168,9 +168,14 @@ class _Chooser:
         self.verdicts |= {k: v for k, v in found.items() if k not in self.settled}
 
 
+def _is_divided(loop: Op) -> bool:
+    """Whether a loop goes over a field's blocks or a mesh's patches."""
+    return "cells" in loop.attrs or "patches" in loop.attrs
+
+
 def _suits_a_warp(spread: Spread, kernel: _Kernel) -> bool:
     loop, nest = spread.nest.loop, spread.nest
-    if "cells" in kernel.loop.attrs and not loop.attrs.keys().isdisjoint(("unlisted", "staged")):
+    if _is_divided(kernel.loop) and not loop.attrs.keys().isdisjoint(("unlisted", "staged")):
         return not nest.runs_under(_WORTH_A_WARP)
     along, *across = (spreads.adjacency(x.nest.index, loop, nest) for x in (spread, *kernel.chain))
     return along > max(across) and not nest.runs_under(_WORTH_A_WARP)

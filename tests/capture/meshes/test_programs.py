@@ -1,8 +1,11 @@
 """Programs on meshes, which must do in native code just what they do in Python."""
 
+import re
+
 import pytest
 
 from jupyter_jit import ir, passes
+from jupyter_jit.passes.patches import scratch
 from tests.runtime.harness import native, partly_native, programs
 
 SETUP = """
@@ -72,6 +75,23 @@ def spread(p, q):
     for cell in mesh.cells:
         q[cell.vertices[0]] += 0.1 * p[cell.vertices[-1]]
 spread(u, u)
+## staged attributes
+(z,), (k,) = mesh.vertices.attributes(z=complex), mesh.cells.attributes(k=("i1", (2, 2)))
+z.fill(1j)
+k.from_numpy(np.random.randint(9, size=k.shape))
+# %% jit
+def run(x, z, k, f):
+    x, z = jj.mesh_local(x), jj.mesh_local(z)
+    for v in mesh.vertices:
+        for w in v.vertices:
+            f[v] += x[w] * z[w].imag + x[w.vertices[0]]
+        for cell in v.cells:
+            u[v] += k[cell, 1, v.index % 2]
+    for cell in mesh.cells:
+        for v in cell.vertices:
+            f[v] += x[v] - x[cell.vertices[0]]
+    return x, jj.mesh_local(x)
+result = run(x, z, jj.mesh_local(k), f), run(x, z, jj.mesh_local(k), x)
 ## every relation of tetrahedra
 def mix(h, elements):
     for each in elements:
@@ -126,6 +146,16 @@ found = degree(first[0], first), degree(first[0], first[1].vertices)
 @pytest.mark.parametrize(**programs(NATIVE))
 def test_native(script):
     native(whole(script))
+
+
+@pytest.mark.parametrize("room", [240, 100_000])
+def test_mesh_local_stages_as_much_as_has_room(monkeypatch, room):
+    monkeypatch.setattr(scratch, "CACHED_BYTES", room)
+    script = "for v in mesh.vertices:\n    for w in v.vertices:\n        f[v] += near[w]"
+    session = native(whole(f"near = jj.mesh_local(x)\n# %% jit\n{script}"))
+    (variant,) = session.variants(ir=True)
+    assert re.search(rf"alloc\[.*staged=True.*\] {room // 24}, 3", variant.ir)
+    assert session.loops()[0].parallel.applied
 
 
 PARTLY = """
