@@ -191,7 +191,6 @@ class Inputs:
         if cls is Field:
             return self._field(source, example)
         if cls in meshed.CLASSES:
-            self._assume_class(source, cls)
             return meshed.lift(self, source, example)
         if cls is range and _is_narrow(example):
             return self._range(source)

@@ -78,38 +78,49 @@ REBUILT_FROM: dict[type, tuple[str, ...]] = {Around: ("slot",), Attr: ("token",)
 def lift(inputs: Inputs, source: Source, example: Any) -> Meshed:
     """The kinds of element and of value are assumed, and nothing about sizes or relations."""
     assumptions, path, kind = inputs.assumptions, source.path, example._kind
+    test = f"{assumptions.constant(_traits)}({source})"
+    assumptions.assume(
+        source, f"{test} == {assumptions.constant(_traits(example))}", _words(example)
+    )
     topology = inputs.holder(f"{source}._topology", path)
-    inputs.trees += [topology] * (topology not in inputs.trees)
-
-    def assume(words: str, *names: str) -> None:
-        read = ", ".join(f"{source}.{name}" for name in ("_topology.rank", "_kind", *names))
-        assumptions.assume(
-            source, f"({read}) == {assumptions.constant(assumptions.evaluate(read))}", words
-        )
+    if topology not in inputs.trees:
+        inputs.trees.append(topology)
 
     def number(name: str) -> Value:
         return inputs.param(f"{source}.{name}", I64, path)
 
-    if isinstance(example, Attribute):
-        assume(f"holds {example._holds()}", "dtype", "shape[1:]", "_plain is None")
-        type = array_type(example._flat)
-        assert type
-        values = inputs.param(f"{source}._flat", type, path)
-        return Attr(
-            topology, kind, example.shape[1:], example._plain is not None, number("_token"), values
-        )
-    cells = "triangles" if example._topology.rank == 2 else "tetrahedra"
-    words = f"is among the {noun(example._topology, kind, plural=True)} of a mesh of {cells}"
-    assume(words, *["_source"] * isinstance(example, Related))
-    if isinstance(example, Related):
-        is_fixed = (example._source or 0) > kind
-        count = const(len(example)) if is_fixed else number("_count")
-        return Around(topology, kind, example._source, number("_slot"), number("_start"), count)
-    return (
-        OneOf(topology, kind, number("_slot"))
-        if isinstance(example, Element)
-        else AllOf(topology, kind)
-    )
+    match example:
+        case Attribute(shape=shape, _plain=plain, _flat=flat) if type := array_type(flat):
+            values = inputs.param(f"{source}._flat", type, path)
+            return Attr(topology, kind, shape[1:], plain is not None, number("_token"), values)
+        case Related(_source=of):
+            count = const(len(example)) if of and of > kind else number("_count")
+            return Around(topology, kind, of, number("_slot"), number("_start"), count)
+        case Element():
+            return OneOf(topology, kind, number("_slot"))
+    return AllOf(topology, kind)
+
+
+def _traits(thing: Any) -> tuple[object, ...] | None:
+    """Returns all that native code is made for."""
+    if (cls := type(thing)) is Attribute:
+        values = thing._values
+        own: object = values.dtype, values.shape[1:], thing._plain is None
+    elif cls is Related:
+        own = thing._source
+    elif cls is Element or cls is Elements:
+        own = None
+    else:
+        return None
+    return cls, thing._topology.rank, thing._kind, own
+
+
+def _words(thing: Any) -> str:
+    if isinstance(thing, Attribute):
+        return f"holds {thing._holds()}"
+    verb = "is one of the" if isinstance(thing, Element) else "has"
+    kinds = noun(thing._topology, thing._kind, plural=True)
+    return f"{verb} {kinds} of a mesh of {thing._topology.cell_type}"
 
 
 def recipe(symbol: Meshed, leaf: Callable[[Value], str]) -> tuple[Any, ...]:

@@ -212,6 +212,7 @@ def _explain(
         sources=joined(source for report in reports for source in report.sources),
         comparison=comparison,
         layouts=[*{id(each): each for report in reports for each in report.layouts}.values()],
+        meshes=[*{repr(each): each for report in reports for each in report.meshes}.values()],
     )
 
 

@@ -3,7 +3,14 @@
 from jupyter_jit.report.activity import Activity
 from jupyter_jit.report.comparison import Comparison, Difference
 from jupyter_jit.report.graph import FlowBlock, FlowEdge, FlowGraph
-from jupyter_jit.report.layouts import BlockMap, FieldUse, LayoutReport, LevelReport
+from jupyter_jit.report.layouts import (
+    BlockMap,
+    FieldUse,
+    LayoutReport,
+    LevelReport,
+    MeshReport,
+    PatchMap,
+)
 from jupyter_jit.report.model import (
     FORMAT_VERSION,
     GuardFailure,
@@ -41,7 +48,9 @@ __all__ = [
     "LayoutReport",
     "LevelReport",
     "LoopReport",
+    "MeshReport",
     "PassReport",
+    "PatchMap",
     "Period",
     "Reason",
     "Reduction",

@@ -1,4 +1,4 @@
-"""What the report says of sparse fields."""
+"""What the report says of sparse fields and meshes."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -55,3 +55,26 @@ class LayoutReport:
     levels: tuple[LevelReport, ...]
     dense_bytes: int | None
     blocks: BlockMap | None
+
+
+@dataclass(frozen=True)
+class PatchMap:
+    """A mesh as it is seen along an `axis`, with a letter for each pixel's wave, or else a dot."""
+
+    rows: tuple[str, ...]
+    axis: int
+
+
+@dataclass(frozen=True)
+class MeshReport:
+    """A mesh of "triangles" or "tetrahedra", with what it has built so far.
+
+    `counts` has its elements by kind, and `relations` the pairs in each relation.
+    """
+
+    cell_type: str
+    counts: dict[str, int]
+    relations: dict[str, int]
+    patches: int
+    waves: int
+    picture: PatchMap | None

@@ -10,7 +10,7 @@ from typing import Literal
 
 from jupyter_jit.report.comparison import Comparison
 from jupyter_jit.report.graph import FlowGraph
-from jupyter_jit.report.layouts import FieldUse, LayoutReport
+from jupyter_jit.report.layouts import FieldUse, LayoutReport, MeshReport
 from jupyter_jit.report.reasons import Reason, Span
 from jupyter_jit.report.sources import SourceFile
 
@@ -254,7 +254,7 @@ class Report:
 
     `sources` has the text that spans refer to, with the cell's or function's own first.
     `comparison` is what `%jit_explain --compare` found. `layouts` are the trees of the sparse
-    fields that native code last ran on.
+    fields that native code last ran on, and `meshes` are its meshes.
     """
 
     name: str
@@ -265,6 +265,7 @@ class Report:
     sources: list[SourceFile] = field(default_factory=list)
     comparison: Comparison | None = None
     layouts: list[LayoutReport] = field(default_factory=list)
+    meshes: list[MeshReport] = field(default_factory=list)
 
     def text_at(self, span: Span) -> str:
         """Returns a line of source, or "" if the report lacks it."""

@@ -1,11 +1,13 @@
-"""What the report says of sparse fields: which loop uses which, and what their trees hold now."""
+"""What the report says of fields and meshes: which loop uses which, and what they hold now."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from jupyter_jit.layouts import census
+from jupyter_jit.layouts.meshes.census import describe
+from jupyter_jit.layouts.meshes.topology import TOPOLOGIES
 from jupyter_jit.layouts.tree import TREES
-from jupyter_jit.report import FieldUse, LayoutReport, LoopReport, Span
+from jupyter_jit.report import FieldUse, LayoutReport, LoopReport, MeshReport, Span
 from jupyter_jit.runtime.variants import Variant
 
 
@@ -24,7 +26,8 @@ def uses(
     return list(dict.fromkeys(found))
 
 
-def layouts(variants: Iterable[Variant]) -> list[LayoutReport]:
-    """Describes the trees that the variants last ran on, as far as those still exist."""
+def layouts(variants: Iterable[Variant]) -> tuple[list[LayoutReport], list[MeshReport]]:
+    """Describes the trees and meshes that the variants last ran on, as far as those still exist."""
     tokens = sorted({token for variant in variants for token in variant.trees})
-    return [census.describe(tree) for token in tokens if (tree := TREES.get(token))]
+    trees = [census.describe(tree) for token in tokens if (tree := TREES.get(token))]
+    return trees, [describe(mesh) for token in tokens if (mesh := TOPOLOGIES.get(token))]

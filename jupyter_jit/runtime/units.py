@@ -126,5 +126,7 @@ class Unit:
         name = self.name if within is None else within.co_qualname
         options, told = vars(self.options).copy(), self.notices.copy()
         sources = listings.for_regions(regions, self.file if within is None else None)
-        layouts = field_facts.layouts(v for probe in probes for v in probe.region.variants.copy())
-        return Report(name, options, regions, told, sources=sources, layouts=layouts)
+        layouts, meshes = field_facts.layouts(
+            v for probe in probes for v in probe.region.variants.copy()
+        )
+        return Report(name, options, regions, told, sources=sources, layouts=layouts, meshes=meshes)

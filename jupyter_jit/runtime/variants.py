@@ -44,7 +44,7 @@ class Variant:
         self.stage: Stage = "capture"
         self.unoptimised: Function | None = None
         self.reductions: dict[Op, tuple[Reduction, ...]] = {}
-        # The tokens of the sparse fields' trees that it last ran on.
+        # The tokens of the sparse fields' trees, and of the meshes, that it last ran on.
         self.trees: list[int] = []
         self.exits: Counter[int] = Counter()
         # How often it was set aside for not paying, and the calls that its trial hardly saw.

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from importlib import resources
 
-from jupyter_jit.report import LayoutReport, Report
+from jupyter_jit.report import LayoutReport, MeshReport, Report
 from jupyter_jit.views import parts
 from jupyter_jit.views.markup import Element, clipped
 from jupyter_jit.views.status import Status
@@ -36,9 +36,10 @@ def static_html(key: str, status: Status, report: Report | None, *, is_open: boo
     return f"<style>{_stylesheet()}</style>{root.html}"
 
 
-def layout_html(layout: LayoutReport) -> str:
-    """Returns a sparse field's own display."""
-    page = Element("div.jit-page", layouts.tree(layout))
+def layout_html(layout: LayoutReport | MeshReport) -> str:
+    """Returns a sparse field's own display, or a mesh's."""
+    drawn = layouts.mesh(layout) if isinstance(layout, MeshReport) else layouts.tree(layout)
+    page = Element("div.jit-page", drawn)
     return f"<style>{_stylesheet()}</style>{Element('.'.join(['div', *ROOT_CLASSES]), page).html}"
 
 

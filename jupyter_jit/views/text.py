@@ -10,6 +10,7 @@ from jupyter_jit.report import (
     Comparison,
     LayoutReport,
     LoopReport,
+    MeshReport,
     Reason,
     RegionReport,
     Report,
@@ -60,6 +61,7 @@ def render(report: Report) -> str:
     elif not report.regions and not report.notices:
         blocks.append(["There is nothing to compile here."])
     blocks += [list(_layout(layout)) for layout in report.layouts]
+    blocks += [list(_mesh(mesh)) for mesh in report.meshes]
     if report.comparison:
         blocks.append(list(_comparison(report.comparison)))
     return "\n\n".join("\n".join(block) for block in blocks if block)
@@ -244,6 +246,12 @@ def _overall(region: RegionReport) -> list[str]:
         times = ", ".join(f"{each.label} {duration(each.timing.total)}" for each in periods)
         lines += _paragraph(f"by cell: {times}")
     return lines
+
+
+def _mesh(mesh: MeshReport) -> Iterator[str]:
+    yield f"Mesh of {mesh.cell_type}: {wording.patches(mesh)}"
+    yield "  " + ", ".join(f"{count:,} {name}" for name, count in mesh.counts.items())
+    yield f"  relations built: {', '.join(mesh.relations)}"
 
 
 def _layout(layout: LayoutReport) -> Iterator[str]:

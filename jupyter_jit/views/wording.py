@@ -2,7 +2,15 @@
 
 from collections.abc import Iterator
 
-from jupyter_jit.report import Launch, LayoutReport, LevelReport, RegionReport, Report, Transfers
+from jupyter_jit.report import (
+    Launch,
+    LayoutReport,
+    LevelReport,
+    MeshReport,
+    RegionReport,
+    Report,
+    Transfers,
+)
 
 
 def count(number: int, noun: str) -> str:
@@ -83,3 +91,8 @@ def title(region: RegionReport) -> str:
     # Names in angle brackets are Python's for code that has none.
     is_named = region.kind == "loop" and region.name[:1] != "<" and region.name != "top level"
     return f"{region.kind.capitalize()}{f' in {name}' if is_named else ''}, {lines}"
+
+
+def patches(mesh: MeshReport) -> str:
+    patches = f"{mesh.patches:,} patch" + "es" * (mesh.patches != 1)
+    return f"{patches} in {mesh.waves:,} wave" + "s" * (mesh.waves != 1)

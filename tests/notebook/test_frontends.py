@@ -1,5 +1,6 @@
 """The extension in real front ends, each in a process of its own."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -60,6 +61,23 @@ def test_the_sparse_simulation_runs_natively_and_keeps_its_mass(tmp_path):
     book.cells.append(nbformat.v4.new_code_cell(CHECK_STATS + kept))
     execute(book, tmp_path)
     assert "Fields mass, flow_x, flow_y" in book.cells[-2].outputs[0]["data"]["text/plain"]
+
+
+def test_the_manual_on_meshes_and_their_simulation_run_natively(tmp_path):
+    book = nbformat.read(TOUR.with_name("mesh.ipynb"), as_version=4)
+    for cell in book.cells:
+        cell.source = cell.source.replace("SIDE = 8", "SIDE = 2")
+    explained = book.cells[-1]
+    sags = "assert np.isclose(np.sum(mass), 4) and -3 < x.to_numpy()[:, 2].min() < -0.3"
+    manual = (
+        (TOUR.parents[1] / "docs" / "meshes.md").read_text().replace("%%jit\n", "%%jit --eager\n")
+    )
+    examples = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    book.cells += map(nbformat.v4.new_code_cell, [sags, *examples, CHECK_STATS])
+    execute(book, tmp_path)
+    report = explained.outputs[0]["data"]["text/plain"]
+    assert "Mesh of tetrahedra" in report
+    assert re.search(r"parallel .*force\[a\] -= pull", report)
 
 
 def test_kernel(tmp_path):

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from jupyter_jit.layouts.meshes import ordering
+from jupyter_jit.layouts.meshes import census, ordering
 from jupyter_jit.layouts.meshes.attribute import Attribute
 from jupyter_jit.layouts.meshes.elements import RELATIONS, Elements, elements_of, kind_named
 from jupyter_jit.layouts.meshes.topology import Topology
@@ -38,6 +38,7 @@ class Mesh:
 
     def _begin(self, points: Attribute) -> None:
         topology = points._topology
+        topology.points = points._values
         for name in RELATIONS:
             object.__setattr__(self, name, elements_of(topology, kind_named(name, topology.rank)))
         object.__setattr__(self, "points", points)
@@ -63,8 +64,13 @@ class Mesh:
         raise AttributeError(f"cannot assign to a mesh's `{name}`: {remedy}")
 
     def __repr__(self) -> str:
-        cells = "triangles" if self.faces is self.cells else "tetrahedra"
+        cells = self.points._topology.cell_type
         return f"<mesh of {len(self.vertices):,} vertices and {len(self.cells):,} {cells}>"
+
+    def _repr_html_(self) -> str:
+        from jupyter_jit.views import pages
+
+        return pages.layout_html(census.describe(self.points._topology))
 
     def __reduce__(self) -> tuple[Any, ...]:
         from jupyter_jit.layouts.meshes import pickling

@@ -84,7 +84,10 @@ class Topology:
     def __init__(self, vertices: int, cells: Array, order: Array, sizes: Array) -> None:
         self.vertices, self.cells, self.order, self.sizes = vertices, cells, order, sizes
         self.rank: int = cells.shape[1] - 1
-        self.made: dict[tuple[object, ...], Any] = {}
+        self.cell_type = "triangles" if self.rank == 2 else "tetrahedra"
+        # The values of its mesh's `points`, for pictures.
+        self.points: Array | None = None
+        self.made: dict[tuple[Any, ...], Any] = {}
         # The one `Elements` of each kind, for as long as anything holds it.
         self.elements: WeakValueDictionary[int, Any] = WeakValueDictionary()
         self.token = next(tokens)

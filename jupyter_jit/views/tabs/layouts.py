@@ -1,10 +1,10 @@
-"""Each tree of sparse fields, level by level, and which loop does what to which field."""
+"""Each tree of sparse fields and each mesh, and which loop does what to which of their values."""
 
 from collections.abc import Iterator
 
-from jupyter_jit.report import LayoutReport, LevelReport, Report, Span
+from jupyter_jit.report import LayoutReport, LevelReport, MeshReport, Report, Span
 from jupyter_jit.views import parts, wording
-from jupyter_jit.views.figures import blocks
+from jupyter_jit.views.figures import blocks, patches
 from jupyter_jit.views.markup import Content, Element, joined
 
 _TONES = {
@@ -17,14 +17,15 @@ _TONES = {
 
 
 def applies(report: Report) -> bool:
-    return any(variant.fields for variant in parts.variants(report))
+    return bool(report.meshes) or any(variant.fields for variant in parts.variants(report))
 
 
 def draw(report: Report) -> Iterator[Content]:
     yield Element("div.jit-scroll", _uses(report))
     yield from map(tree, report.layouts)
-    if not report.layouts:
-        yield parts.empty("The fields that this last ran on are gone.")
+    yield from map(mesh, report.meshes)
+    if not report.layouts and not report.meshes:
+        yield parts.empty("The fields or meshes that this last ran on are gone.")
 
 
 def _uses(report: Report) -> Element:
@@ -86,4 +87,26 @@ def _level(depth: int, level: LevelReport) -> Element:
         Element("td", f"{level.active:,}"),
         Element("td", wording.occupancy(level), meter),
         Element("td", wording.size(level.nbytes)),
+    )
+
+
+def mesh(report: MeshReport) -> Element:
+    """Returns one mesh, which is also all of its own display."""
+
+    def rows(titles: tuple[str, str], counts: dict[str, int]) -> Iterator[Element]:
+        if counts:
+            yield Element("tr", (Element("th", title) for title in titles))
+        for name, count in counts.items():
+            yield Element("tr", Element("td", name), Element("td", f"{count:,}"))
+
+    elements = rows(("Elements", "Count"), report.counts)
+    table = Element(
+        "table.jit-uses.jit-levels", elements, rows(("Relations built", "Pairs"), report.relations)
+    )
+    is_cut = report.cell_type != "triangles"
+    picture = patches.draw(report.picture, is_cut=is_cut) if report.picture else None
+    return Element(
+        "div",
+        parts.heading(f"Mesh of {report.cell_type}", wording.patches(report)),
+        Element("div.jit-beside", Element("div.jit-scroll", table), picture),
     )
