@@ -83,6 +83,10 @@ def native(
             return native(tracer, function, [receiver, *args], keywords)
         case Closure() | Ref(_, types.FunctionType):
             return _inline(tracer, callee, args, keywords)
+        case Ref(source, library=True) if tracer.frame.scope.is_library and isinstance(
+            inlinable := tracer.inputs.function(source), Ref
+        ) and not inlinable.library and not draws.is_draw(tracer, callee):
+            return native(tracer, inlinable, args, keywords)
         case Ref(library=True):
             return draws.call(tracer, callee, args, keywords)
         case Ref() if redirected := protocols.redirected(tracer, callee, args, keywords):

@@ -206,6 +206,13 @@ class Inputs:
             return Ref(source, library=True)
         return self._object(source, example, steady)
 
+    def function(self, source: Source) -> Sym:
+        """As `lift`, but a library's Python function is one that may be inlined."""
+        example = self.assumptions.example(source)
+        if type(example) is not types.FunctionType or self.has_rule(example):
+            return self.lift(source)
+        return self._object(source, example, steady=True)
+
     def _object(self, source: Source, example: Any, steady: bool) -> Sym:
         cls, path = type(example), source.path
         read, assume = self.assumptions.read, self.assumptions.assume

@@ -34,7 +34,7 @@ def _found(
 def getter(tracer: Tracer, holder: Sym, name: str) -> Sym | None:
     """Returns the method that reading a property calls."""
     source = _found(tracer, holder, guards.property_getter, f".{name}", name)
-    return Bound(tracer.inputs.lift(source), holder) if source else None
+    return Bound(tracer.inputs.function(source), holder) if source else None
 
 
 def _call_method(instance: Any) -> Any:

@@ -75,7 +75,7 @@ def define(
         array = Small(sizes, tuple(items), frozenset([birth]), object())
     else:
         sample, ops = _rehearse(tracer, formula, len(shape))
-        if sample is None or any(op.name == "ufunc" for op in ops):
+        if sample is None or any(map(_is_numpys_loop, ops)):
             return None
         operands = [each for each in (*same, *moved) if isinstance(each, Lazy)]
         effects = (op.operation.effects for op in ops)
@@ -96,6 +96,11 @@ def define(
         _take_over_debts(tracer, array, operands)
     credit(tracer, shape)
     return store(tracer, array) if birth in tracer.ledger.stored or (loops and sizes) else array
+
+
+def _is_numpys_loop(op: Op) -> bool:
+    """NumPy's own loops are faster on many elements than on one at a time. SciPy's are not."""
+    return op.name == "ufunc" and op.attrs["name"].startswith("numpy.")
 
 
 def derive(

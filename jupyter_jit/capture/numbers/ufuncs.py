@@ -60,6 +60,12 @@ SPECIAL = {
     *("gammainc", "gammaincc", "expit", "logit", "log_expit", "ndtr", "ndtri", "log_ndtr"),
     *("j0", "j1", "y0", "y1", "i0", "i1", "k0", "k1", "i0e", "i1e", "jv", "yv", "iv", "kv", "airy"),
     *("ellipk", "ellipe", "exp1", "expi", "sici", "xlogy", "xlog1py", "entr", "rel_entr", "kl_div"),
+    *("gammasgn", "gammaincinv", "gammainccinv", "chdtr", "chdtrc", "chdtri", "pdtr", "pdtrc"),
+    *("jve", "yve", "ive", "kve", "hankel1", "hankel2", "ber", "bei", "ker", "kei", "shichi"),
+    *("ellipj", "ellipkinc", "ellipeinc", "ellipkm1", "spence", "zetac", "exprel", "agm"),
+    *("voigt_profile", "owens_t", "kolmogorov", "huber", "pseudo_huber", "boxcox", "boxcox1p"),
+    *("sindg", "cosdg", "tandg", "exp10", "cosm1", "hyp2f1", "eval_legendre", "eval_hermite"),
+    *("eval_chebyt", "eval_chebyu", "eval_laguerre", "eval_genlaguerre"),
 }
 
 

@@ -65,6 +65,8 @@ def test_numpy_ufuncs(ufunc):
 @pytest.mark.parametrize("ufunc", [*filter(has_rule, ufuncs(scipy.special))], ids=name)
 def test_scipy_ufuncs(ufunc):
     signatures = [(cls,) * ufunc.nin for cls in (int, float, np.float32)]
+    if ufunc.__name__.startswith("eval_"):  # a polynomial takes as long as its degree is high
+        signatures = [(np.uint8, *rest) for _, *rest in signatures]
     agree(rule(ufunc), ufunc, signatures, limit=10, constants=1)
 
 
