@@ -25,7 +25,7 @@ from jupyter_jit.capture.numbers import (
     ufuncs,
 )
 from jupyter_jit.ir import Block, Value
-from jupyter_jit.ir.draws import DRAWS
+from jupyter_jit.capture import generators
 
 PAGE = Path(__file__).parents[1] / "docs/what-compiles.md"
 _LISTS = re.compile(r"(<!-- scripts/list_rules.py: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -102,7 +102,7 @@ def _of_draws() -> Iterator[tuple[str, ...]]:
     }
     yield "From", "Draws"
     for owner, home in homes.items():
-        yield home, _code(x.method for x in DRAWS.values() if x.owner.__name__ == owner)
+        yield home, _code(name for cls, name in generators.METHODS if cls.__name__ == owner)
 
 
 def refreshed(page: str) -> str:

@@ -83,17 +83,24 @@ def native(
             return native(tracer, function, [receiver, *args], keywords)
         case Closure() | Ref(_, types.FunctionType):
             return _inline(tracer, callee, args, keywords)
-        case Ref(source, library=True) if tracer.frame.scope.is_library and isinstance(
-            inlinable := tracer.inputs.function(source), Ref
-        ) and not inlinable.library and not draws.is_draw(tracer, callee):
-            return native(tracer, inlinable, args, keywords)
         case Ref(library=True):
-            return draws.call(tracer, callee, args, keywords)
+            return _of_library(tracer, callee, args, keywords)
         case Ref() if redirected := protocols.redirected(tracer, callee, args, keywords):
             # A rule needs its operands narrowed, which has been done only for the callee's own.
             if isinstance(redirected[0], Bound | Ref):
                 return native(tracer, *redirected)
     return None
+
+
+def _of_library(
+    tracer: Tracer, callee: Ref, args: Sequence[Sym], keywords: Mapping[str, Sym]
+) -> Sym | None:
+    """Library code that is inlined can make no opaque call, so what it calls is inlined too."""
+    if draws.is_draw(tracer, callee):
+        return draws.call(tracer, lambda f, xs: native(tracer, f, xs, {}), callee, args, keywords)
+    function = tracer.inputs.function(callee.source) if tracer.frame.scope.is_library else None
+    is_python = isinstance(function, Ref) and not function.library
+    return native(tracer, function, args, keywords) if function and is_python else None
 
 
 def _opaque(tracer: Tracer, callee: Sym, args: Sequence[Sym], keywords: Mapping[str, Sym]) -> Sym:

@@ -5,9 +5,24 @@ import random
 import types
 from typing import Any
 
+import numpy as np
+
 from jupyter_jit.ir.draws import DRAWS
 
-_BY_METHOD = {(draw.owner, draw.method): draw.name for draw in DRAWS.values()}
+# The methods that `draws/recipes.py` stands in for, and those whose own code is inlined.
+COMPOSITE: dict[type, tuple[str, ...]] = {
+    random.Random: ("choices", "sample"),
+    np.random.RandomState: ("choice", "permutation", "shuffle"),
+    np.random.Generator: ("choice", "permutation", "shuffle"),
+}
+INLINED = ("lognormvariate", "paretovariate", "triangular", "vonmisesvariate", "weibullvariate")
+
+METHODS = [
+    *((draw.owner, draw.method) for draw in DRAWS.values()),
+    *((owner, name) for owner, names in COMPOSITE.items() for name in names),
+    *((random.Random, name) for name in INLINED),
+]
+_BY_METHOD = {(owner, name): f"{owner.__name__}.{name}" for owner, name in METHODS}
 _MEMBERS = {key: getattr(*key) for key in _BY_METHOD}
 # The methods that those of `random.Random` call in their turn.
 _helpers = operator.attrgetter("random", "getrandbits", "_randbelow", "randrange")

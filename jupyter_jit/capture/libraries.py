@@ -3,6 +3,7 @@
 import random
 import sysconfig
 import types
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,8 @@ FRAME_READERS = frozenset(
 
 _PLAIN_CALLABLES = (types.BuiltinFunctionType, types.FunctionType, type(np.sum))
 _INSTALLED = (sysconfig.get_path(name) for name in ("stdlib", "purelib"))
-_LIBRARY_FOLDERS = ("<frozen", *_INSTALLED, *layouts.__path__)
+_RECIPES = str(Path(__file__).with_name("draws") / "recipes.py")
+_LIBRARY_FOLDERS = ("<frozen", *_INSTALLED, *layouts.__path__, _RECIPES)
 
 
 def is_self_contained(function: Any) -> bool:

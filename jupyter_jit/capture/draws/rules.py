@@ -10,7 +10,7 @@ import numpy as np
 
 from jupyter_jit.capture import generators, guesses, iterators, objects, opaque, reasons
 from jupyter_jit.capture.arrays import arguments, memory, model, nests
-from jupyter_jit.capture.draws import domains
+from jupyter_jit.capture.draws import composites, domains
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
     NONE,
@@ -23,6 +23,7 @@ from jupyter_jit.capture.symbols import (
     Range,
     Ref,
     Row,
+    Small,
     Sym,
     Tup,
     integer,
@@ -96,19 +97,30 @@ def _cost(draw: Draw) -> int:
 
 
 def call(
-    tracer: Tracer, method: Ref, args: Sequence[Sym], keywords: Mapping[str, Sym]
+    tracer: Tracer,
+    inline: composites.Inline,
+    method: Ref,
+    args: Sequence[Sym],
+    keywords: Mapping[str, Sym],
 ) -> Sym | None:
     """`method(*args, **keywords)`, for a library's function, if it is a generator's."""
     assumptions, source = tracer.assumptions, method.source
     name = generators.draw_of(assumptions.example(source))
-    if name is None or not tracer.settings.can_draw(draw := DRAWS[name]):
-        return None
-    given = _bind(draw, args, keywords)
-    if given is None:
+    if name is None:
         return None
     is_it = f"{assumptions.constant(generators.draw_of)}({source}) == {name!r}"
     assumptions.assume(source, is_it, f"is `{name}`")
-    return _RULES.get(draw.method, _numbers)(_Call(tracer, draw, method), given)
+    if name.partition(".")[2] in generators.INLINED:
+        function = tracer.inputs.function(assumptions.read(f"{source}.__func__", source.path))
+        generator = tracer.inputs.lift(assumptions.read(f"{source}.__self__", ""))
+        return None if keywords else inline(function, [generator, *args])
+    draw = DRAWS.get(name)
+    given = _bind(draw, args, keywords) if draw and tracer.settings.can_draw(draw) else None
+    if draw and given is not None:
+        drawn = _RULES.get(draw.method, _numbers)(_Call(tracer, draw, method), given)
+        if drawn:
+            return drawn
+    return composites.call(tracer, inline, method, args, keywords)
 
 
 def is_draw(tracer: Tracer, callee: Sym) -> bool:
@@ -168,6 +180,11 @@ def _array(call: _Call, operands: Sequence[Value], size: Sym) -> Sym | None:
     likely = [guesses.guess(tracer, extent) for extent in shape or ()]
     if not shape or None in likely or math.prod(likely) > _MOST_ELEMENTS:
         return None
+    sizes = model.small_shape(shape)
+    if sizes and not tracer.ledger.claim_if_stored(tracer.frame):
+        generator, cls = call.begin(), kinds.NUMBERS[draw.result].dtype.type
+        items = (Num(cls, tuple(call.emit(generator, operands))) for _ in range(math.prod(sizes)))
+        return Small(sizes, tuple(items), frozenset([tracer.ledger.birth(tracer.frame)]), object())
     array = memory.allocate(tracer, shape, kinds.NUMBERS[draw.result])
     generator = call.begin()
     count = model.size_of(tracer, shape)
