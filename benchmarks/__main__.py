@@ -20,6 +20,8 @@ SUITES = {
     "overheads": lambda names, options: overheads.main(),
     "loops": lambda names, options: notebooks.main("loops", names, options),
     "arrays": lambda names, options: notebooks.main("arrays", names, options),
+    "objects": lambda names, options: notebooks.main("objects", names, options),
+    "messy": lambda names, options: notebooks.main("messy", names, options),
     "math": lambda names, options: vector_math.main(),
     "kernels": comparison.main,
     "fields": fields.main,

@@ -5,6 +5,9 @@ import numpy as np
 
 def assert_agrees(actual, expected, label, exactly=False):
     """Shapes and dtypes are equal. Floats may differ by what regrouping does to their precision."""
+    if isinstance(expected, dict):
+        assert list(actual) == list(expected), f"{label}: the keys differ"
+        actual, expected = list(actual.values()), list(expected.values())
     if isinstance(expected, tuple):
         for part, wanted in zip(actual, expected, strict=True):
             assert_agrees(part, wanted, label, exactly)

@@ -70,18 +70,18 @@ def measure(name, peers, explain):
         expected = remotes.pop("Python").call("answer")
         for label, remote in remotes.items():
             # Only operations on whole arrays may change the last digits by default.
-            exactly = label == "%%jit" and name.startswith("loops")
+            exactly = label == "%%jit" and name.startswith(("loops", "objects"))
             assert_agrees(remote.call("answer"), expected, f"{name} under {label}", exactly)
         said = "" if explain is None else "\n" + remotes["%%jit"].call("explain", explain)
     return first["%%jit"], best, said
 
 
 def main(kind, names, options):
-    """`kind` is "loops" or "arrays". Only the arrays have forms for JAX."""
+    """`kind` is what the names begin with. Only the arrays have forms for JAX."""
     peers = ["Python", *(peer for peer in options.peers if peer != "JAX" or kind == "arrays")]
     headings = [*(f"{peer}, ms" for peer in peers), "First run, × Python"]
     headings += [heading for peer in peers for heading in (f"× {peer}", "`--fast`")]
-    table, rows, explanations = Table("Workload", 18, headings), [], ""
+    table, rows, explanations = Table("Workload", 20, headings), [], ""
     for name in names:
         first, best, said = measure(name, peers, options.explain)
         ratios = [best[peer] / best[magic] for peer in peers for magic in MAGICS]

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from jupyter_jit.capture import functions, numbers
+from jupyter_jit.capture import functions, generators, numbers
 from jupyter_jit.capture.arrays.rules import TABLES
 from jupyter_jit.capture.numbers import (
     builtin_rules,
@@ -25,7 +25,6 @@ from jupyter_jit.capture.numbers import (
     ufuncs,
 )
 from jupyter_jit.ir import Block, Value
-from jupyter_jit.capture import generators
 
 PAGE = Path(__file__).parents[1] / "docs/what-compiles.md"
 _LISTS = re.compile(r"(<!-- scripts/list_rules.py: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)

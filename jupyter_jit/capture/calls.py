@@ -8,6 +8,7 @@ from typing import Any
 
 from jupyter_jit import cpython, guards
 from jupyter_jit.capture import (
+    bars,
     draws,
     functions,
     libraries,
@@ -107,6 +108,7 @@ def _opaque(tracer: Tracer, callee: Sym, args: Sequence[Sym], keywords: Mapping[
     if callee == NONE:
         raise Stop(reasons.USES_NONE)
     if isinstance(callee, Ref) and not callee.library:
+        _refuse_bars(tracer, callee.source)
         _refuse_finalisers(tracer, callee.source)
     listed = [f"{{{number}}}" for number in range(1, 1 + len(args))]
     listed += [f"{name}={{{number}}}" for number, name in enumerate(keywords, 1 + len(args))]
@@ -125,6 +127,12 @@ def _opaque(tracer: Tracer, callee: Sym, args: Sequence[Sym], keywords: Mapping[
     return opaque.perform(
         tracer, f"{{0}}({', '.join(listed)})", operands, reason, harmless=harmless
     )
+
+
+def _refuse_bars(tracer: Tracer, source: Source) -> None:
+    """Only a bar that is there on entry is known to be one, and making it dwarfs a way back in."""
+    if bars.is_maker(tracer.assumptions.example(source)):
+        raise Stop(reasons.NEW_BAR)
 
 
 def _refuse_finalisers(tracer: Tracer, source: Source) -> None:
@@ -298,7 +306,7 @@ def _run(tracer: Tracer, scope: Scope, arguments: dict[str, Sym]) -> Sym:
     stopped = len(tracer.out.stops) > stops
     # With a loop in it, a callee that never returns natively may still do most of its work so.
     is_of_use = returned.arrivals or scope.program.loops or tracer.settings.complete
-    if (stopped and scope.is_library) or (tracer.settled and not is_of_use):
+    if tracer.settled and ((stopped and scope.is_library) or not is_of_use):
         raise Restart(scope.site)
     returned.close()
     tracer.span = span

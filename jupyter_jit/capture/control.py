@@ -209,12 +209,13 @@ class _Walk:
         constant, expected = tracer.assumptions.constant, tracer.experience.results.get(tracer.site)
         template = f"{constant(next)}({{0}}, {constant(UNBOUND.value)})"
         reason = reasons.python_call("getting the loop's next item")
-        found = opaque.begin(tracer, template, [iterator], reason, False, learns=expected is None)
+        quiet = iterators.is_quiet(tracer, iterator)
+        found = opaque.begin(tracer, template, [iterator], reason, quiet, learns=expected is None)
         end = objects.held(tracer, UNBOUND)
         assert end
         done, more = tracer.branch(tracer.op("is", found.value, end))
         with tracer.arm(more):
-            item = opaque.conclude(tracer, found, False, expected)
+            item = opaque.conclude(tracer, found, quiet, expected)
             tracer.push(item)
             self.go_on(self.edge(body))
         with tracer.arm(done, 0.0):

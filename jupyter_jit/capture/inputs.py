@@ -37,6 +37,8 @@ from jupyter_jit.layouts import Field
 
 _HELD_CLASSES = (list, tuple, str)
 _REFERRED_CLASSES = (dict, types.FunctionType, types.ModuleType)
+# What the guards of an array cost, in nanoseconds.
+_OF_AN_ARRAY = 200
 
 
 def contents(cell: types.CellType) -> Any:
@@ -305,6 +307,7 @@ class Inputs:
     def _array(self, source: Source, array: Array, writable: bool) -> Arr:
         assume, constant = self.assumptions.assume, self.assumptions.constant
         self._assume_class(source, np.ndarray)
+        self.assumptions.cost += _OF_AN_ARRAY
         dtype, flags = array.element.dtype, self.assumptions.read(f"{source}.flags", source.path)
         quick = f"{source}.dtype is {constant(dtype)} and {flags}.aligned"
         thorough = f"{constant(_elements)}({source}, {constant(array.element)})"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from jupyter_jit import cpython
-from jupyter_jit.capture import arrays, fields, meshes, objects, reasons, tables
+from jupyter_jit.capture import arrays, bars, fields, meshes, objects, reasons, tables
 from jupyter_jit.capture.meshed import Around, Meshed
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
@@ -171,6 +171,17 @@ def running(tracer: Tracer, position: int) -> tuple[Ref, Source]:
     others = tracer.assumptions.constant(tables.describe)
     state = read(f"{describe}(values, {position}, {others})", wording.ITERATOR)
     return Ref(read(f"values[{position}]", state.path)), state
+
+
+def is_quiet(tracer: Tracer, iterator: Sym) -> bool:
+    """Whether Python can advance a running iterator without any of the user's code."""
+    assumptions = tracer.assumptions
+    source = iterator.source if isinstance(iterator, Ref) else None
+    if source is None or not bars.is_quiet_iterator(assumptions.example(source)):
+        return False
+    test = f"{assumptions.constant(bars.is_quiet_iterator)}({source})"
+    assumptions.assume(source, test, "is a progress bar")
+    return True
 
 
 def lift(tracer: Tracer, state: Source, outermost: bool = False) -> Counted | None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from jupyter_jit import layouts
-from jupyter_jit.capture import generators
+from jupyter_jit.capture import bars, generators
 
 _SELF_CONTAINED = frozenset({"numpy", "scipy", "math", "cmath", "random", "_random", "time"})
 _SELF_CONTAINED_BUILTINS = frozenset(
@@ -38,6 +38,8 @@ def is_self_contained(function: Any) -> bool:
         return not function.__name__.endswith("(vectorized)")
     if cls is not types.MethodType and cls not in _PLAIN_CALLABLES:
         return False
+    if bars.is_quiet_method(function):
+        return True
     owner = getattr(function, "__self__", None)
     if type(owner) is random.Random and not generators.is_unchanged(owner):
         return False

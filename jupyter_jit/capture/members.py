@@ -7,6 +7,7 @@ import numpy as np
 from jupyter_jit import guards
 from jupyter_jit.capture import (
     arrays,
+    bars,
     calls,
     fields,
     forms,
@@ -104,6 +105,8 @@ def _attribute(tracer: Tracer, holder: Sym, name: str) -> Place | None:
     else:
         place = Place("attribute", source, name)
     example = tracer.inputs.peek(place)
+    if bars.is_bar(tracer.assumptions.example(source)) and not callable(example):
+        return None
     return None if example is guards.ACTIVE or example is UNBOUND.value else place
 
 

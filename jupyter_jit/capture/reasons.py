@@ -77,6 +77,7 @@ SHARED_COLUMN = Reason("copy-on-write", "pandas had to copy a column before it w
 LOSSY = Reason("lossy", "a value did not fit its column's dtype exactly")
 MISSING = Reason("missing", "there was a NaN for pandas to leave out", "drop or fill it first")
 ROW_NEEDED = Reason("row", "a call into Python might use the row, so pandas had to make it")
+NEW_BAR = Reason("new-bar", "Python makes the progress bar, and its loop is compiled by itself")
 NOT_YET = Reason("not-yet", "pandas makes the first item, and native code may start at the second")
 TABLE_LOOP = Reason("table-loop", "a loop over a table's rows is compiled by itself")
 USES_NONE = Reason("none", "None is used as a value here, which raises")

@@ -71,6 +71,8 @@ def _iterator_at(sequence: Any, position: int, step: int) -> Any:
 
 
 def _array_of(items: tuple[Any, ...], shape: tuple[int, ...]) -> Any:
+    if len(shape) == 1:
+        return np.array(items)
     array = np.empty(shape, type(items[0]))
     array.flat[:] = items
     return array

@@ -54,6 +54,8 @@ from jupyter_jit.ir import OBJECT, Const
 # Guesses, in nanoseconds, of what Python spends on a step. The rest cost `_CHEAP`.
 _DEAR = {"binary": 20, "unary": 15, "get_item": 35, "set_item": 35, "call": 50, "unpack": 15}
 _CHEAP = 3
+# And what it adds that the result is one of NumPy's numbers.
+_OF_NUMPY = {"binary": 40, "unary": 30, "get_item": 40, "call": 120}
 
 
 def execute(tracer: Tracer, step: cpython.Step) -> None:
@@ -70,8 +72,9 @@ def execute(tracer: Tracer, step: cpython.Step) -> None:
     elif pushes:
         tracer.push(raising.keep_hidden(result) if step.kind.startswith("load") else result)
     if len(tracer.out.calls) == opaque_calls:
-        saved = _DEAR.get(step.kind, _CHEAP) * tracer.path.weight
-        tracer.out.savings[tracer.innermost_loop] += round(saved)
+        is_numpys = any(isinstance(x, Num) and x.is_numpy for x in forms.options_of(result))
+        saved = _DEAR.get(step.kind, _CHEAP) + is_numpys * _OF_NUMPY.get(step.kind, 0)
+        tracer.out.savings[tracer.innermost_loop] += round(saved * tracer.path.weight)
 
 
 def _const(tracer: Tracer, value: Any) -> Sym:

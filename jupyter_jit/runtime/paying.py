@@ -12,11 +12,14 @@ from jupyter_jit.runtime.variants import Variant
 
 # In nanoseconds: what entering and leaving costs, the part of that which a run's clock includes,
 # and how far runs may fall behind Python, or get ahead, before that is acted on or forgotten.
-_ROUND_TRIP, _SIDE_EXIT, _ON_THE_CLOCK, _DEBT, _CREDIT = 2500, 3000, 70, 100_000, 1_000_000
+_ROUND_TRIP, _SIDE_EXIT = 2000, 3000
+_ON_THE_CLOCK, _WHEN_COLD = 70, 300
+_DEBT, _CREDIT = 100_000, 1_000_000
 # How much longer Python is taken to need than native code, which is little where both spend
 # their time in the same functions.
 _GAIN, _GAINS_WITH = 30, {"call": 1, "libm": 2, "matmul": 2, "elementary": 5, "ufunc": 5}
-_FEW = 100
+# The iterations that a run is taken to have made if it has not counted them, and a few of them.
+_SOME, _FEW = 8, 100
 # A call has turned hot if so many come within so many nanoseconds.
 _BURST, _BURST_TIME = 1024, 10_000_000
 
@@ -40,14 +43,14 @@ class Account:
 
     def is_overdrawn_by(self, progress: int, elapsed: int, has_ended: bool) -> bool:
         """Books a run. Where `progress` is even, it is twice the iterations that were made."""
-        by_clock = self._gain * (elapsed - _ON_THE_CLOCK)
-        by_count = (progress >> 1 or progress) * self._lap
-        if has_ended:
-            profit = max(by_clock, by_count + self._outside)
-        else:
-            # The clock says little about a run of a few iterations.
-            is_brief = not progress & 1 and progress < 2 * _FEW
-            profit = (by_count if is_brief else max(by_clock, by_count)) - _SIDE_EXIT
+        laps = _SOME if progress & 1 else progress >> 1
+        saved = laps * self._lap
+        # The clock says little about a few iterations, since so much of it is the way in.
+        if progress & 1 or laps > _FEW or not self._lap:
+            saved = max(
+                saved, self._gain * (elapsed - (_ON_THE_CLOCK if has_ended else _WHEN_COLD))
+            )
+        profit = saved + self._outside if has_ended else saved - _SIDE_EXIT
         balance = self._balance + profit - self._trip
         self._balance = _CREDIT if balance > _CREDIT else 0 if balance < -_DEBT else balance
         return balance < -_DEBT

@@ -117,12 +117,17 @@ class Trial(Evaluated):
         few = _RARE * (self._iterations.total() - 1)
         return frozenset(call.site for call in captured.calls if self._calls[call.site] < few)
 
+    def _spent(self, site: Any) -> int:
+        return max(self._fastest.get(site, 0) - _BRIEF, 0) * self._calls[site]
+
     def favours(self, captured: Captured) -> bool:
         """Whether native code would win, as captured with what this trial has shown."""
         saved = sum(captured.savings[loop] * count for loop, count in self._iterations.items())
         costs = {call.site: call.cost for call in captured.calls}
         added = sum(cost * self._calls[site] for site, cost in costs.items())
-        inside = sum(self._fastest.get(site, 0) * self._calls[site] for site in costs)
+        # The first call of a function is no measure of the rest.
+        timed = (site for site in costs if self._calls[site] > 1)
+        inside = sum(self._spent(site) for site in timed)
         gone = (self._fastest.keys() & captured.array_sites) - costs.keys()
-        replaced = sum(max(self._fastest[site] - _BRIEF, 0) * self._calls[site] for site in gone)
+        replaced = sum(self._spent(site) for site in gone)
         return saved + _REPLACED * replaced > _MARGIN * added + _SHARE * inside

@@ -57,6 +57,12 @@ def test_a_wrong_result_fails_the_benchmark(wrong):
         assert_agrees(wrong, (np.array([1.0, 2.0]), 3), "the label")
 
 
+@pytest.mark.parametrize("wrong", [{"b": 2.0, "a": 1.0}, {"a": 1.0, "b": 2.1}])
+def test_a_wrong_dictionary_fails_the_benchmark(wrong):
+    with pytest.raises(AssertionError, match="the label"):
+        assert_agrees(wrong, {"a": 1.0, "b": 2.0}, "the label")
+
+
 def test_the_peak_counts_memory_that_was_freed_again():
     grown = memory.growth(lambda: np.ones(8_000_000).sum())
     if grown is None:

@@ -9,6 +9,7 @@ import random
 own, old, rng = random.Random(1), np.random.RandomState(2), np.random.default_rng(3)
 deck, table, out = [1, 2.5, 3, 4, 5], np.arange(7.0), np.zeros(41)
 """
+LISTS = "ints, chances = [4, 5, 6], [0.2, 0.3, 0.5]"
 STATES = "\nstates = own.getstate(), repr(old.get_state(legacy=False))"
 
 
@@ -29,6 +30,39 @@ def loop(body, setup=""):
 def test_draws_are_native(body):
     session = native(loop(body))
     assert "draws random numbers, which have to come in order" in repr(session.loops())
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "x = rng.choice(3, p=[0.5, 0, 0.5]), old.choice(table, p=table / 21), old.choice(ints)",
+        "x = rng.choice(range(2, 9, 3), i % 3 + 1), old.choice(ints, 2, p=chances)",
+        "x = rng.choice(9, 3, replace=False), rng.choice(table, 7, False), old.choice(9, 2, False)",
+        "rng.shuffle(table); x = old.permutation(i + 1), rng.permutation(ints)",
+        "(x,), (y, z) = own.choices(ints, chances), own.sample(range(i + 2), 2)",
+        "x = own.triangular(0, 2), own.lognormvariate(0, 1), own.vonmisesvariate(1, i)",
+    ],
+)
+def test_draws_that_are_made_of_others_are_native(body):
+    native(loop(body, LISTS))
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        "rng.choice(2, p=[0.5, 0.5 + (i > 20)])",
+        "old.choice(2, p=[i / 20, 1 - i / 20])",
+        "rng.choice(30 - i, 5, replace=False)",
+        "own.sample(range(30 - i), 2)[0]",
+        "own.choices([1, 2], [20 - i, 0])[0]",
+    ],
+)
+def test_bad_weights_and_sizes_are_the_librarys_errors(draw):
+    partly_native(loop(f"x = {draw}"), raises=ValueError)
+
+
+def test_numpy_makes_one_array_of_a_mixed_list():
+    partly_native(loop("x = rng.choice(deck), old.choice([1, 2.5]), rng.choice([True, False])"))
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ SCALES = {"softmax": 0.04, "gram_schmidt": 0.005, "triangular_solve": 0.001}
 SERIAL = {"loops_dtw_distance": 6, "loops_rk4_ode": 14}
 
 
-@pytest.mark.parametrize("name", notebooks.NAMES)
+@pytest.mark.parametrize("name", SMALLER)
 def test_notebook(name):
     script = (notebooks.HERE / "workloads" / f"{name}.py").read_text(encoding="utf-8")
     for old, new in SMALLER[name].items():

@@ -88,7 +88,8 @@ class _Cook:
     def population(self, given: Sym) -> tuple[Tup, Value] | None:
         """Returns a population that is not empty, and its size."""
         tracer, is_numpys = self.tracer, self.owner is not random.Random
-        items, ends = self.sequence(given), (NONE, _ONE)
+        ends: tuple[Sym, Sym] = NONE, _ONE
+        items = self.sequence(given)
         count = iterators.size(tracer, items) if items else None
         if isinstance(given, Range):
             count, ends = iterators.size(tracer, given), (integer(given.start), integer(given.step))
@@ -107,16 +108,22 @@ class _Cook:
         op = self.tracer.op
         return self.hopes(self.tracer.all(op("le", 1, given.value), op("le", given.value, most)))
 
-    def weights(self, given: Sym, test: Callable[..., bool], count: Value, draws: Sym) -> Sym | None:
+    def weights(
+        self, given: Sym, test: Callable[..., bool], count: Value, draws: Sym
+    ) -> Sym | None:
         if given == NONE:
             return NONE
         listed, op = self.sequence(given), self.tracer.op
         steps = op("mul", count, draws.value) if isinstance(draws, Num) else count
         is_worth_it = listed and self.hopes(op("le", steps, _MOST_STEPS))
-        return listed if listed and is_worth_it and self.finds(test, listed, integer(count)) else None
+        return (
+            listed if listed and is_worth_it and self.finds(test, listed, integer(count)) else None
+        )
 
 
-def _choice(cook: _Cook, a: Sym, size: Sym = NONE, replace: Sym = _TRUE, p: Sym = NONE) -> Sym | None:
+def _choice(
+    cook: _Cook, a: Sym, size: Sym = NONE, replace: Sym = _TRUE, p: Sym = NONE
+) -> Sym | None:
     found = cook.population(a) if replace == _TRUE or (replace == _FALSE and p == NONE) else None
     if found is None:
         return None
@@ -176,7 +183,8 @@ def call(
 ) -> Sym | None:
     """`method(*args, **keywords)`, for a generator's own method."""
     example = tracer.assumptions.example(method.source)
-    owner, name = type(example.__self__), example.__name__
+    owner: Any = type(example.__self__)
+    name = example.__name__
     if name not in generators.COMPOSITE[owner] or tracer.site in tracer.lessons.opaque:
         return None
     if not _is_faithful(owner, name):

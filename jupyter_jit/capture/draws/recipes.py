@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-Uniform, Integer = Callable[[], float], Callable[[int, int], int]
+Uniform = Callable[[], float]
+Integer = Callable[[int, int], int]
 _WORD = 2**32
 
 
