@@ -58,6 +58,7 @@ class CountingNative:
     def __init__(self, function, threads):
         function, counts = clone(function), Value(Array(I64, 1, "C"))
         function.body.params.append(counts)
+        passes.patches.finish(function)
         numbers = {op: Const(I64, n) for n, op in enumerate(points(function))}
         for block in [function.body, *(block for op in function.walk() for block in op.blocks)]:
             block.ops = [new for op in block.ops for new in _counted(op, counts, numbers.get(op))]

@@ -12,7 +12,7 @@ import time
 from collections import Counter
 from dataclasses import replace
 
-from tests.generated import arrays, bench, loops, programs, simulations
+from tests.generated import arrays, bench, loops, meshes, programs, simulations
 from tests.generated.outcomes import outcome
 
 KINDS = {
@@ -24,6 +24,9 @@ KINDS = {
     "evaluated-arrays": (arrays.program, [bench.check_evaluated]),
     "simulations": (simulations.program, [bench.check_native]),
     "long-arrays": (arrays.long_program, [bench.check_threads]),
+    "meshes": (meshes.program, [bench.check_native]),
+    "evaluated-meshes": (meshes.program, [bench.check_evaluated]),
+    "long-meshes": (meshes.long_program, [bench.check_threads]),
     "loops": (loops.program, [bench.check_threads]),
 }
 _SHRINKING_SECONDS = 6

@@ -40,8 +40,9 @@ def finish(function: Function) -> None:
 
 
 def _patch_in_hand(loop: Op) -> Op | None:
-    patches = (op for op in loop.walk() if op.name == "patch_of")
-    return next((op for op in patches if is_in_hand(op.result, loop)), None)
+    """A `zip` may go over elements that are divided in several ways, of which none serves all."""
+    patches = [op for op in loop.walk() if op.name == "patch_of" and is_in_hand(op.result, loop)]
+    return patches[0] if len({op.operands[0] for op in patches}) == 1 else None
 
 
 def _divide(function: Function, loop: Op, patch: Op, in_teams: bool) -> None:

@@ -79,6 +79,20 @@ def test_threads_need_a_loop_to_stay_within_its_elements_parts(body, reason):
     assert loop.parallel.reason.kind == reason
 
 
+def test_elements_of_two_kinds_side_by_side_share_no_patches():
+    session = native("""
+        import jupyter_jit as jj
+        from benchmarks.meshes.workloads import mesh_for
+        mesh = jj.Mesh(*mesh_for("meshes_normals", 200))
+        (u,) = mesh.vertices.attributes(u=float)
+        # %% jit
+        for cell, edge in zip(mesh.cells, mesh.edges):
+            u[cell.vertices[0]] += 0.1
+            u[edge.vertices[0]] *= 3
+    """)
+    assert [loop.parallel.reason.kind for loop in session.loops()] == ["dependence"]
+
+
 @pytest.mark.parametrize("name", workloads.NAMES)
 def test_the_benchmarks_are_native_and_parallel(name):
     session = native(
