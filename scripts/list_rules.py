@@ -3,8 +3,11 @@
 The lists hold only names that are ours, so they are the same for any Python and any NumPy.
 """
 
+import bisect
 import builtins
 import cmath
+import collections
+import heapq
 import math
 import re
 from collections.abc import Iterable, Iterator
@@ -14,7 +17,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from jupyter_jit.capture import functions, generators, numbers
+from jupyter_jit.capture import containers, functions, generators, numbers
 from jupyter_jit.capture.arrays.rules import TABLES
 from jupyter_jit.capture.numbers import (
     builtin_rules,
@@ -28,6 +31,7 @@ from jupyter_jit.ir import Block, Value
 
 PAGE = Path(__file__).parents[1] / "docs/what-compiles.md"
 _LISTS = re.compile(r"(<!-- scripts/list_rules.py: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_MODULES = {"Built-ins": builtins, **{f"`{m.__name__}`": m for m in (collections, heapq, bisect)}}
 _HOMES = {"": builtins, "np.": np, "np.linalg.": np.linalg, "math.": math, "cmath.": cmath}
 
 
@@ -70,12 +74,17 @@ def _is_fused(ufunc: np.ufunc) -> bool:
 def _of_numbers() -> Iterator[tuple[str, ...]]:
     of_numpy = (function for function in numpy_rules.RULES if not isinstance(function, type))
     yield "From", "Functions"
-    yield "Built-ins", _code(_names([*builtin_rules.RULES, *functions.FUNCTIONS]))
+    for title, module in _MODULES.items():
+        rules = [*builtin_rules.RULES, *functions.FUNCTIONS]
+        yield title, _code(_names(x for x in rules if getattr(module, x.__name__, None) is x))
     yield "`math`", _code(math_rules.BY_NAME)
     yield "`cmath`", _code(_names(cmath_rules.RULES))
     yield "NumPy", f"Every element-wise ufunc, the scalar types, {_code(_names(of_numpy))}"
     yield "`scipy.special`", _code(ufuncs.SPECIAL)
     yield "Methods of numbers", _code(members.METHODS)
+    for cls in (list, tuple, dict, set, collections.deque):
+        names = (name for owner, name in containers.METHODS if owner is cls)
+        yield f"Methods of a `{cls.__name__}`", _code(names)
 
 
 def _of_ufuncs() -> Iterator[tuple[str, ...]]:

@@ -6,7 +6,7 @@ from jupyter_jit.analysis.flow import Flow, closure
 from jupyter_jit.ir import VIEWS, Array, Const, Function, Op, Value
 
 _RECEIVE = ("unbox", "routine", "recurse", "arguments")
-_HAND_OVER = ("routine", "recurse", "return", "call", "set_item", "append")
+_HAND_OVER = ("routine", "recurse", "return", "call")
 
 
 class Aliases:

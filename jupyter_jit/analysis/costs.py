@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from jupyter_jit.analysis.affine import Affine
 from jupyter_jit.analysis.flow import breaks
 from jupyter_jit.analysis.nests import Nest
-from jupyter_jit.ir import Block, Const, Op
+from jupyter_jit.ir import OPERATIONS, Block, Const, Op
 
 LANES = 4
 _GUESSED_TRIPS = 100
@@ -15,7 +15,8 @@ _CYCLES = {
     **dict.fromkeys(("poll", "scope", "yield", "exit", "dim", "relax", "not", "warn_float"), 0),
     **dict.fromkeys(("div", "sqrt"), 5),
     **dict.fromkeys(("floordiv", "mod", "pow", "pow_overflows"), 10),
-    **dict.fromkeys(("libm", "elementary", "ufunc", "set_item", "append", "draw"), 25),
+    **dict.fromkeys(("libm", "elementary", "ufunc", "draw"), 25),
+    **{name: 25 for name, operation in OPERATIONS.items() if operation.solitary},
     "mul_mod": 30,
     "pow_mod": 1000,
     **dict.fromkeys(("alloc", "copy", "fill"), 100),

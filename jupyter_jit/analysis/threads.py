@@ -179,7 +179,9 @@ def _admit(op: Op) -> None:
         )
     if op.operation.effects & Effect.WRITES_OBJECTS:
         remedy = "write the results into a NumPy array"
-        raise Declined("objects", f"{where} changes a Python list", remedy)
+        raise Declined("objects", f"{where} changes a Python object", remedy)
+    if op.operation.solitary:
+        raise Declined("objects", f"{where} works on Python objects", "use NumPy arrays")
     if op.name == "matmul" and "terms" not in op.attrs:
         raise Declined("blas", f"{where} multiplies matrices, for which BLAS has its own threads")
     if op.name == "alloc" and is_shared(op):

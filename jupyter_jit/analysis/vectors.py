@@ -85,6 +85,8 @@ def _admit(op: Op, nest: Nest) -> None:
         raise Declined(
             "python-call", f"{where} calls into Python", "do that before or after the loop"
         )
+    if op.operation.solitary:
+        raise Declined("objects", f"{where} works with a Python object")
     if op.name not in _ARRAY_OPS and op.operation.effects & (
         Effect.ALLOCATES | Effect.WRITES_ARRAYS
     ):

@@ -4,8 +4,19 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
 
-from jupyter_jit.capture import arrays, forms, iterators, numbers, operators, reasons, variables
+from jupyter_jit.capture import (
+    arrays,
+    forms,
+    iterators,
+    numbers,
+    objects,
+    operators,
+    reasons,
+    variables,
+)
 from jupyter_jit.capture.consuming import Aggregate
+from jupyter_jit.capture.containers import building
+from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.frames import Frame
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.signatures import Rule
@@ -165,8 +176,11 @@ def _source(tracer: Tracer, iterable: Sym) -> Sym | Sequence[Sym] | None:
     """Returns the items themselves if they are few, and else what gives them."""
     if isinstance(iterable, Tup | Lst):
         return iterable.items
-    if isinstance(iterable, Obj) and not _are_real([iterable.element or ANYTHING]):
-        return None
+    iterable = building.in_order(tracer, iterable) or iterable
+    if isinstance(iterable, Obj):
+        form = objects.expected(tracer, Inside(iterable.origins))
+        if not _are_real([form or ANYTHING]):
+            return None
     if isinstance(iterable, Small) and (items := arrays.few_items(tracer, iterable)):
         return items
     return iterable if isinstance(iterable, Generator) else iterators.for_loop(tracer, iterable)

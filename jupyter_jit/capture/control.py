@@ -14,12 +14,21 @@ from jupyter_jit.capture import (
     reasons,
     steps,
 )
+from jupyter_jit.capture.containers import cursors
 from jupyter_jit.capture.frames import Raised
 from jupyter_jit.capture.joins import Join
 from jupyter_jit.capture.loops import Carrying
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.structure import followers
-from jupyter_jit.capture.symbols import NONE, UNBOUND, Counted, Generator, Keywords, Lst, Visiting
+from jupyter_jit.capture.symbols import (
+    NONE,
+    UNBOUND,
+    Counted,
+    Generator,
+    Keywords,
+    Lst,
+    Visiting,
+)
 from jupyter_jit.capture.tracer import Stop, Tracer
 from jupyter_jit.ir import TRUE, Const, Value
 
@@ -205,15 +214,20 @@ class _Walk:
             tracer.push(item)
             tracer.out.savings[tracer.innermost_loop] += 15
             return self.edge(body)
+        if cursor := cursors.as_cursor(tracer, iterator):
+            found = cursors.advance(tracer, cursor)
+            done, tracer.block = tracer.branch(cursors.is_end(tracer, found))
+            with tracer.arm(done, 0.0):
+                self.go_on(self.exhausted(target))
+            tracer.push(cursors.item(tracer, cursor, found))
+            return self.edge(body)
 
         constant, expected = tracer.assumptions.constant, tracer.experience.results.get(tracer.site)
         template = f"{constant(next)}({{0}}, {constant(UNBOUND.value)})"
         reason = reasons.python_call("getting the loop's next item")
         quiet = iterators.is_quiet(tracer, iterator)
         found = opaque.begin(tracer, template, [iterator], reason, quiet, learns=expected is None)
-        end = objects.held(tracer, UNBOUND)
-        assert end
-        done, more = tracer.branch(tracer.op("is", found.value, end))
+        done, more = tracer.branch(cursors.is_end(tracer, found))
         with tracer.arm(more):
             item = opaque.conclude(tracer, found, quiet, expected)
             tracer.push(item)

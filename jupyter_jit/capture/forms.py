@@ -4,17 +4,11 @@ Where paths meet, their symbols are joined into one form and flattened into its 
 all that the IR has to carry. Symbols that have nothing in common join into an `Either`.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
-from functools import reduce
-from typing import Any
-
-import numpy as np
 
 from jupyter_jit.capture.numbers.model import Num
 from jupyter_jit.capture.symbols import (
-    ANYTHING,
-    NONE,
     Arr,
     Either,
     Long,
@@ -26,19 +20,15 @@ from jupyter_jit.capture.symbols import (
     leaves,
     substitute,
 )
-from jupyter_jit.ir import F64, FALSE, I64, OBJECT, Array, Builder, Const, Type, Value, kinds
-from jupyter_jit.ir.types import U64, array_type, common_layout
+from jupyter_jit.ir import F64, I64, Array, Builder, Const, Type, Value
+from jupyter_jit.ir.types import U64, common_layout
 
 LONGEST_TUPLE = 16
 """A longer tuple stays an object, and is read as a list is."""
 
-_SAMPLES = 32
-_DEEPEST = 3
-
 # Numbers in an `Either` share slots: the first part of any f64 goes in one, and so on.
 _Pool = dict[tuple[Type, int], Value]
 _REAL = (F64, 0)
-_LONG = Long(Const(U64), FALSE)
 
 
 def form_of(symbol: Sym) -> Sym:
@@ -81,8 +71,8 @@ def _join_relatives(a: Sym, b: Sym) -> Sym:
         x, y = a.value.array, b.value.array
         array = Array(x.element, x.rank, common_layout(x.layout, y.layout))
         return Arr(Const(array), a.writable and b.writable)
-    if isinstance(a, Obj) and isinstance(b, Obj):
-        return Obj(a.value, a.cls, expect_both(a.element, b.element))
+    if isinstance(a, Obj) and isinstance(b, Obj) and a != b:
+        return Obj(a.value, a.cls, a.origins | b.origins)
     if isinstance(a, Small | Row) and isinstance(b, Small | Row):
         return replace(a, births=a.births | b.births)
     if isinstance(a, Tup) and isinstance(b, Tup):
@@ -178,35 +168,3 @@ def choose(builder: Builder, condition: Value, a: Sym, b: Sym) -> Sym:
     form = join(form_of(a), form_of(b))
     pairs = zip(flatten(builder, a, form), flatten(builder, b, form), strict=True)
     return build(form, iter([builder.op("select", condition, x, y) for x, y in pairs]))
-
-
-def expected_of(example: Any, depth: int = 0) -> Sym:
-    """Returns the form to expect of objects like this one, when they come out of Python."""
-    cls = type(example)
-    if example is None:
-        return NONE
-    if cls in kinds.NUMBERS and kinds.is_a(example, kinds.kind_of_class(cls)):
-        return form_of(Num.of(example))
-    if kinds.is_a(example, kinds.LONG):
-        return _LONG
-    if cls is np.ndarray and (array := array_type(example)):
-        return Arr(Const(array), example.flags.writeable)
-    if cls in (list, tuple) and depth < _DEEPEST:
-        if cls is tuple and len(example) <= LONGEST_TUPLE:
-            return Tup(tuple(expected_of(item, depth + 1) for item in example))
-        return Obj(Const(OBJECT), cls, _expected_of_items(example, depth + 1))
-    return Obj(Const(OBJECT), cls) if cls in (str, *kinds.LAID_OUT) else ANYTHING
-
-
-def _expected_of_items(items: Sequence[Any], depth: int) -> Sym | None:
-    stride = len(items) * depth // _SAMPLES + 1
-    sample = [expected_of(item, depth) for item in (*items[:2], *items[::stride], *items[-2:])]
-    return reduce(expect_both, sample, None)
-
-
-def expect_both(a: Sym | None, b: Sym | None) -> Sym | None:
-    """Joins two expectations, giving up when there is too much to tell apart."""
-    if a is None or b is None:
-        return a or b
-    form = join(a, b)
-    return ANYTHING if ANYTHING in options_of(form) or len(options_of(form)) > 3 else form

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from jupyter_jit.capture.symbols import Known, Lazy, Site, Sym, computed_in
 from jupyter_jit.cpython import Point, Program
 from jupyter_jit.guards import Source
-from jupyter_jit.ir import State
+from jupyter_jit.ir import OBJECT, State, Value
 from jupyter_jit.report import Reason
 
 
@@ -99,6 +99,8 @@ class Snapshot:
     result: Sym | None = None
     state: State | None = None
     waits: bool = False
+    # What was made later has a higher serial number.
+    serial: int = field(default_factory=lambda: Value(OBJECT).serial)
 
     def point(self, frame: Frame) -> Point:
         return Point(frame.step, self.finishing or frame is not self.frames[-1])

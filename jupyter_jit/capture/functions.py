@@ -9,6 +9,7 @@ from typing import Any
 from jupyter_jit.capture import (
     aggregates,
     arrays,
+    containers,
     detaching,
     fields,
     forms,
@@ -16,11 +17,12 @@ from jupyter_jit.capture import (
     longs,
     meshes,
     numbers,
-    objects,
+    packing,
     reasons,
     signatures,
     tables,
 )
+from jupyter_jit.capture.containers import building, cursors, ordering
 from jupyter_jit.capture.meshed import Meshed
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.signatures import Rule
@@ -38,8 +40,10 @@ from jupyter_jit.capture.symbols import (
     walk,
 )
 from jupyter_jit.capture.tracer import Stop, Tracer
+from jupyter_jit.ir import kinds
 
 _ZERO, _ONE, _FALSE, _TRUE = integer(0), integer(1), Num.of(False), Num.of(True)
+_NOTHING = Tup(())
 
 
 def _range(tracer: Tracer, first: Sym, stop: Sym | None = None, step: Sym = _ONE, /) -> Sym | None:
@@ -55,18 +59,24 @@ def _range(tracer: Tracer, first: Sym, stop: Sym | None = None, step: Sym = _ONE
 def _enumerate(tracer: Tracer, iterable: Sym, start: Sym = _ZERO) -> Sym | None:
     inner = iterators.forwards(tracer, iterable)
     first = numbers.index(tracer, start) if isinstance(start, Num) else None
-    return iterators.numbered(tracer, inner, first) if inner and first else None
+    if first is None:
+        return None
+    if inner:
+        return iterators.numbered(tracer, inner, first)
+    return cursors.numbered(tracer, iterable, integer(first))
 
 
 def _zip(tracer: Tracer, *iterables: Sym, strict: Sym = _FALSE) -> Sym | None:
     inners = [i for each in iterables if (i := iterators.forwards(tracer, each))]
-    if not inners or len(inners) < len(iterables) or strict not in (_FALSE, _TRUE):
+    if not iterables or strict not in (_FALSE, _TRUE):
         return None
+    if len(inners) < len(iterables):
+        return cursors.zipped(tracer, iterables) if strict == _FALSE else None
     return iterators.zipped(tracer, inners, strict != _FALSE)
 
 
 def _len(tracer: Tracer, symbol: Sym, /) -> Sym | None:
-    size = iterators.size(tracer, symbol) or tables.length(tracer, symbol)
+    size = containers.size(tracer, symbol) or tables.length(tracer, symbol)
     return None if size is None else integer(size)
 
 
@@ -76,17 +86,26 @@ def _items(tracer: Tracer, sequence: Sym) -> Sequence[Sym] | None:
     return sequence.items if isinstance(sequence, Tup | Lst) else None
 
 
-def _list(tracer: Tracer, sequence: Sym, /) -> Sym | None:
+def _list(tracer: Tracer, sequence: Sym = _NOTHING, /) -> Sym | None:
     items = _items(tracer, sequence)
-    return None if items is None else Lst(tuple(items))
+    return building.as_list(tracer, sequence) if items is None else Lst(tuple(items))
 
 
-def _tuple(tracer: Tracer, sequence: Sym, /) -> Sym | None:
+def _tuple(tracer: Tracer, sequence: Sym = _NOTHING, /) -> Sym | None:
     items = _items(tracer, sequence)
-    return None if items is None or len(items) > forms.LONGEST_TUPLE else Tup(tuple(items))
+    if items is None or len(items) > forms.LONGEST_TUPLE:
+        return building.as_tuple(tracer, sequence)
+    return Tup(tuple(items))
 
 
-def _sorted(tracer: Tracer, sequence: Sym, /, *, reverse: Sym = _FALSE) -> Sym | None:
+def _sorted(
+    tracer: Tracer, sequence: Sym, /, *, key: Sym = NONE, reverse: Sym = _FALSE
+) -> Sym | None:
+    few = _few_sorted(tracer, sequence, reverse) if key == NONE else None
+    return few or ordering.in_sorted_order(tracer, sequence, key, reverse)
+
+
+def _few_sorted(tracer: Tracer, sequence: Sym, reverse: Sym) -> Sym | None:
     items = _items(tracer, sequence) if reverse in (_FALSE, _TRUE) else None
     if not items or not all(isinstance(item, Num) for item in items):
         return None
@@ -113,15 +132,12 @@ FUNCTIONS: dict[Any, Rule] = {
     tuple: _tuple,
     isinstance: _isinstance,
     **aggregates.RULES,
+    **containers.FUNCTIONS,
 }
 # By identity, so that looking up a user's object runs none of its code.
 _RULES = {id(function): rule for function, rule in (FUNCTIONS | fields.FUNCTIONS).items()}
 _RULES |= {id(function): rule for function, rule in detaching.FUNCTIONS.items()}
 _RULES |= {id(function): rule for function, rule in meshes.FUNCTIONS.items()}
-
-_METHODS: dict[tuple[type | None, str], Rule] = {
-    (list, "append"): lambda tracer, items, item, /: objects.append(tracer, items, item),
-}
 
 
 def has_rule(function: object) -> bool:
@@ -136,7 +152,7 @@ def call(
     if not keywords and (of_ints := longs.call(tracer, function, args)):
         return of_ints
     if rule := _RULES.get(id(function)):
-        return signatures.apply(rule, tracer, args, keywords)
+        return packing.unless_lost(tracer, lambda: signatures.apply(rule, tracer, args, keywords))
     if function is float and len(args) == 1 and isinstance(args[0], Known) and not keywords:
         return _parsed(args[0].value)
     scalars = [arg for arg in args if isinstance(arg, Num)]
@@ -164,8 +180,8 @@ def _parsed(text: Any) -> Sym | None:
 def call_method(
     tracer: Tracer, receiver: Sym, name: str, args: Sequence[Sym], keywords: Mapping[str, Sym]
 ) -> Sym | None:
-    if rule := _METHODS.get((class_of(receiver), name)):
-        return signatures.apply(rule, tracer, [receiver, *args], keywords)
+    if class_of(receiver) in kinds.CONTAINERS:
+        return containers.call_method(tracer, receiver, name, args, keywords)
     if isinstance(receiver, Meshed):
         return meshes.call_method(tracer, receiver, name, args, keywords)
     if isinstance(receiver, Fld):

@@ -35,7 +35,7 @@ from jupyter_jit.ir.fields import INDEX_TYPES
 from jupyter_jit.ir.types import U64, array_type, has_layout, scalar_of
 from jupyter_jit.layouts import Field
 
-_HELD_CLASSES = (list, tuple, str)
+_HELD_CLASSES = (*kinds.CONTAINERS, str, bytes)
 _REFERRED_CLASSES = (dict, types.FunctionType, types.ModuleType)
 # What the guards of an array cost, in nanoseconds.
 _OF_AN_ARRAY = 200
@@ -80,16 +80,20 @@ class Inputs:
         self._params: dict[tuple[str, Type], Value] = {}
         self._identities: dict[int, Source] = {}
         self._sources: dict[Place, Source] = {}
+        self._homes: dict[bool, Value] = {}
         self.cupy = cupys.Uses()
 
     def param(self, expression: str, type: Type, name: str = "") -> Value:
         """Returns the parameter that receives an expression's value."""
         if (expression, type) not in self._params:
-            value = self._params[expression, type] = Value(type, name=name)
-            source = self.origins[value] = self.assumptions.read(expression, name)
-            self.params.append(value)
-            self.assumptions.inputs.append(str(source))
+            self._params[expression, type] = self._receive(Value(type, name=name), expression)
         return self._params[expression, type]
+
+    def _receive(self, value: Value, expression: str) -> Value:
+        source = self.origins[value] = self.assumptions.read(expression, value.name)
+        self.params.append(value)
+        self.assumptions.inputs.append(str(source))
+        return value
 
     def holder(self, expression: str, path: str) -> Source:
         """Returns the one source for an object, however many ways lead to it."""
@@ -143,6 +147,23 @@ class Inputs:
     def builtin(self, name: str) -> Sym:
         namespace = self.holder(self.assumptions.constant(vars(builtins)), "")
         return self.read(Place("item", namespace, name))
+
+    def homes(self, *, only_written: bool) -> Value:
+        """Returns a tuple of the dictionaries that have an entry which is held as a place."""
+        return self._homes.setdefault(only_written, Value(OBJECT))
+
+    def list_homes(self) -> None:
+        """Makes parameters of those tuples, now that all places are known."""
+        constant = self.assumptions.constant
+        for only_written, value in self._homes.items():
+            homes = {
+                f"{constant(guards.home_of)}({place.holder}, {constant(place.key)})"
+                if place.kind == "attribute"
+                else str(place.holder): None
+                for place in (self.written if only_written else self._sources)
+                if place.kind in ("item", "attribute")
+            }
+            self._receive(value, f"({''.join(f'{home}, ' for home in homes)})")
 
     def keep_places_apart(self) -> bool:
         """Assumes that a place which is written is not also reached through another holder.
@@ -235,13 +256,12 @@ class Inputs:
         if cls is types.MethodType:
             function = self.lift(read(f"{source}.__func__", path))
             return Bound(function, self.lift(read(f"{source}.__self__", path.rpartition(".")[0])))
-        if cls in _REFERRED_CLASSES:
-            return Ref(self.holder(source.expression, path), cls)
-        form = forms.expected_of(example)
-        assert isinstance(form, Obj)
-        items_seen = self._experience.items
-        items_seen[path] = forms.expect_both(items_seen.get(path), form.element)
-        return Obj(self.param(str(source), OBJECT, path), cls, items_seen[path])
+        if cls in _REFERRED_CLASSES and not (cls is dict and path in self.assigned):
+            holder = self.holder(source.expression, path)
+            if holder.path not in self._experience.tables or cls is not dict:
+                return Ref(holder, cls)
+        self._experience.contents.sample_whole(example, path)
+        return Obj(self.param(str(source), OBJECT, path), cls, frozenset([path]))
 
     def _stranger(self, source: Source, example: Any) -> Sym:
         """Any object would do. The guard only lets a better one have a variant of its own."""
@@ -255,7 +275,7 @@ class Inputs:
             condition += f" and {constant(array_type)}({source}) is None"
             words = "is an array that native code cannot read"
         self.assumptions.assume(source, condition, words)
-        is_value = cls in (int, np.ndarray, bytes, range)
+        is_value = cls in (int, np.ndarray, range)
         return Ref(source if is_value else self.holder(source.expression, source.path))
 
     def _number(self, source: Source, cls: type) -> Sym:

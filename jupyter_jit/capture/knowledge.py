@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from jupyter_jit.capture.forms import expect_both, expected_of
+from jupyter_jit.capture.contents import Contents, Inside
 from jupyter_jit.capture.frames import Place, Scope, Snapshot
 from jupyter_jit.capture.symbols import ANYTHING, Obj, Site, Sym
 from jupyter_jit.guards import Assumptions, Source
@@ -19,9 +19,13 @@ Wager = tuple[Site, str]
 class Experience:
     """What earlier runs of a region have shown. It holds none of the user's objects."""
 
-    # The forms that came out of Python at each site, and that the items of each list had.
+    # The forms that came out of Python at each site, those that containers hold, and those that a
+    # step expected of a container in vain.
     results: dict[Site, Sym] = field(default_factory=dict)
-    items: dict[str, Sym | None] = field(default_factory=dict)
+    contents: Contents = field(default_factory=Contents)
+    doubted: set[tuple[Site, Sym]] = field(default_factory=set)
+    # The paths of the dictionaries that are used under other keys than literal ones.
+    tables: set[str] = field(default_factory=set)
     # The paths whose value changed after it was assumed.
     varying: set[str] = field(default_factory=set)
     # The class of each number when the loop began, since `total = 0` is soon a float.
@@ -38,9 +42,12 @@ class Experience:
     # If the region has been found to pay for the GPU, the size of the arrays from which it does.
     bytes_for_gpu: int | None = None
 
-    def saw(self, site: Site, result: object) -> None:
-        form = expected_of(result)
-        self.results[site] = expect_both(self.results.get(site), form) or form
+    def saw(self, site: Site | Inside, result: object) -> None:
+        if isinstance(site, Inside):
+            self.contents.saw(site, result)
+        else:
+            form = self.contents.sample(result, site)
+            self.results[site] = self.contents.join(self.results.get(site, form), form, site)
 
     def saw_at_exit(self, snapshot: Snapshot, values: Sequence[object]) -> None:
         """Learns from the result that an exit carries, if it comes straight out of Python."""
@@ -54,10 +61,9 @@ class Experience:
         ):
             self.saw(site, values[state.values.index(result.value)])
 
-    def knows(self, site: Site) -> bool:
-        """Whether what comes out of a site is of use to native code."""
-        form = self.results.get(site, ANYTHING)
-        return not isinstance(form, Obj) or form.element is not None or form.cls in kinds.LAID_OUT
+    def knows(self, site: Site | Inside) -> bool:
+        """Whether what comes out of a site, or a part of a container, is of use to native code."""
+        return isinstance(site, Inside) or self.results.get(site, ANYTHING) != ANYTHING
 
     def began_with(self, classes: dict[str, type]) -> None:
         self.first_classes = {name: cls for name, cls in classes.items() if cls in kinds.NUMBERS}
@@ -67,7 +73,7 @@ class Experience:
 class Call:
     """An opaque call: the text of `def site(s, ...)`, which runs as if on the user's line.
 
-    With `learns`, what it returns should be shown to `Experience.saw`. `cost` is a guess, in
+    If it has a `lesson`, what it returns should be shown to `Experience.saw`. `cost` is a guess, in
     nanoseconds, of how much longer it takes than the same step in Python.
     """
 
@@ -75,7 +81,7 @@ class Call:
     scope: Scope
     site: Site
     stop: Stop
-    learns: bool
+    lesson: Site | Inside | None
     cost: float
 
 
@@ -118,6 +124,8 @@ class Captured:
     stops: list[int] = field(default_factory=list)
     # The causes that are lost bets. See `guesses.py`.
     bets: dict[int, Wager] = field(default_factory=dict)
+    # The causes at which something of another form came out of a container.
+    surprises: dict[int, tuple[Site, Sym]] = field(default_factory=dict)
     # The steps that NumPy would have performed, and whether any of them takes a loop.
     array_sites: set[Site] = field(default_factory=set)
     has_array_loops: bool = False

@@ -9,8 +9,8 @@ from jupyter_jit.capture import (
     arrays,
     bars,
     calls,
+    containers,
     fields,
-    forms,
     libraries,
     longs,
     meshes,
@@ -36,7 +36,6 @@ from jupyter_jit.capture.symbols import (
     Known,
     Lst,
     Method,
-    Obj,
     Ref,
     Row,
     Slice,
@@ -45,6 +44,7 @@ from jupyter_jit.capture.symbols import (
     class_of,
 )
 from jupyter_jit.capture.tracer import Stop, Tracer
+from jupyter_jit.ir import kinds
 
 
 def get_attr(tracer: Tracer, holder: Sym, name: str) -> Sym:
@@ -70,6 +70,8 @@ def get_attr(tracer: Tracer, holder: Sym, name: str) -> Sym:
         return of_mesh
     if isinstance(holder, Num) and (found := numbers.attribute(tracer, holder, name)):
         return found
+    if (dict, name) in containers.METHODS:
+        holder = containers.as_table(tracer, holder)
     member = getattr(class_of(holder) or object, name, None)
     if type(member) is types.MethodDescriptorType and class_of(holder) not in (
         None,
@@ -155,21 +157,12 @@ def get_item(tracer: Tracer, holder: Sym, key: Sym) -> Sym:
         found = meshes.get_item(tracer, holder, key)
     elif isinstance(holder, Tup | Lst):
         found = _sliced(holder, key) or objects.get_item(tracer, Tup(holder.items), key)
-    elif isinstance(holder, Obj) and objects.is_sequence(holder):
-        # Of a list that the region fills itself, only what has come out of it is known.
-        element = holder.element or tracer.experience.results.get(tracer.site)
-        found = element and objects.get_item(tracer, Obj(holder.value, holder.cls, element), key)
-    if found:
+    if found := found or containers.operate(tracer, "[]", holder, key):
         return found
     objects.keep_nans(tracer, [key])
     harmless = _is_list_access(holder, key) or None
     reason = opaque.why("indexing", [holder])
-    # A slice of a list holds what the list does.
-    is_part = isinstance(holder, Obj) and holder.cls is list and isinstance(key, Slice)
-    expected = forms.form_of(holder) if is_part else None
-    return opaque.perform(
-        tracer, "{0}[{1}]", [holder, key], reason, harmless=harmless, expected=expected
-    )
+    return opaque.perform(tracer, "{0}[{1}]", [holder, key], reason, harmless=harmless)
 
 
 def _sliced(sequence: Tup | Lst, key: Sym) -> Sym | None:
@@ -207,16 +200,17 @@ def set_item(tracer: Tracer, value: Sym, holder: Sym, key: Sym) -> Sym:
             done = fields.set_item(tracer, holder, key, narrowed)
         elif isinstance(holder, Attr):
             done = meshes.set_item(tracer, holder, key, narrowed)
-        elif isinstance(holder, Obj):
-            done = objects.set_item(tracer, holder, key, narrowed)
         else:
-            done = tables.set_item(tracer, holder, key, narrowed)
+            done = containers.operate(tracer, "[]=", holder, key, narrowed)
+            done = done or tables.set_item(tracer, holder, key, narrowed)
         objects.keep_nans(tracer, [key])
         harmless = (_is_list_access(holder, key) and isinstance(key, Num)) or None
         operands, reason = [narrowed, holder, key], opaque.why("assigning to an item", [holder])
         return done or opaque.perform(tracer, "{1}[{2}] = {0}", operands, reason, harmless=harmless)
 
-    is_native = class_of(holder) in (np.ndarray, list) or isinstance(holder, Fld | Attr)
+    is_native = class_of(holder) in (np.ndarray, list, *kinds.DICTS) or isinstance(
+        holder, Fld | Attr
+    )
     is_native = is_native or tables.is_table(tracer, holder)
     return tracer.dispatch([value], store) if is_native else store(value)
 

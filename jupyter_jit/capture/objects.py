@@ -1,13 +1,17 @@
-"""Python objects in native code: telling their class, and reading and writing lists and tuples."""
+"""Python objects in native code: telling their class, and reading lists and tuples."""
 
-from collections.abc import Callable, Sequence
-from functools import reduce
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
 
-from jupyter_jit.capture import forms, longs, numbers, reasons
+from jupyter_jit.capture import forms, numbers, opaque, packing, reasons
+from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
     ANYTHING,
-    NONE,
     Arr,
     Either,
     Known,
@@ -17,16 +21,17 @@ from jupyter_jit.capture.symbols import (
     Sym,
     Tup,
     integer,
+    leaves,
     walk,
 )
-from jupyter_jit.capture.tracer import Restart, Stop, Tracer
+from jupyter_jit.capture.tracer import Afresh, Stop, Tracer
 from jupyter_jit.ir import BOOL, I64, OBJECT, Const, Value, kinds
 
-_BOXABLE = (bool, int, float)
+Demand = Callable[[Value], None]
 
 
-def expect(tracer: Tracer, value: Value, form: Sym) -> Sym:
-    """Returns the symbol for an object, or exits if it does not have the form."""
+def expect(tracer: Tracer, value: Value, form: Sym, demand: Demand | None = None) -> Sym:
+    """Returns the symbol for an object, or exits through `demand` if it has another form."""
     if form == ANYTHING:
         return Obj(value)
     if isinstance(form, Either):
@@ -35,15 +40,22 @@ def expect(tracer: Tracer, value: Value, form: Sym) -> Sym:
             return lambda: _is_a(tracer, value, option)
 
         tests = [test(option) for option in form.options[:-1]]
-        return tracer.cases(tests, lambda number: expect(tracer, value, form.options[number]))
+        symbol = tracer.cases(tests, lambda n: expect(tracer, value, form.options[n], demand))
+    else:
+        demand = demand or (lambda holds: tracer.check(holds, reasons.UNEXPECTED_TYPE))
+        demand(_is_a(tracer, value, form))
+        symbol = _opened(tracer, value, form, demand)
+    if any(not isinstance(leaf, Const) for leaf in leaves(symbol)):
+        tracer.originals[symbol] = value
+    return symbol
 
-    tracer.check(_is_a(tracer, value, form), reasons.UNEXPECTED_TYPE)
+
+def _opened(tracer: Tracer, value: Value, form: Sym, demand: Demand) -> Sym:
     match form:
         case Num(cls, parts):
             types = [part.type for part in parts]
             number = Num(cls, tuple(tracer.emit("unbox", [value], types, kind=_kind(form))))
-            if cls is float and tracer.experience.compares_identity:
-                tracer.check(tracer.op("eq", number.value, number.value), reasons.NAN_IDENTITY)
+            refuse_nan(tracer, number)
             return number
         case Long(low, negative):
             return Long(*tracer.emit("unbox", [value], [low.type, negative.type], kind=kinds.LONG))
@@ -51,20 +63,77 @@ def expect(tracer: Tracer, value: Value, form: Sym) -> Sym:
             return Arr(tracer.emit("unbox", [value], [array.type], kind=_kind(form))[0], writable)
         case Tup(items):
             held = Obj(value, tuple)
-            tracer.check(tracer.op("eq", length(tracer, held), len(items)), reasons.UNEXPECTED_TYPE)
+            demand(tracer.op("eq", length(tracer, held), len(items)))
             found = (item(tracer, held, Const(I64, i)) for i in range(len(items)))
-            return Tup(tuple(map(lambda v, f: expect(tracer, v, f), found, items)))
-        case Obj(_, cls, element):
-            return Obj(value, cls, element)
+            return Tup(tuple(map(lambda v, f: expect(tracer, v, f, demand), found, items)))
+        case Obj():
+            return replace(form, value=value)
     return form
+
+
+def expected(tracer: Tracer, part: Inside) -> Sym | None:
+    """Returns the form that a part of a container is known to have, so far."""
+    form = tracer.experience.contents.of(part)
+    tracer.readings.add((part, form))
+    return form
+
+
+def read(tracer: Tracer, value: Value, part: Inside) -> Sym:
+    """Returns the symbol for an object that has come out of this part of a container."""
+    part = part if part.origins else replace(part, origins=frozenset([tracer.site]))
+    form = expected(tracer, part)
+    if form is None:
+        opaque.learn(tracer, value, part)
+        return Obj(value)
+    surprise = tracer.site, form
+
+    def demand(holds: Value) -> None:
+        if surprise in tracer.experience.doubted:
+            tracer.block, failed = tracer.branch(holds)
+            with tracer.arm(failed, 0.0):
+                opaque.learn(tracer, value, part)
+                tracer.exiting("exit", reasons.UNEXPECTED_TYPE)
+        else:
+            tracer.check(holds, reasons.UNEXPECTED_TYPE)
+        tracer.out.surprises[len(tracer.out.causes) - 1] = surprise
+
+    return expect(tracer, value, form, demand)
+
+
+@contextmanager
+def after_effect(tracer: Tracer, result: Value) -> Iterator[None]:
+    """Lets a step exit once it cannot be done again. Python then takes this as its result."""
+    is_done = tracer.path.snapshot is None
+    if is_done:
+        tracer.path.snapshot = tracer.snapshot(finishing=True, result=Obj(result))
+    yield
+    if is_done:
+        tracer.had_effect()
+
+
+def read_after_effect(tracer: Tracer, value: Value, part: Inside) -> Sym:
+    with after_effect(tracer, value):
+        return read(tracer, value, part)
 
 
 def keep_nans(tracer: Tracer, symbols: Sequence[Sym]) -> None:
     """Starts again, if need be, so that a NaN among these symbols is the object that it was."""
-    floats = (node for node in walk(tuple(symbols)) if isinstance(node, Num) and node.cls is float)
-    if not tracer.experience.compares_identity and any(node.constant is None for node in floats):
+    floats = (node for node in walk(tuple(symbols)) if _may_be_nan(node))
+    if not tracer.experience.compares_identity and any(floats):
         tracer.experience.compares_identity = True
-        raise Restart(tracer.site)
+        raise Afresh
+
+
+def refuse_nan(tracer: Tracer, number: Num) -> None:
+    """Where identity matters, a NaN goes neither into nor out of an object."""
+    if tracer.experience.compares_identity and _may_be_nan(number):
+        tracer.check(tracer.op("eq", number.value, number.value), reasons.NAN_IDENTITY)
+
+
+def _may_be_nan(node: object) -> bool:
+    if not (isinstance(node, Num) and issubclass(node.cls, float)):
+        return False
+    return node.constant is None or math.isnan(node.constant)
 
 
 def _kind(form: Sym) -> str:
@@ -79,23 +148,6 @@ def _kind(form: Sym) -> str:
 
 def _is_a(tracer: Tracer, value: Value, form: Sym) -> Value:
     return tracer.emit("is_a", [value], [BOOL], kind=_kind(form))[0]
-
-
-def expected_of_all(symbols: Sequence[Sym]) -> Sym | None:
-    """Returns the form to expect of these symbols' objects when they come back from Python."""
-
-    def tellable(symbol: Sym) -> bool:
-        if isinstance(symbol, Tup):
-            return len(symbol.items) <= forms.LONGEST_TUPLE and all(map(tellable, symbol.items))
-        if isinstance(symbol, Either):
-            # Tuples of several lengths are all one class, so a test of that cannot choose.
-            return all(tellable(each) and not isinstance(each, Tup) for each in symbol.options)
-        return isinstance(symbol, Num | Long | Arr | Obj) or symbol == NONE
-
-    def expected(symbol: Sym) -> Sym:
-        return forms.form_of(symbol) if tellable(symbol) else ANYTHING
-
-    return reduce(forms.expect_both, map(expected, symbols), None)
 
 
 def held(tracer: Tracer, symbol: Sym) -> Value | None:
@@ -114,8 +166,17 @@ def is_sequence(symbol: Sym) -> bool:
     return isinstance(symbol, Obj) and symbol.cls in (list, tuple)
 
 
+def keep_off(tracer: Tracer, operands: Sequence[Value]) -> None:
+    """Exits if one is a list that is being sorted, which its key function would find empty."""
+    for hidden, operand in itertools.product(tracer.being_sorted, operands):
+        if operand.type == OBJECT and (operand is hidden or operand not in tracer.made):
+            packing.require(tracer, tracer.op("not", tracer.op("is", operand, hidden)))
+
+
 def length(tracer: Tracer, sequence: Obj) -> Value:
-    return tracer.emit("length", [sequence.value], [I64], tuple=sequence.cls is tuple)[0]
+    keep_off(tracer, [sequence.value])
+    attrs: dict[str, Any] = {"set": True} if sequence.cls in kinds.SETS else {}
+    return tracer.emit("length", [sequence.value], [I64], **attrs)[0]
 
 
 def position(tracer: Tracer, index: Value, size: Value) -> Value:
@@ -130,13 +191,18 @@ def item(tracer: Tracer, sequence: Obj, index: Value) -> Value:
     return tracer.emit("item", operands, [OBJECT], tuple=sequence.cls is tuple)[0]
 
 
+def at(sequence: Obj, index: Value) -> Inside:
+    literal = int(index.value) if isinstance(index, Const) else -1
+    return Inside(sequence.origins, name=literal if literal >= 0 else None)
+
+
 def get_item(tracer: Tracer, sequence: Obj | Tup, key: Sym) -> Sym | None:
     index = numbers.index(tracer, key) if isinstance(key, Num) else None
     if index is None:
         return None
     if isinstance(sequence, Obj):
         value = item(tracer, sequence, position(tracer, index, length(tracer, sequence)))
-        return expect(tracer, value, sequence.element or ANYTHING)
+        return read(tracer, value, at(sequence, index))
     if not sequence.items:
         raise Stop(reasons.OUT_OF_BOUNDS)
     return pick(tracer, sequence.items, position(tracer, index, integer(len(sequence.items)).value))
@@ -150,29 +216,3 @@ def pick(tracer: Tracer, items: tuple[Sym, ...], index: Value) -> Sym:
     for number, other in enumerate(others, 1):
         chosen = forms.choose(tracer, tracer.op("eq", index, number), other, chosen)
     return chosen
-
-
-def _storable(tracer: Tracer, symbol: Sym) -> Value | None:
-    if isinstance(symbol, Num):
-        return symbol.value if symbol.cls in _BOXABLE else None
-    return longs.as_word(tracer, symbol) if isinstance(symbol, Long) else held(tracer, symbol)
-
-
-def set_item(tracer: Tracer, items: Obj, key: Sym, symbol: Sym) -> Sym | None:
-    value = _storable(tracer, symbol) if items.cls is list else None
-    index = numbers.index(tracer, key) if value and isinstance(key, Num) else None
-    if value is None or index is None:
-        return None
-    index = position(tracer, index, length(tracer, items))
-    tracer.exiting("set_item", reasons.RAISED, [items.value, value, index])
-    tracer.had_effect()
-    return NONE
-
-
-def append(tracer: Tracer, items: Obj, symbol: Sym) -> Sym | None:
-    value = _storable(tracer, symbol)
-    if value is None:
-        return None
-    tracer.exiting("append", reasons.RAISED, [items.value, value])
-    tracer.had_effect()
-    return NONE

@@ -7,7 +7,8 @@ warnings and errors read as they should.
 from collections.abc import Sequence
 
 from jupyter_jit import cpython, guards
-from jupyter_jit.capture import libraries, objects, parts, reasons
+from jupyter_jit.capture import libraries, objects, packing, parts, reasons
+from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.knowledge import Call
 from jupyter_jit.capture.meshed import Meshed
 from jupyter_jit.capture.numbers import Num
@@ -30,6 +31,7 @@ from jupyter_jit.capture.symbols import (
     Obj,
     Ref,
     Row,
+    Site,
     Sym,
     computed_in,
     walk,
@@ -96,7 +98,8 @@ def begin(
     for operand in operands:
         _let_escape(tracer, operand)
     tracer.path.snapshot = tracer.snapshot(finishing=True)
-    return Obj(_call(tracer, template, operands, reason, harmless, has_result, learns))
+    lesson = tracer.site if learns else None
+    return Obj(_call(tracer, template, operands, reason, harmless, has_result, lesson))
 
 
 def conclude(tracer: Tracer, result: Sym, harmless: bool, expected: Sym | None) -> Sym:
@@ -128,17 +131,21 @@ def _may_be_row(listed: Lst) -> bool:
 
 def create(tracer: Tracer, symbol: Sym) -> Obj:
     """Makes the object that a symbol stands for. Python could do so again, so it is no effect."""
+    if isinstance(symbol, Lst):
+        return packing.new_list(tracer, symbol.items)
     parts.expose(tracer, [symbol], harmless=True)
     if isinstance(symbol, Closure):
         _require_real_cells(symbol)
     else:
         _let_escape(tracer, symbol)
-    names = {Lst: "a list", Keywords: "a dictionary"}
-    what = f"making {names.get(type(symbol), 'an iterator or a function')}"
-    value = _call(tracer, "{0}", [symbol], reasons.python_call(what), harmless=True)
-    if isinstance(symbol, Lst):
-        return Obj(value, list, objects.expected_of_all(symbol.items))
-    return Obj(value)
+    what = "a dictionary" if isinstance(symbol, Keywords) else "an object"
+    reason = reasons.python_call(f"making {what}")
+    return Obj(_call(tracer, "{0}", [symbol], reason, harmless=True))
+
+
+def learn(tracer: Tracer, found: Value, part: Inside) -> None:
+    """Shows the region's experience an object that has come out of a container."""
+    _call(tracer, "{0}", [Obj(found)], reasons.UNSEEN_ITEMS, harmless=True, lesson=part)
 
 
 def inquire(tracer: Tracer, template: str, operands: Sequence[Sym], reason: Reason) -> Value:
@@ -190,7 +197,7 @@ def _call(
     reason: Reason,
     harmless: bool,
     has_result: bool = True,
-    learns: bool = False,
+    lesson: Site | Inside | None = None,
 ) -> Value:
     scope = tracer.frame.scope
     for frame in tracer.path.frames:
@@ -208,7 +215,7 @@ def _call(
     build.store_outer_places()
     *statements, last = template.format(*map(build, operands)).split("\n")
     if has_result:
-        last = f"return learn({last})" if learns else f"return {last}"
+        last = f"return learn({last})" if lesson else f"return {last}"
     build.lines += [*statements, last]
     text = build.function(f"site(s, {build.params}K, learn):")
 
@@ -216,7 +223,7 @@ def _call(
     if not harmless:
         cost += _PER_RECHECK + _PER_PLACE * (len(kept_back) + tracer.assumptions.watched / 3)
     calls = tracer.out.calls
-    calls.append(Call(text, scope, tracer.site, Stop(tracer.span, reason), learns, cost))
+    calls.append(Call(text, scope, tracer.site, Stop(tracer.span, reason), lesson, cost))
     attrs = {"site": len(calls) - 1, "harmless": harmless}
     if tracer.settings.for_gpu and harmless and not any(map(_may_hide_arrays, walk(passed))):
         attrs["blind"] = True

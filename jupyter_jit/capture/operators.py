@@ -4,8 +4,8 @@ import operator
 
 from jupyter_jit.capture import (
     arrays,
+    containers,
     forms,
-    iterators,
     longs,
     meshes,
     numbers,
@@ -46,7 +46,7 @@ def binary(tracer: Tracer, symbol: str, a: Sym, b: Sym) -> Sym:
         if isinstance(x, AnyArray) or isinstance(y, AnyArray):
             found = arrays.binary(tracer, plain, x, y, augmented=plain != symbol)
         else:
-            found = _binary(tracer, plain, x, y)
+            found = _binary(tracer, plain, x, y) or containers.operate(tracer, symbol, x, y)
         if found:
             return found
         template = f"{{0}} {symbol} {{1}}" if plain == symbol else f"v = {{0}}\nv {symbol} {{1}}\nv"
@@ -119,8 +119,16 @@ def _equal(tracer: Tracer, a: Sym, b: Sym) -> Value | None:
 
 
 def contains(tracer: Tracer, item: Sym, container: Sym) -> Value | None:
-    """`item in container`, for a few literal words or integers."""
+    """`item in container`."""
     objects.keep_nans(tracer, [item])
+    if among_few := _is_among_few(tracer, item, container):
+        return among_few
+    found = containers.operate(tracer, "in", container, item)
+    return found.value if isinstance(found, Num) else None
+
+
+def _is_among_few(tracer: Tracer, item: Sym, container: Sym) -> Value | None:
+    """Looks through a few literal words or integers."""
     if isinstance(container, Known) and container.cls is frozenset:
         if not all(type(member) in (int, str) for member in container.value):
             return None
@@ -157,7 +165,7 @@ def truth(tracer: Tracer, a: Sym) -> Sym:
         return boolean(longs.truth(tracer, a))
     if isinstance(a, Known):
         return Num.of(bool(a.value))
-    if not isinstance(a, AnyArray) and (size := iterators.size(tracer, a)):
+    if not isinstance(a, AnyArray) and (size := containers.size(tracer, a)):
         return boolean(tracer.op("ne", size, 0))
     reason = reasons.python_call("testing this object")
     return opaque.perform(tracer, "not not {0}", [a], reason, expected=_A_BOOL)

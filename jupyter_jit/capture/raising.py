@@ -25,6 +25,7 @@ CERTAIN: dict[tuple[Reason, str], type[Exception]] = {
     (of_numbers.DOMAIN, "call"): ValueError,
     (reasons.OUT_OF_BOUNDS, "get_item"): IndexError,
     (reasons.OUT_OF_BOUNDS, "set_item"): IndexError,
+    (reasons.NO_KEY, "get_item"): KeyError,
 }
 """What Python is sure to raise, if a check fails for this reason in a step of this kind."""
 

@@ -16,6 +16,21 @@ UNEXPECTED_TYPE = Reason(
     "a value had another type than those before it",
     "keep to one type of number in a list, or use a NumPy array",
 )
+UNSEEN_ITEMS = Reason(
+    "python-call", "Python is shown this container's items until it is known what type they have"
+)
+NEEDS_PYTHON = Reason(
+    "object-operation",
+    "an operation on a container or a string raised, or had to call one of your methods",
+    "use numbers, strings and tuples of them as keys, and as what is sorted",
+)
+OWN_DEFAULT = Reason("default", "a `defaultdict` called a function of yours")
+NO_KEY = Reason("missing", "a key was not there", "test for it with `in`, or use `get`")
+MISSING = Reason(
+    "missing",
+    "an item was not there",
+    "if that is meant to happen, test with `in` instead of catching the error",
+)
 NAN_IDENTITY = Reason(
     "nan-identity",
     "a NaN is found by its identity, so Python has to keep hold of it",

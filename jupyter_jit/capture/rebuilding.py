@@ -46,6 +46,7 @@ from jupyter_jit.capture.symbols import (
     Sym,
     Tabular,
     Tup,
+    View,
     Visiting,
     Zipped,
 )
@@ -177,6 +178,8 @@ class Rebuilder:
                 return call(range, leaf(start), leaf(stop), leaf(step))
             case Method(receiver, name):
                 return f"{self(receiver)}.{name}"
+            case View(table, name):
+                return f"{self(table)}.{name}()"
             case Bound(function, receiver):
                 return call(types.MethodType, self(function), self(receiver))
             case Cell():

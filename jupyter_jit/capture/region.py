@@ -18,7 +18,7 @@ from jupyter_jit.capture.frames import Place, Scope
 from jupyter_jit.capture.inputs import Inputs
 from jupyter_jit.capture.knowledge import Captured, Experience
 from jupyter_jit.capture.symbols import Site
-from jupyter_jit.capture.tracer import Lessons, Restart, Settings, Tracer
+from jupyter_jit.capture.tracer import Afresh, Lessons, Restart, Settings, Tracer
 from jupyter_jit.cpython import Entry
 from jupyter_jit.guards import Assumptions, wording
 from jupyter_jit.ir.draws import Draw
@@ -64,19 +64,27 @@ def capture(
                 return _declined(tracer, reasons.IRREDUCIBLE)
             _trace(tracer, entry, len(values))
         except Restart as restart:
-            if restart.site is not None:
-                lessons.inputs.assumptions.forget_examples()
-                # The guards that were needed to inline it are no longer.
-                opaque.add(restart.site)
-                lessons = _begin(entry, code, values, experience, opaque, for_gpu)
+            # The guards that were needed to inline it are no longer.
+            is_afresh = restart.site is not None
+            opaque.update([restart.site] if restart.site else [])
+        except Afresh:
+            is_afresh = True
         except RecursionError:
             break
         else:
+            is_afresh = False
             if not tracer.ledger.is_settled:
                 lessons.stored |= tracer.ledger.required
                 lessons.carried.clear()
-            elif tracer.settled:
+            elif tracer.settled and not experience.contents.outgrown(tracer.readings):
                 return _conclude(tracer)
+        if None in experience.contents.outgrown(tracer.readings):
+            # Something was taken out of a container before it was known what goes in.
+            is_afresh = True
+            opaque.clear()
+        if is_afresh:
+            lessons.inputs.assumptions.forget_examples()
+            lessons = _begin(entry, code, values, experience, opaque, for_gpu)
     return _declined(tracer, reasons.TOO_COMPLEX)
 
 
@@ -136,6 +144,7 @@ def _conclude(tracer: Tracer) -> Captured:
     uses_cupy = tracer.inputs.cupy.arrays or tracer.inputs.cupy.spellings
     if uses_cupy and (reason := cupys.conclude(tracer)):
         out.declined = Stop(out.calls[0].stop.span if out.calls else tracer.span, reason)
+    tracer.inputs.list_homes()
     if not tracer.inputs.keep_places_apart():
         out.declined = Stop(tracer.span, reasons.TWO_NAMES)
     return out

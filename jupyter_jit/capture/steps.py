@@ -11,6 +11,7 @@ from jupyter_jit import cpython
 from jupyter_jit.capture import (
     aggregates,
     calls,
+    containers,
     fields,
     forms,
     iterators,
@@ -25,6 +26,7 @@ from jupyter_jit.capture import (
     unpacking,
     variables,
 )
+from jupyter_jit.capture.containers import cursors
 from jupyter_jit.capture.frames import Place
 from jupyter_jit.capture.meshed import Around
 from jupyter_jit.capture.numbers import Num
@@ -45,11 +47,11 @@ from jupyter_jit.capture.symbols import (
     Sym,
     Tup,
     boolean,
+    class_of,
     integer,
     literal,
 )
 from jupyter_jit.capture.tracer import Stop, Tracer
-from jupyter_jit.ir import OBJECT, Const
 
 # Guesses, in nanoseconds, of what Python spends on a step. The rest cost `_CHEAP`.
 _DEAR = {"binary": 20, "unary": 15, "get_item": 35, "set_item": 35, "call": 50, "unpack": 15}
@@ -190,15 +192,17 @@ def _add_to(tracer: Tracer, arg: tuple[str, int, int], *values: Sym) -> Sym:
         # The opaque call unpacks it, with the same errors.
         tracer.frame.stack[-depth] = first
         return NONE
-    if method not in _ADDING or method == "update":
+    if method not in _ADDING or (method == "update" and class_of(collection) is not set):
         raise Stop(reasons.unsupported("`**` or `*` in a call or a display"))
     collection = _copy(tracer, depth)
 
     def add(*narrowed: Sym) -> Sym:
-        appends = method == "append" and isinstance(collection, Obj)
-        done = objects.append(tracer, collection, narrowed[0]) if appends else None  # type: ignore[arg-type]
-        reason, harmless = reasons.python_call("adding an item"), appends or None
-        operands = [collection, *narrowed]
+        if method == "__setitem__":
+            done = containers.operate(tracer, "[]=", collection, *narrowed)
+        else:
+            done = containers.call_method(tracer, collection, method, narrowed, {})
+        harmless = (method == "append" and isinstance(collection, Obj)) or None
+        operands, reason = [collection, *narrowed], reasons.python_call("adding an item")
         return done or opaque.perform(tracer, _ADDING[method], operands, reason, harmless=harmless)
 
     return tracer.dispatch(values, add)
@@ -245,7 +249,8 @@ def _get_iter(tracer: Tracer, _: None, symbol: Sym) -> Sym:
     symbol = protocols.items_of(tracer, variables.not_none(tracer, symbol))
     if cells := fields.iterate(tracer, symbol):
         return cells
-    counted = None if isinstance(symbol, Either) else iterators.for_loop(tracer, symbol)
+    counted: Sym | None = None if isinstance(symbol, Either) else iterators.for_loop(tracer, symbol)
+    counted = counted or cursors.over(tracer, symbol)
     template = f"{tracer.assumptions.constant(iter)}({{0}})"
     reason = reasons.python_call("going over this object")
     return counted or opaque.perform(tracer, template, [symbol], reason, expected=ANYTHING)
@@ -263,9 +268,13 @@ def _python(tracer: Tracer, arg: tuple[str, int, int, type | None], *operands: S
             return _not(tracer, None, active) if "not" in template else active
     if cls is dict and (keywords := unpacking.written_out(tracer, template, operands)):
         return keywords
+    if template == "del {0}[{1}]" and (done := containers.operate(tracer, "del", *operands)):
+        return done
+    if cls in (dict, set) and (made := containers.written_out(tracer, cls, template, operands)):
+        return made
     expected = None
     if cls is not None:
-        expected = Obj(Const(OBJECT), str) if cls is str else forms.expected_of(cls())
+        expected = tracer.experience.contents.sample(cls(), tracer.site)
     what = "formatting text" if cls is str else "an operation on objects"
     return opaque.perform(tracer, template, operands, reasons.python_call(what), expected=expected)
 

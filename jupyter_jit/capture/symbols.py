@@ -6,7 +6,7 @@ Symbols are immutable trees. Their IR values are their *leaves*.
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -53,11 +53,26 @@ class Ref:
 
 @dataclass(frozen=True, slots=True)
 class Obj:
-    """An object that native code holds. `element` is the form expected of its items."""
+    """An object that native code holds. `contents.py` knows by its `origins` what may be in it."""
 
     value: Value
     cls: type | None = None
-    element: Sym | None = None
+    origins: frozenset[Hashable] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class Cursor(Obj):
+    """A built-in iterator that runs none of the user's code. `containers.cursors` explains it."""
+
+    gives: Hashable = None
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """What a dictionary's method `keys`, `values` or `items` returns."""
+
+    table: Obj
+    name: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -329,7 +344,7 @@ class Keywords:
 Sym = (
     Num | Known | Ref | Obj | Arr | Lazy | Small | Tup | Lst | Keywords | Slice | Range
     | Method | Bound | Cell | Closure | Either | Counted | Generator | Fld | Long | Formula
-    | Meshed | Part
+    | Meshed | Part | View
 )  # fmt: skip
 
 TRANSIENT = (Lst, Keywords, Counted, Generator)
@@ -341,6 +356,8 @@ _BRANCHES: dict[type, tuple[str, ...]] = {
     Long: ("low", "negative"),
     Formula: ("operands",),
     Obj: ("value",),
+    Cursor: ("value",),
+    View: ("table",),
     Arr: ("value",),
     Small: ("items",),
     Fld: ("token", "index", "planes", "number", "plane"),

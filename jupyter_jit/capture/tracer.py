@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from jupyter_jit.capture import forms, reasons
+from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.frames import Frame, Path, Place, Scope, Snapshot
 from jupyter_jit.capture.inputs import Inputs
 from jupyter_jit.capture.joins import Join
@@ -46,6 +47,10 @@ class Restart(Exception):
 
     def __init__(self, site: Site | None = None) -> None:
         self.site = site
+
+
+class Afresh(Exception):
+    """The region's experience has grown, and no lesson of the passes so far can be trusted."""
 
 
 @dataclass
@@ -120,6 +125,12 @@ class Tracer(Emitter):
         self.workings: dict[Value, dict[Site, tuple[Value, range]]] = {}
         # For `meshes`: the relation that each slot came out of, and its place in that.
         self.relatives: dict[Value, tuple[Around, Value]] = {}
+        # For `objects.py`: what was expected out of containers, the objects that symbols were taken
+        # out of, and those that the region has made.
+        self.readings: set[tuple[Inside, Sym | None]] = set()
+        self.originals: dict[Sym, Value] = {}
+        self.made: set[Value] = set()
+        self.being_sorted: list[Value] = []
         # The functions that have made an array out of none.
         self.makers: set[object] = set()
         self.routines: list[Any] = []
@@ -256,6 +267,15 @@ class Tracer(Emitter):
     def had_effect(self) -> None:
         self.will_have_effect()
         self.path.snapshot = None
+
+    def is_new(self, container: Value) -> bool:
+        """Whether Python, if it resumed now, would make this object anew."""
+        start = self.path.attempt.start if self.path.attempt else self.path.snapshot
+        return bool(start and container in self.made and container.serial > start.serial)
+
+    def changed(self, container: Value) -> None:
+        if not self.is_new(container):
+            self.had_effect()
 
     def warn(self, happened: Value, message: str) -> None:
         if not isinstance(happened, Const) or happened.value:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from jupyter_jit.capture import opaque, variables
+from jupyter_jit.capture.containers import building
 from jupyter_jit.capture.frames import Place
-from jupyter_jit.capture.symbols import Keywords, Known, Ref, Sym, Tup
+from jupyter_jit.capture.symbols import Keywords, Known, Ref, Sym
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.cpython import Program, Step
 
@@ -38,10 +39,7 @@ def written_out(tracer: Tracer, template: str, operands: Sequence[Sym]) -> Keywo
     """Returns the dictionary that a step builds, if it may be the keywords of a call."""
     if not any(map(_merges, tracer.frame.scope.program.steps[tracer.frame.step :])):
         return None
-    keys, items = operands[::2], operands[1::2]
-    # Some versions give the keys as one tuple, after the values.
-    if "[0]" in template and isinstance(operands[-1], Tup):
-        keys, items = operands[-1].items, operands[:-1]
+    keys, items = building.pairs_in(template, operands)
     names = tuple(key.value for key in keys if isinstance(key, Known) and _is_name(key.value))
     if not len(set(names)) == len(keys) == len(items):
         return None

@@ -4,6 +4,7 @@ from jupyter_jit.guards.assumptions import Assumptions, Failure, Guard, Source
 from jupyter_jit.guards.attributes import (
     ACTIVE,
     attribute,
+    home_of,
     is_assignable,
     is_dict_of,
     on_class,
@@ -17,6 +18,7 @@ __all__ = [
     "Guard",
     "Source",
     "attribute",
+    "home_of",
     "is_assignable",
     "is_dict_of",
     "on_class",

@@ -1,6 +1,7 @@
 """Attributes that can be read and written without running any of the user's code."""
 
 import collections
+import gc
 import types
 from typing import Any, Final
 
@@ -69,6 +70,12 @@ def is_dict_of(entries: Any, holder: Any) -> bool:
         return object.__getattribute__(holder, "__dict__") is entries
     except AttributeError:
         return False
+
+
+def home_of(holder: Any, name: str) -> dict[str, Any] | None:
+    """Returns the dictionary that has an attribute, if the object has made one."""
+    held = (each for each in gc.get_referents(holder) if type(each) is dict)
+    return next((d for d in held if d.get(name, _MISSING) is attribute(holder, name)), None)
 
 
 def is_assignable(holder: Any, name: str) -> bool:

@@ -2,9 +2,10 @@
 
 from jupyter_jit.ir.builder import Builder, Operand, const
 from jupyter_jit.ir.cloning import clone, clone_ops, equal
+from jupyter_jit.ir.effects import Effect
 from jupyter_jit.ir.folding import FALSE, TRUE, fold
 from jupyter_jit.ir.nodes import Block, Const, Function, Op, State, Value, base_of
-from jupyter_jit.ir.operations import OPERATIONS, VIEWS, Effect
+from jupyter_jit.ir.operations import DISTURBING, OPERATIONS, VIEWS
 from jupyter_jit.ir.rewriter import Rewriter, Rule, apply_rules
 from jupyter_jit.ir.text import from_text, to_text
 from jupyter_jit.ir.types import BOOL, F32, F64, I64, OBJECT, Array, Object, Scalar, Type
@@ -13,6 +14,7 @@ from jupyter_jit.ir.visitor import Visitor
 
 __all__ = [
     "BOOL",
+    "DISTURBING",
     "F32",
     "F64",
     "FALSE",

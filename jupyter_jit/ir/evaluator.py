@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from jupyter_jit.ir import arithmetic, kinds
+from jupyter_jit.ir import arithmetic, meanings, objects
 from jupyter_jit.ir.draws import DRAWS
 from jupyter_jit.ir.nodes import Block, Const, Function, Op, Value
 from jupyter_jit.ir.operations import CALLS
@@ -67,6 +67,7 @@ class Evaluator:
         self.host = host
         self.values: dict[Value, Any] = {}
         self.dying: dict[Block, dict[Op, dict[Value, None]]] = {}
+        self.objects = meanings.Objects()
         self.warnings: dict[int, int] = {}
         self.diverted: dict[Value, tuple[Any, Any]] = {}
         self.geometry: list[tuple[Any, tuple[Any, ...]]] = []
@@ -178,6 +179,14 @@ class Evaluator:
         except BaseException as error:
             self.exit(op, error)
             raise
+
+    def on_objects(self, op: Op, *operands: Any) -> Sequence[Any]:
+        try:
+            return self.objects.perform(op.name, op.attrs, operands, len(op.results))
+        except meanings.Declined as declined:
+            error = declined.error
+        self.exit(op, error)
+        return []
 
     def recheck(self, op: Op) -> None:
         if self.host.changed() or any(_geometry(array) != was for array, was in self.geometry):
@@ -328,13 +337,7 @@ RULES: dict[str, Callable[..., Any]] = {
     "activate": _activate,
     "patch_of": lambda self, op, owned, *rest: [int(owned[:, 0, 1].searchsorted(rest[-1] + 1))],
     **dict.fromkeys(("in_patch", "member"), lambda self, op, *operands: operands[-1:]),
-    "is_a": lambda self, op, value: [kinds.is_a(value, op.attrs["kind"])],
-    "unbox": lambda self, op, value: kinds.unbox(value, op.attrs.get("kind")),
-    "is": lambda self, op, a, b: [a is b],
-    "length": lambda self, op, items: [len(items)],
-    "item": lambda self, op, items, index: [items[index]],
-    "set_item": lambda self, op, items, value, index: items.__setitem__(index, value),
-    "append": lambda self, op, items, value: items.append(value),
+    **dict.fromkeys(objects.OPERATIONS, Evaluator.on_objects),
     "draw": lambda self, op, source, *rest: DRAWS[op.attrs["name"]].perform(source, rest),
     "can_draw": lambda self, op, source: [DRAWS[op.attrs["name"]].is_possible(source)],
     "call": Evaluator.call,

@@ -4,6 +4,7 @@ A kind is a class's name from `CLASSES`, or an array type in text form, followed
 array must be writable. The kind `LONG` is an int that fits in an i64 or in a u64.
 """
 
+from collections import Counter, defaultdict, deque
 from typing import Any
 
 import numpy as np
@@ -43,9 +44,12 @@ def kind_of_class(cls: type) -> str:
     return f"np.{cls.__name__}" if issubclass(cls, np.generic) else cls.__name__
 
 
+DICTS = (dict, defaultdict, Counter)
+SETS = (set, frozenset)
+CONTAINERS = (list, tuple, deque, *DICTS, *SETS)
+
 CLASSES: dict[str, type] = {
-    kind_of_class(cls): cls
-    for cls in (*NUMBERS, list, tuple, dict, set, str, type(None), *LAID_OUT)
+    kind_of_class(cls): cls for cls in (*NUMBERS, *CONTAINERS, str, bytes, type(None), *LAID_OUT)
 }
 
 

@@ -17,7 +17,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from jupyter_jit.ir.operations import OPERATIONS, VIEWS, Effect, Operation
+from jupyter_jit.ir.effects import Effect, Operation
+from jupyter_jit.ir.operations import OPERATIONS, VIEWS
 from jupyter_jit.ir.types import Array, Scalar, Type
 from jupyter_jit.report import Span
 

@@ -5,40 +5,11 @@ machine-like: integers wrap, and nothing traps. Python's and NumPy's rules are b
 `check` for what must not happen.
 """
 
-import enum
-from dataclasses import dataclass
 from typing import Any
 
+from jupyter_jit.ir import objects
+from jupyter_jit.ir.effects import Effect, Operation
 from jupyter_jit.ir.types import Scalar
-
-
-class Effect(enum.IntFlag):
-    """What an operation may do besides giving its results."""
-
-    NONE = 0
-    READS_ARRAYS = enum.auto()
-    WRITES_ARRAYS = enum.auto()
-    READS_OBJECTS = enum.auto()
-    WRITES_OBJECTS = enum.auto()
-    ALLOCATES = enum.auto()  # the result is a new thing each time
-    WARNS = enum.auto()  # may set a flag; setting it twice is setting it once
-    EXITS = enum.auto()  # may leave for Python, so it has a frame state
-    PYTHON = READS_ARRAYS | WRITES_ARRAYS | READS_OBJECTS | WRITES_OBJECTS | ALLOCATES | EXITS
-
-
-@dataclass(frozen=True, slots=True)
-class Operation:
-    """`signature` is what the verifier holds an operation to.
-
-    In it, `T` is any type, `N` a number, `I` an integer, `F` a float and `B` an integer or bool,
-    each the same throughout; `array` and `any` match freely, and `...` repeats the word before it.
-    An operation is `speculative` if it is also harmless where it would not have run.
-    """
-
-    signature: str
-    effects: Effect = Effect.NONE
-    speculative: bool = False
-    terminates: bool = False
 
 
 def _scalar(signature: str, *names: str) -> dict[str, Operation]:
@@ -149,15 +120,7 @@ OPERATIONS: dict[str, Operation] = {
     "in_patch": Operation("array i64 i64 -> i64", speculative=True),
     # member(members, patch, place, slot) is the slot, and says that it is members[patch, place].
     "member": Operation("array i64 i64 i64 -> i64", speculative=True),
-    # Objects. is_a tests for exactly attrs["kind"] (see kinds.py); only then may it be unboxed.
-    "is_a": Operation("object -> bool", Effect.READS_OBJECTS),
-    "unbox": Operation("object -> any ...", Effect.READS_OBJECTS),
-    "is": Operation("object object -> bool", speculative=True),
-    # On an exact list, or a tuple if attrs["tuple"]. A scalar goes in as a bool, int or float.
-    "length": Operation("object -> i64", Effect.READS_OBJECTS),
-    "item": Operation("object i64 -> object", Effect.READS_OBJECTS),
-    "set_item": Operation("object any i64 ->", Effect.WRITES_OBJECTS | Effect.EXITS),
-    "append": Operation("object any ->", Effect.WRITES_OBJECTS | Effect.EXITS),
+    **objects.OPERATIONS,
     # draw(generator, arguments...) is the draw attrs["name"] of draws.py. It follows a `can_draw`
     # that holds, with no Python in between, and its arguments must be in their domains.
     "draw": Operation("object any ... -> any ...", Effect.READS_OBJECTS | Effect.WRITES_OBJECTS),
@@ -222,6 +185,13 @@ OPERATIONS: dict[str, Operation] = {
     # attrs["patches"] marks a loop over a mesh's patches, with "unlisted" ones around and in it.
     "for": Operation("i64 i64 i64 any ... -> any ..."),
 }
+
+DISTURBING = {"poll", "recheck"} | {
+    name
+    for name, operation in OPERATIONS.items()
+    if operation.effects & Effect.WRITES_OBJECTS or objects.MAKES in operation.effects
+}
+"""After these, any object may have changed: they write, or let in threads or the collector."""
 
 GPU_ONLY = ("accumulate", "admit", "checkpoint")
 """The operations that the CPU's back end is never given."""

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from jupyter_jit.ir import objects
+from jupyter_jit.ir.effects import Effect
 from jupyter_jit.ir.elementary import FUNCTIONS
 from jupyter_jit.ir.nodes import Block, Const, Function, Op, Value
-from jupyter_jit.ir.operations import OPERATIONS, Effect
+from jupyter_jit.ir.operations import OPERATIONS
 from jupyter_jit.ir.types import Array, Scalar, Type, common_layout
 
 
@@ -106,6 +108,9 @@ _ATTRS = {
     "alloc": ("zeroed",),
     "is_a": ("kind",),
     **dict.fromkeys(("routine", "recurse"), ("routine",)),
+    **{
+        name: ("shapes",) for name, op in objects.OPERATIONS.items() if "any ... ->" in op.signature
+    },
     **dict.fromkeys(("call", "warn", "warn_float"), ("site",)),
 }
 

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from jupyter_jit.ir import (
+    DISTURBING,
     FALSE,
     I64,
     OPERATIONS,
@@ -27,10 +28,6 @@ _REPEATABLE = {name for name, entry in OPERATIONS.items() if entry.speculative} 
     Effect.WARNS
 )
 _OBJECT_READS = _named(Effect.READS_OBJECTS)
-# A poll lets other threads in, and they may write any object.
-_OBJECT_WRITES = {"poll"} | {
-    name for name, operation in OPERATIONS.items() if operation.effects & Effect.WRITES_OBJECTS
-}
 _COMMUTATIVE = {
     *("add", "mul", "min", "max", "and", "or", "xor", "eq", "ne"),
     *("add_overflows", "mul_overflows"),
@@ -81,7 +78,7 @@ def run(function: Function) -> None:
     with Rewriter(function) as rewriter:
         writers: set[Op] = set()
         for op in function.walk():
-            if op.name in _OBJECT_WRITES:
+            if op.name in DISTURBING:
                 writers.update([op], rewriter.enclosing(op))
         _visit(function.body, _Known(), writers, rewriter)
 

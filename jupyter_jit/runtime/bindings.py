@@ -91,10 +91,10 @@ class Binding:
             nonlocal count, due
             count += 1
             if count <= _LESSONS and result is not cpython.UNBOUND:
-                region.experience.saw(call.site, result)
+                region.experience.saw(call.lesson or call.site, result)
                 due = due or perf_counter() + _LONG_ENOUGH
             is_due = count == _PATIENCE or (count < _PATIENCE and perf_counter() > due)
-            if is_due and region.experience.knows(call.site):
+            if is_due and region.experience.knows(call.lesson or call.site):
                 region.outgrow(variant)
             return result
 
@@ -154,6 +154,8 @@ class Binding:
             variant.exits[cause] += 1
         if variant.captured.causes[cause].reason.kind == "unexpected-type":
             region.experience.saw_at_exit(variant.captured.snapshots[point], values)
+            if surprise := variant.captured.surprises.get(cause):
+                region.experience.doubted.add(surprise)
             if variant.exits[cause] == _SURPRISES:
                 region.outgrow(variant)
         if cause in variant.captured.bets and self._keeps_losing(cause):

@@ -17,7 +17,8 @@ _ON_THE_CLOCK, _WHEN_COLD = 70, 300
 _DEBT, _CREDIT = 100_000, 1_000_000
 # How much longer Python is taken to need than native code, which is little where both spend
 # their time in the same functions.
-_GAIN, _GAINS_WITH = 30, {"call": 1, "libm": 2, "matmul": 2, "elementary": 5, "ufunc": 5}
+_GAIN = 30
+_GAINS_WITH = {"call": 1, "compute": 3, "libm": 2, "matmul": 2, "elementary": 5, "ufunc": 5}
 # The iterations that a run is taken to have made if it has not counted them, and a few of them.
 _SOME, _FEW = 8, 100
 # A call has turned hot if so many come within so many nanoseconds.

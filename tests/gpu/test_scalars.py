@@ -11,8 +11,9 @@ import pytest
 from jupyter_jit.backends import cuda
 from jupyter_jit.backends.cuda import host, scalars, statements
 from jupyter_jit.ir import F32, F64, OBJECT, OPERATIONS, Op, Value, arithmetic, evaluator
+from jupyter_jit.ir.effects import Effect
 from jupyter_jit.ir.elementary import FUNCTIONS
-from jupyter_jit.ir.operations import FOR_GRADIENTS, ON_FIELDS, ON_MESHES, RECURSION, Effect
+from jupyter_jit.ir.operations import FOR_GRADIENTS, ON_FIELDS, ON_MESHES, RECURSION
 from jupyter_jit.ir.types import F16
 from jupyter_jit.passes.offload import choose, place
 from tests.backends.test_scalars import TYPES, edges, is_defined, kernel, uses

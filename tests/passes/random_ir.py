@@ -226,7 +226,7 @@ class _Generator:
         if kind == 0:
             self.exiting("call", [], [OBJECT], site=self.rng.randrange(9))
         elif kind == 1:
-            self.exiting("append", [items, self.pick(F64)])
+            self.exiting("append", [items, self.pick(F64)], shapes=("float",))
         else:
             (item,) = self.b.emit("item", [items, const(0)], [OBJECT])
             self.keep(*self.b.emit("unbox", [item], [F64]), self.b.op("length", items))

@@ -17,7 +17,7 @@ INPUTS = (
 
 def parse(body, fast=False):
     body = re.sub(r"\breturn\b *([^}\n]*)", r"exit state 0(\1)", body)
-    body = re.sub(r"\b(check|poll|exit|append)\b(?!\[)", r"\1[cause=0]", body)
+    body = re.sub(r"\b(check|poll|exit)\b(?!\[)", r"\1[cause=0]", body)
     body = re.sub(r"\balloc\b(?!\[)", "alloc[cause=0, zeroed=True]", body)
     body = re.sub(r"\bcall\b(?!\[)", "call[cause=0, site=0]", body)
     body = re.sub(r"\b(warn|warn_float)\b(?!\[)", r"\1[site=0]", body)

@@ -69,7 +69,7 @@ CASES = {
     "an object is read again after a write": """
         %1: i64 = length %o
       - %2: i64 = length %o
-        append %o, %x
+        append[cause=0, shapes=('float',)] %o, %x state 0()
         %3: i64 = length %o
       - return %2, %3
       + return %1, %3

@@ -298,7 +298,7 @@ function (%items: object, %out: f64[1C], %n: i64) {{
         ("store %row, %2, 1", "dependence"),
         ("fill %out, %2", "dependence"),
         ("%3: f64[1C] = view[axes=(0,)] %out, %i, 2, 1\n store %3, %2, 1", "dependence"),
-        ("append[cause=0] %items, %2 state 0()", "objects"),
+        ("append[cause=0, shapes=('float',)] %items, %2 state 0()", "objects"),
         ("%3: object = call[site=0, cause=0] %2 state 0()", "python-call"),
         ("%3: f64[1C] = alloc[zeroed=False, cause=0] 3 state 0()\n copy %3, %out", "yes"),
     ],

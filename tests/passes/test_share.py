@@ -45,7 +45,7 @@ def shared(ending):
         ("exit[cause=0, finished=True] state 1(%last)", "b"),
         ("%4: object = call[site=0, cause=0] %part state 1(%b)" + END, "a"),
         ("recheck[cause=0] state 1(%a, %b)" + END, ""),
-        ("append[cause=0] %items, %merged state 1(%a)" + END, "b"),
+        ("%r: object = call[cause=0, site=0] %items, %merged state 1(%a)" + END, "b"),
         ("set_item[cause=0] %items, %a, 0 state 1()" + END, "a"),
     ],
 )
@@ -69,7 +69,7 @@ def test_memory_is_shared_if_python_gets_it(ending, expected):
     ],
 )
 def test_which_arrays_may_alias(pair, expected):
-    function = shared("append[cause=0] %items, %a state 1()" + END)
+    function = shared("%r: object = call[cause=0, site=0] %items, %a state 1()" + END)
     values = [*function.body.params, *(value for op in function.walk() for value in op.results)]
     a, b = ({value.name: value for value in values}[name] for name in pair.split())
     assert Aliases(function).may_alias(a, b) == Aliases(function).may_alias(b, a) == expected

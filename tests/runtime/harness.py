@@ -1,6 +1,7 @@
 """Runs cells as IPython would, with and without the compiler, and compares all that they did."""
 
 import ast
+import collections
 import contextlib
 import io
 import math
@@ -73,7 +74,7 @@ def describe(value, seen, ulp=0):
         geometry = str(value.dtype), value.shape, value.size and strides, value.flags.writeable
         base = describe(value.base, seen, ulp) if cls is np.ndarray else None
         return cls, geometry, near or _contents(value), base
-    if isinstance(value, list | tuple | dict):
+    if isinstance(value, list | tuple | dict | set | frozenset | collections.deque):
         items = value.items() if isinstance(value, dict) else value
         return cls.__name__, [describe(item, seen, ulp) for item in items]
     if cls is Field:

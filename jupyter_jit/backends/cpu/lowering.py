@@ -169,9 +169,11 @@ class Lowering:
         self.w.store(reference, self.frame, self.ownership.slot(owner))
 
     def release(self, owner: Value) -> None:
-        kind = "array" if isinstance(owner.type, Array) else "object"
         slot = self.w.offset(self.frame, self.ownership.slot(owner))
-        self.w.call("void", f"jj_release_{kind}", self.frame, slot)
+        if isinstance(owner.type, Array):
+            self.w.call("void", "jj_release_array", self.frame, slot)
+        else:
+            objects.release(self, slot)
 
     def target(self, op: Op, receivers: Sequence[Value], hint: str) -> Target:
         variables = [list(map(self.w.variable, values.blank(value.type))) for value in receivers]
@@ -184,8 +186,10 @@ class Lowering:
             pair for pair in zip(target.receivers, operands, strict=True) if is_reference(pair[0])
         ]
         for _, value in references:
-            kind = "array" if isinstance(value.type, Array) else "object"
-            self.w.call("void", f"jj_retain_{kind}", self.frame, self.reg(value))
+            if isinstance(value.type, Array):
+                self.w.call("void", "jj_retain_array", self.frame, self.reg(value))
+            elif not isinstance(value, Const):
+                objects.retain(self, self.reg(value))
         for alive in self.alive[target.depth :]:
             for owner in alive:
                 self.release(owner)

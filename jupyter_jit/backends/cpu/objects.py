@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from jupyter_jit.backends.cpu import arrays, scalars, values
 from jupyter_jit.backends.cpu.layout import CONSTANTS
+from jupyter_jit.backends.cpu.library import FUNCTIONS, boxes, dialect
 from jupyter_jit.backends.cpu.values import Parts
-from jupyter_jit.backends.cpu.writer import NO, NULL, Reg, Writer, i64
-from jupyter_jit.ir import Array, Op, Value, kinds
+from jupyter_jit.backends.cpu.writer import NULL, Reg, i64
+from jupyter_jit.ir import BOOL, OBJECT, Array, Op, kinds, objects
 
 if TYPE_CHECKING:
     from jupyter_jit.backends.cpu.lowering import Lowering
@@ -19,30 +20,13 @@ _LAYOUT_FLAGS = {"C": CONSTANTS["C_CONTIGUOUS"], "F": CONSTANTS["F_CONTIGUOUS"]}
 # There is no telling how much memory a call needs, so spares beyond this are freed first. If all
 # were, `malloc` would give them back to the system, and each step would fault their pages in again.
 _SPARED_BYTES = 1 << 23
-_ONLY_READS = "willreturn memory(read, argmem: readwrite)"
-
-
-def _as_int(w: Writer, number: Reg) -> tuple[Reg, Reg]:
-    """Returns an int's value, and whether it fits. This needs no GIL and cannot raise."""
-    overflow = w.stack("i32")
-    value = w.call("i64", "PyLong_AsLongLongAndOverflow", number, overflow, traits=_ONLY_READS)
-    return value, w.op("icmp eq", w.load("i32", overflow), 0)
-
-
-def _is_long(w: Writer, candidate: Reg) -> Reg:
-    fits, cls = w.holding(NO), w.load("ptr", candidate, "object.class")
-    with w.when(w.op("icmp eq", cls, w.module.external("class int"))):
-        overflow = w.stack("i32")
-        w.call("i64", "PyLong_AsLongLongAndOverflow", candidate, overflow, traits=_ONLY_READS)
-        is_short = w.op("icmp ule", w.call("i64", "_PyLong_NumBits", candidate), 64)
-        fits.set(w.op("and", is_short, w.op("icmp sge", w.load("i32", overflow), 0)))
-    return fits.get()
+_REDONE = "object jupyter_jit.ir.objects:REDONE"
 
 
 def _is_a(out: Lowering, op: Op) -> Parts:
     w, kind, candidate = out.w, op.attrs["kind"], out.reg(op.operands[0])
-    if kind == kinds.LONG:
-        return [_is_long(w, candidate)]
+    if kind in ("int", kinds.LONG):
+        return [dialect.truth(w, dialect.emit(w, boxes.is_int, candidate, kind))]
     if kind not in kinds.CLASSES:
         type, writable = kinds.array_of_kind(kind)
         elements = w.module.external(f"class {kinds.kind_of_class(type.element.dtype.type)}")
@@ -52,15 +36,7 @@ def _is_a(out: Lowering, op: Op) -> Parts:
         )
         row = i64(type.element.size * (type.layout == "R"))
         return [w.call("i1", "jj_is_array", candidate, elements, *wanted, row)]
-    exact = w.op(
-        "icmp eq", w.load("ptr", candidate, "object.class"), w.module.external(f"class {kind}")
-    )
-    if kind != "int":
-        return [exact]
-    fits = w.holding(NO)
-    with w.when(exact):
-        fits.set(_as_int(w, candidate)[1])
-    return [fits.get()]
+    return [dialect.truth(w, dialect.emit(w, boxes.is_exactly, candidate, kind))]
 
 
 def _unbox(out: Lowering, op: Op) -> Parts:
@@ -69,12 +45,9 @@ def _unbox(out: Lowering, op: Op) -> Parts:
         view = arrays.open_array(w, type, w.call("ptr", "jj_unbox_array", out.frame, boxed), boxed)
         out.opened(op.result, view)
         return view.parts
-    if op.attrs["kind"] == "int":
-        return [_as_int(w, boxed)[0]]
-    if op.attrs["kind"] == kinds.LONG:
-        value, fits = _as_int(w, boxed)
-        low = w.call("i64", "PyLong_AsUnsignedLongLongMask", boxed)
-        return [low, w.op("and", fits, w.op("icmp slt", value, 0))]
+    if op.attrs["kind"] in ("int", kinds.LONG):
+        low, sign = (dialect.emit(w, part, boxed) for part in (boxes.low_word, boxes.is_negative))
+        return [low, dialect.truth(w, sign)][: len(op.results)]
     if op.attrs["kind"] == "bool":
         return [w.op("icmp eq", boxed, w.module.external("True"))]
     first = CONSTANTS["object.value"]
@@ -88,46 +61,43 @@ def _is(out: Lowering, op: Op) -> Parts:
     return [out.w.op("icmp eq", *out.regs(op.operands))]
 
 
-def _length(out: Lowering, op: Op) -> Parts:
-    return [out.w.load("i64", out.reg(op.operands[0]), "object.length")]
-
-
-def _item(out: Lowering, op: Op) -> Parts:
+def _from_library(out: Lowering, op: Op) -> Parts | None:
     w = out.w
-    sequence, index = out.regs(op.operands)
-    is_tuple = op.attrs.get("tuple")
-    items = w.offset(sequence, "tuple.items") if is_tuple else w.load("ptr", sequence, "list.items")
-    item = w.load("ptr", w.offset(items, index, "ptr"))
-    if out.ownership.owns(op.result):
-        w.call("void", "jj_retain_object", out.frame, item)
-    return [item]
+    words = [dialect.word(w, reg) for reg in out.regs(op.operands)]
+    given = objects.arguments(op.name, op.attrs, words, boxes.Loose)
+    result = dialect.emit(w, FUNCTIONS[op.name], *given, **objects.options(op.attrs))
+    if op.state:
+        declined = w.not_(dialect.truth(w, result))
+        with w.when(declined, rarely=True):
+            redone = NULL if op.name == "next" else w.module.external(_REDONE)
+            w.call("void", "jj_settle_error", out.frame, redone)
+        out.exit_if(declined, op)
+    if not op.results:
+        return None
+    if op.result.type != OBJECT:
+        return [dialect.truth(w, result) if op.result.type == BOOL else result]
+    found = w.convert("inttoptr", result, "ptr")
+    if op.name in objects.LENDING and out.ownership.owns(op.result):
+        retain(out, found)
+    return [found]
 
 
-def _fail_if(out: Lowering, failed: Reg, op: Op) -> None:
-    with out.w.when(failed, rarely=True):
-        out.w.call("void", "jj_keep_error", out.w.load("ptr", out.frame, "frame.run"))
-    out.exit_if(failed, op)
+def _when_counted(out: Lowering, reference: Reg, change: Callable[[int], object]) -> None:
+    """In a job no object changes or dies, so threads only borrow."""
+    w = out.w
+    is_alone = w.op("icmp eq", w.load("i64", out.frame, "frame.role"), CONSTANTS["SERIAL"])
+    with w.when(w.op("and", is_alone, w.op("icmp ne", reference, NULL))):
+        dialect.emit(w, change, reference)
 
 
-def _boxed(out: Lowering, op: Op, value: Value) -> Reg:
-    w, letter = out.w, Reg("i8", str(ord(values.letter(value.type))))
-    boxed = w.call(
-        "ptr", "jj_box", letter, w.words(values.boxable(w, value.type, out.parts(value)))
-    )
-    _fail_if(out, w.op("icmp eq", boxed, NULL), op)
-    return boxed
+def retain(out: Lowering, reference: Reg) -> None:
+    _when_counted(out, reference, boxes.retain)
 
 
-def _set_item(out: Lowering, op: Op) -> None:
-    items, value, index = op.operands
-    out.w.call("i32", "PyList_SetItem", out.reg(items), out.reg(index), _boxed(out, op, value))
-
-
-def _append(out: Lowering, op: Op) -> None:
-    boxed = _boxed(out, op, op.operands[1])
-    status = out.w.call("i32", "PyList_Append", out.reg(op.operands[0]), boxed)
-    out.w.call("void", "Py_DecRef", boxed)
-    _fail_if(out, out.w.op("icmp ne", status, 0), op)
+def release(out: Lowering, slot: Reg) -> None:
+    reference = out.w.load("ptr", slot)
+    out.w.store(NULL, slot)
+    _when_counted(out, reference, boxes.release)
 
 
 def _call(out: Lowering, op: Op) -> Parts:
@@ -151,10 +121,7 @@ RULES: dict[str, Callable[[Lowering, Op], Parts | None]] = {
     "is_a": _is_a,
     "unbox": _unbox,
     "is": _is,
-    "length": _length,
-    "item": _item,
-    "set_item": _set_item,
-    "append": _append,
+    **dict.fromkeys(FUNCTIONS, _from_library),
     "call": _call,
     "recheck": _recheck,
 }

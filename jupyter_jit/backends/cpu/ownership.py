@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from jupyter_jit.backends.cpu.layout import CONSTANTS, WORD
-from jupyter_jit.ir import VIEWS, Array, Block, Effect, Function, Op, Scalar, Value
+from jupyter_jit.ir import DISTURBING, VIEWS, Array, Block, Function, Op, Scalar, Value
+from jupyter_jit.ir.objects import LENDING
 
 _BORROWING = (*VIEWS, "select", "arguments")
 
@@ -26,9 +27,7 @@ def is_reference(value: Value) -> bool:
 
 
 def _may_free_objects(op: Op) -> bool:
-    return (
-        any(o.name in ("poll", "recheck") for o in op.walk()) or Effect.WRITES_OBJECTS in op.effects
-    )
+    return any(inner.name in DISTURBING for inner in op.walk())
 
 
 class Ownership:
@@ -87,7 +86,7 @@ class Ownership:
                 # An item that is looked at and forgotten cannot die in the meantime.
                 span = block.ops[position + 1 : until.position + 1]
                 if op.name in _BORROWING or (
-                    op.name == "item" and not any(map(_may_free_objects, span))
+                    op.name in LENDING and not any(map(_may_free_objects, span))
                 ):
                     end = max(end, until)
                 else:

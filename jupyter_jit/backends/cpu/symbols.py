@@ -8,6 +8,7 @@ import numpy as np
 
 from jupyter_jit.backends.cpu.layout import CONSTANTS, WORD
 from jupyter_jit.ir import arithmetic, kinds
+from jupyter_jit.ir.objects import resolved
 from jupyter_jit.ir.types import SCALARS
 
 _LINE = CONSTANTS["seat.size"]
@@ -75,6 +76,8 @@ def address(symbol: str) -> int | None:
             return address_of(arithmetic.c_function(name, SCALARS[type], int(arity)))
         case ["ufunc", field, name, loop]:
             return _ufunc(field, name, loop)
+        case ["object", name]:
+            return id(resolved(name))
         case [name] if name in _OBJECTS:
             return id(_OBJECTS[name])
         case [name] if name in _NUMPY_API:

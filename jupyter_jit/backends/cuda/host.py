@@ -21,7 +21,7 @@ from jupyter_jit.backends.cuda.pieces import Piece
 from jupyter_jit.backends.cuda.program import Program
 from jupyter_jit.backends.cuda.queue import Failed, Pending, Queue
 from jupyter_jit.backends.cuda.usage import Usage
-from jupyter_jit.ir import Array, Op, Value, evaluator
+from jupyter_jit.ir import OPERATIONS, Array, Effect, Op, Value, evaluator
 from jupyter_jit.ir.evaluator import Evaluator, Jump, Outcome
 
 # In seconds: how much work a failure may undo, besides what is queued.
@@ -300,6 +300,7 @@ class Run(Evaluator):
         return piece.targets[outcome.point], outcome.values
 
 
+_WRITERS = [name for name, entry in OPERATIONS.items() if Effect.WRITES_OBJECTS in entry.effects]
 _PASSING_ON = ("yield", "for", "while")
 
 _RULES: dict[str, Callable[[Run, Op], list[Any] | None]] = {
@@ -310,5 +311,5 @@ _RULES: dict[str, Callable[[Run, Op], list[Any] | None]] = {
     "alloc": Run._alloc,
     "load": Run._load,
     **dict.fromkeys(("store", "sort_rows"), Run._write),
-    **dict.fromkeys(("call", "append", "set_item", "draw"), Run._use_objects),
+    **dict.fromkeys(_WRITERS, Run._use_objects),
 }

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jupyter_jit.capture import generators, guesses, iterators, objects, opaque, reasons
+from jupyter_jit.capture import generators, guesses, iterators, objects, reasons
 from jupyter_jit.capture.arrays import arguments, memory, model, nests
+from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.draws import composites, domains
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
@@ -222,8 +223,8 @@ def _choice(call: _Call, given: Given) -> Sym | None:
         case Tup(items):
             return objects.pick(tracer, items, position)
     assert isinstance(options, Obj)
-    item = Obj(objects.item(tracer, options, position))
-    return opaque.conclude(tracer, item, True, options.element)
+    item = objects.item(tracer, options, position)
+    return objects.read_after_effect(tracer, item, Inside(options.origins))
 
 
 def _as_sequence(tracer: Tracer, population: Sym) -> Sym | None:

@@ -6,6 +6,8 @@
 declare ptr @PyEval_SaveThread()
 declare void @PyEval_RestoreThread(ptr)
 declare i32 @PyErr_CheckSignals()
+declare ptr @PyErr_Occurred()
+declare i32 @PyErr_GivenExceptionMatches(ptr, ptr)
 declare void @PyErr_Fetch(ptr, ptr, ptr)
 declare void @PyErr_SetObject(ptr, ptr)
 declare void @PyErr_NormalizeException(ptr, ptr, ptr)
@@ -94,6 +96,27 @@ define void @jj_keep_error(ptr %run) {
   %earlier = get ptr %run, run.error
   call void @Py_DecRef(ptr %earlier)
   put ptr %error, %run, run.error
+  ret void
+}
+
+; After an operation on objects has declined: forgets an error of the classes that Python will
+; raise again, and keeps any other.
+define void @jj_settle_error(ptr %frame, ptr %redone) cold {
+  %pending = call ptr @PyErr_Occurred()
+  %none = icmp eq ptr %pending, null
+  br i1 %none, label %done, label %judge
+judge:
+  %matches = call i32 @PyErr_GivenExceptionMatches(ptr %pending, ptr %redone)
+  %is_redone = icmp ne i32 %matches, 0
+  br i1 %is_redone, label %forget, label %keep
+forget:
+  call void @PyErr_Clear()
+  br label %done
+keep:
+  %run = get ptr %frame, frame.run
+  call void @jj_keep_error(ptr %run)
+  br label %done
+done:
   ret void
 }
 

@@ -1,0 +1,46 @@
+"""The operations on objects, written in a dialect of Python that is translated to LLVM.
+
+A function takes its operation's operands and attributes. If the operation can exit, zero makes it.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from jupyter_jit.backends.cpu.library import boxes, equality, lists, ordering, tables
+from jupyter_jit.backends.cpu.library.dialect import inline
+
+
+@inline
+def _is_plain(x: int) -> Any:
+    if equality.is_any_of(x, ("list", "set")):
+        return equality.holds_plain(x, 0)
+    return equality.is_plain(x, 0)
+
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "box": boxes.box,
+    "among": tables.among,
+    "is_plain": _is_plain,
+    "matches": equality.matches,
+    "compare": ordering.compare,
+    "length": lists.length,
+    "item": lists.item,
+    "search": lists.search,
+    "count": lists.count,
+    "bisect": ordering.bisect,
+    "set_item": lists.set_item,
+    "append": lists.append,
+    "pop": lists.pop,
+    "sorted": ordering.sorted,
+    "heap_push": ordering.heap_push,
+    "heap_pop": ordering.heap_pop,
+    "find": tables.find,
+    "entry": tables.entry,
+    "set_entry": tables.set_entry,
+    "include": tables.include,
+    "default": tables.default,
+    "meets": tables.meets,
+    "next": lists.next,
+    "compute": lists.call,
+    "change": lists.call,
+}
