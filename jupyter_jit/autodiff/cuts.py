@@ -19,7 +19,7 @@ def cheapest(
     """
     wanted = list(wanted)
     values = closure(wanted, lambda value: recipes.get(value, ()))
-    # A flow goes from what is wanted to what it is made of, through a pipe (value, 0) -> (value, 1).
+    # A flow goes from what is wanted to what it is made of, each value being a pipe from 0 to 1.
     spare: dict[Hashable, dict[Hashable, float]] = defaultdict(lambda: defaultdict(float))
     spare[_WANTED].update({(value, 0): math.inf for value in wanted})
     for value in values:

@@ -9,10 +9,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from jupyter_jit.analysis.flow import closure, receivers
-from jupyter_jit.autodiff.places import Places, first_step
+from jupyter_jit.analysis.flow import breaks, closure, receivers
+from jupyter_jit.autodiff.places import first_step
 from jupyter_jit.autodiff.programs import Program, Refused, Writer, is_array, read_by, written_by
-from jupyter_jit.ir import I64, Array, Const, Function, Op, Rewriter, Value, base_of, const
+from jupyter_jit.ir import I64, Array, Block, Const, Function, Op, Rewriter, Value, base_of, const
 from jupyter_jit.report import Reason
 
 
@@ -21,7 +21,7 @@ def remove(program: Program) -> None:
     _branch_for_selects(function)
     merges = [op for op in function.walk() if op.blocks and any(map(is_array, receivers(op)))]
     if merges:
-        _Sharing(function).admit(merges)
+        _Sharing(function).admit(function.body)
         with Rewriter(function) as rewriter:
             for merge in merges:
                 _rewrite(program, merge, rewriter)
@@ -47,52 +47,58 @@ def _passed(op: Op) -> list[tuple[Value, Value]]:
     return [(base_of(x), to) for x, to in pairs if is_array(x) and not isinstance(x, Const)]
 
 
+_Use = tuple[Value, bool]
+"""An array, and whether it is written, there or under a name that it is handed on to."""
+
+
 class _Sharing:
+    """Goes backwards, knowing what is still to be done with each array."""
+
     def __init__(self, function: Function) -> None:
-        self.places = Places(function)
-        self.uses: dict[Value, list[Op]] = defaultdict(list)
-        self.writes: dict[Value, list[Op]] = defaultdict(list)
-        onward: dict[Value, list[Value]] = defaultdict(list)
+        sources: dict[Value, list[Value]] = defaultdict(list)
         for op in function.walk():
-            for array in written_by(op):
-                self.writes[array].append(op)
-            returned = map(base_of, op.state.values if op.state else ())
-            for array in (*written_by(op), *read_by(op), *returned, *(x for x, _ in _passed(op))):
-                self.uses[array].append(op)
             for array, receiver in _passed(op):
-                onward[array].append(receiver)
+                sources[receiver].append(array)
             for carried, result in zip(op.carried if op.is_loop else (), op.results, strict=False):
-                onward[carried].append(result)
-        self.changing = {
-            array
-            for array in (*onward, *self.writes)
-            if any(each in self.writes for each in closure([array], lambda x: onward.get(x, ())))
+                sources[result].append(carried)
+        written = (array for op in function.walk() for array in written_by(op))
+        self.changing = set(closure(written, sources.__getitem__))
+        # What follows a yield to each scope and loop.
+        self.ahead: dict[Op, set[_Use]] = {}
+
+    def admit(self, block: Block) -> set[_Use]:
+        """Returns what is done from the start of a block on."""
+        ahead: set[_Use] = set()
+        for op in reversed(block.ops):
+            ahead = {use for use in ahead if use[0] not in op.results}
+            if op.is_loop:
+                inside = op.defined()
+                ahead |= {
+                    use for x in op.body.walk() for use in self.uses(x) if use[0] not in inside
+                }
+                ahead.update(*(self.ahead[jump.target] for jump in breaks(op) if jump.target))
+            self.ahead[op] = ahead
+            within = [self.admit(inner) for inner in op.blocks]
+            if not op.is_loop and (op.blocks or op.target):
+                ahead = self.ahead[op.target] if op.target else set().union(*within)
+            self.admit_edge(op, ahead)
+            ahead = ahead | self.uses(op)
+        return ahead
+
+    def uses(self, op: Op) -> set[_Use]:
+        returned = map(base_of, op.state.values if op.state else ())
+        return {
+            *((array, False) for array in (*read_by(op), *returned)),
+            *((array, True) for array in written_by(op)),
+            *((array, receiver in self.changing) for array, receiver in _passed(op)),
         }
-        for op in function.walk():
-            for array, receiver in _passed(op):
-                if receiver in self.changing:
-                    self.writes[array].append(op)
 
-    def admit(self, merges: Sequence[Op]) -> None:
-        for merge in merges:
-            for edge in [merge] * merge.is_loop + merge.yields():
-                passed = _passed(edge)
-                for array, receiver in passed:
-                    has_twin = sum(other is array for other, _ in passed) > 1
-                    is_shared = has_twin or self._follow(self.uses[array], array, merge, edge)
-                    if (is_shared and receiver in self.changing) or self._follow(
-                        self.writes[array], array, merge, edge
-                    ):
-                        raise Refused(edge.span, _two_names(receiver))
-
-    def _follow(self, ops: list[Op], array: Value, merge: Op, edge: Op) -> bool:
-        """Whether one of these may run on the array after it has been handed on."""
-        places = self.places
-        if array.op and places.is_within(array.op, merge) and array not in merge.results:
-            return False
-        again = [loop for loop in places.loops(merge) if not places.is_made_in(array, loop)]
-        start = places.start(merge) + 1 if merge.is_loop else places.end(merge)
-        return any(places.start(op) >= (places.start(again[0]) if again else start) for op in ops)
+    def admit_edge(self, op: Op, ahead: set[_Use]) -> None:
+        passed = _passed(op)
+        for array, receiver in passed:
+            is_shared = (array, False) in ahead or sum(other is array for other, _ in passed) > 1
+            if (array, True) in ahead or (is_shared and receiver in self.changing):
+                raise Refused(op.span, _two_names(receiver))
 
 
 def _two_names(receiver: Value) -> Reason:

@@ -99,7 +99,7 @@ def is_array(value: Value) -> bool:
     return isinstance(value.type, Array)
 
 
-def part_of(access: Op) -> dict[str, int]:
+def part_of(access: Op) -> dict[str, Any]:
     """Returns the one attribute of a load or store that holds for any array of its type."""
     return {"part": access.attrs["part"]} if "part" in access.attrs else {}
 

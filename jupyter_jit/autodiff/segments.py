@@ -54,10 +54,11 @@ class Segments:
 
 def divide(program: Program, loop: Op) -> Segments:
     rewriter, (lo, hi) = Rewriter(program.function), loop.operands[:2]
+    with rewriter.before(loop) as b:
+        total = b.op("sub", hi, lo)
     with rewriter.before([loop, *rewriter.enclosing(loop)][-1]) as b:
         length = b.op("max", Value(I64), 1)
     with rewriter.before(loop) as b:
-        total = b.op("sub", hi, lo)
         count = b.op("floordiv", b.op("add", total, b.op("sub", length, 1)), length)
         outer = b.loop(loop.initial, (const(0), count))
         outer.attrs["segments"] = True

@@ -1,7 +1,8 @@
 import pytest
 
-from jupyter_jit.autodiff import closing, running, segments
+from jupyter_jit.autodiff import closing, running, segments, variants
 from jupyter_jit.ir import verify
+from jupyter_jit.runtime.trials import Evaluated
 
 pytest.register_assert_rewrite("tests.autodiff.checking")
 
@@ -18,3 +19,10 @@ def fresh_and_verified(monkeypatch):
 def short_segments(monkeypatch):
     """Has even short loops keep checkpoints, and run their steps again."""
     monkeypatch.setattr(segments, "WORTH_KEEPING", 0)
+
+
+@pytest.fixture
+def evaluated(monkeypatch):
+    """Has the reference evaluator run each derivative as it is, which saves compiling it."""
+    monkeypatch.setattr(variants.passes, "optimise", verify)
+    monkeypatch.setattr(variants, "link", Evaluated)
