@@ -11,7 +11,14 @@ import typing as _typing
 if _typing.TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-    from jupyter_jit.autodiff import GradientError, grad, jvp, stop_gradient, value_and_grad
+    from jupyter_jit.autodiff import (
+        GradientError,
+        grad,
+        jvp,
+        stop_gradient,
+        stop_gradient_during,
+        value_and_grad,
+    )
     from jupyter_jit.layouts import Mesh, block_local, layout, mesh_local, read_only
     from jupyter_jit.runtime import StrictError, explain, jit, stats
 
@@ -30,12 +37,20 @@ __all__ = [
     "read_only",
     "stats",
     "stop_gradient",
+    "stop_gradient_during",
     "unload_ipython_extension",
     "value_and_grad",
 ]
 
 _HOMES = {
-    "autodiff": ("GradientError", "grad", "jvp", "stop_gradient", "value_and_grad"),
+    "autodiff": (
+        "GradientError",
+        "grad",
+        "jvp",
+        "stop_gradient",
+        "stop_gradient_during",
+        "value_and_grad",
+    ),
     "layouts": ("Mesh", "block_local", "layout", "mesh_local", "read_only"),
 }
 

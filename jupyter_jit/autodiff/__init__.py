@@ -8,7 +8,14 @@ for vectors and threads. `variants` compiles all that, and `running` runs it.
 """
 
 from jupyter_jit.autodiff.api import grad, jvp, value_and_grad
-from jupyter_jit.autodiff.running import GradientError
-from jupyter_jit.capture.detaching import stop_gradient
+from jupyter_jit.autodiff.errors import GradientError
+from jupyter_jit.capture.detaching import stop_gradient, stop_gradient_during
 
-__all__ = ["GradientError", "grad", "jvp", "stop_gradient", "value_and_grad"]
+__all__ = [
+    "GradientError",
+    "grad",
+    "jvp",
+    "stop_gradient",
+    "stop_gradient_during",
+    "value_and_grad",
+]

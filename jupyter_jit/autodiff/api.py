@@ -10,7 +10,8 @@ import numpy as np
 
 from jupyter_jit import cpython
 from jupyter_jit.autodiff import trees
-from jupyter_jit.autodiff.running import GradientError, differentiate
+from jupyter_jit.autodiff.errors import GradientError
+from jupyter_jit.autodiff.running import differentiate
 from jupyter_jit.autodiff.transforms import Gradient, Tangent, Transform
 from jupyter_jit.capture.forms import LONGEST_TUPLE
 from jupyter_jit.ir.types import array_type

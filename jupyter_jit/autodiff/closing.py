@@ -14,6 +14,7 @@ from jupyter_jit.autodiff.programs import (
 from jupyter_jit.capture import reasons
 from jupyter_jit.ir import (
     OBJECT,
+    VIEWS,
     Block,
     Builder,
     Effect,
@@ -21,6 +22,7 @@ from jupyter_jit.ir import (
     Op,
     Rewriter,
     Value,
+    base_of,
 )
 from jupyter_jit.passes import checks, cse, dce, forward, levels, licm, lookups, simplify, unroll
 from jupyter_jit.report import Reason
@@ -49,6 +51,7 @@ _PASSES = (simplify, cse, checks, simplify, dce, unroll, simplify, cse, lookups,
 def simplified(program: Program) -> None:
     """Drops frame states and warnings, and takes the function through the classic passes."""
     function = program.function
+    _detach_held(function.body, [])
     with Rewriter(function) as rewriter:
         for op in list(function.walk()):
             is_for_warning = op.name == "check" and _reason(program, op) is reasons.NOT_FINITE
@@ -76,6 +79,21 @@ def tidy(function: Function) -> None:
 def _reason(program: Program, op: Op) -> Reason:
     cause: int = op.attrs["cause"]
     return program.causes[cause].reason
+
+
+def _detach_held(block: Block, held: list[Value]) -> None:
+    """Has each read that `stop_gradient_during` encloses go through a `detach` of its own."""
+    ops, block.ops, held = block.ops, [], held.copy()
+    for op in ops:
+        if "holds" in op.attrs:
+            (held.append if op.attrs["holds"] else held.remove)(base_of(op.operands[0]))
+            continue
+        for place, value in enumerate(op.operands if op.name not in VIEWS else ()):
+            if is_array(value) and base_of(value) in held:
+                op.operands[place] = Builder(block, op.span).op("detach", value)
+        block.ops.append(op)
+        for inner in op.blocks:
+            _detach_held(inner, held)
 
 
 def _straighten(block: Block) -> None:

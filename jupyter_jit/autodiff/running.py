@@ -1,7 +1,7 @@
 """Finds or compiles the variant for a call, runs it, and makes an error of any early end."""
 
 import copy
-import linecache
+import threading
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,22 +12,21 @@ from typing import Any
 import numpy as np
 
 from jupyter_jit import cpython
-from jupyter_jit.autodiff import capturing, fields, trees
+from jupyter_jit.autodiff import capturing, errors, fields, trees
 from jupyter_jit.autodiff.programs import FINISHED, NO_MEMORY, Refused
 from jupyter_jit.autodiff.transforms import Transform
 from jupyter_jit.autodiff.variants import Variant
 from jupyter_jit.capture import Experience, reasons
 from jupyter_jit.layouts import Field
-from jupyter_jit.report import Span, Stop
-from jupyter_jit.report.reasons import sentence
 from jupyter_jit.runtime import Options, Unit, limits
 from jupyter_jit.runtime.regions import workshop
 
 
-class GradientError(RuntimeError):
-    """Raised where a function cannot be differentiated. It names the line, and says why."""
+class _Runs(threading.local):
+    count = 0
 
-    __module__ = "jupyter_jit"
+
+_runs = _Runs()
 
 
 @dataclass
@@ -70,6 +69,7 @@ def differentiate(
 ) -> Any:
     """`tangents` has one for each of the leaves of `args`, if the last transform takes them."""
     __tracebackhide__ = True
+    _runs.count += 1
     code = function.__code__ if isinstance(function, FunctionType) else None
     text = cpython.decode(code).key if code else type(function).__qualname__
     family = _family(transforms, unit.options, text)
@@ -80,12 +80,9 @@ def differentiate(
     if stop.reason is NO_MEMORY:
         raise MemoryError(stop.reason.text)
     # If Python has an error of its own for this call, that is the one to see.
+    runs = _runs.count
     _call_on_copies(function, args, keywords)
-    if stop.span.file == capturing.CODE.co_filename:
-        stop = Stop(
-            Span(code.co_filename, code.co_firstlineno) if code else Span("", 0), stop.reason
-        )
-    raise GradientError(_message(getattr(function, "__name__", repr(function)), stop))
+    raise errors.error(function, stop, takes_derivative=_runs.count > runs)
 
 
 def _run(family: _Family, unit: Unit, values: tuple[Any, ...], tangents: Sequence[Any]) -> Any:
@@ -140,20 +137,3 @@ def _call_on_copies(function: Any, args: tuple[Any, ...], keywords: dict[str, An
     function(
         *trees.mapped(args, copied), **{k: trees.mapped(x, copied) for k, x in keywords.items()}
     )
-
-
-def _message(name: str, stop: Stop) -> str:
-    span, reason = stop.span, stop.reason
-    where = f"on line {span.line}, " if span.line else ""
-    lines = [sentence(f"cannot differentiate `{name}`: {where}{reason.text}")]
-    if source := linecache.getline(span.file, span.line).strip():
-        lines.append(f"    {source}")
-    remedy = _REMEDIES.get(reason.kind, reason.remedy)
-    return "\n".join([*lines, sentence(remedy[0].upper() + remedy[1:])] if remedy else lines)
-
-
-# Other code may leave a step to Python, at a price, and its remedies speak of that price.
-_REMEDIES = dict.fromkeys(
-    ("python-call", "whole-array", "unsupported", "reads-frames"),
-    "all of the function has to be compiled: do this outside it, or write it in another way",
-)

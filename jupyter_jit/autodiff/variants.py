@@ -117,7 +117,8 @@ class Variant:
             if (room := self.program.rooms.get(outcome.cause)) is None:
                 return outcome
             room -= self._count
-            self._extras[room] = max(2 * extras[room], *outcome.values)
+            # A pass may have moved the check to another's frame state, which lacks the size.
+            self._extras[room] = max([2 * extras[room], *outcome.values])
 
     def _attempt(self, arguments: tuple[Any, ...], unit: Unit) -> Outcome:
         counters.native_runs += 1

@@ -1,16 +1,20 @@
 """`stop_gradient`, and the marks that it leaves in code that is to be differentiated."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
+
+import numpy as np
 
 from jupyter_jit.capture import reasons
 from jupyter_jit.capture.arrays import virtual
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.signatures import Rule
-from jupyter_jit.capture.symbols import AnyArray, Fld, Sym, Tup
+from jupyter_jit.capture.symbols import NONE, AnyArray, Fld, Sym, Tup
 from jupyter_jit.capture.tracer import Stop, Tracer
 from jupyter_jit.ir import Value
+from jupyter_jit.layouts import Field
 
 T = TypeVar("T")
 
@@ -18,6 +22,19 @@ T = TypeVar("T")
 def stop_gradient(x: T, /) -> T:
     """Returns `x`: a number, an array, a field or a tuple of them. Derivatives take it as fixed."""
     return x
+
+
+def stop_gradient_during(
+    fixed: Any, function: Callable[..., T], /, *args: Any, **keywords: Any
+) -> T:
+    """Returns `function(*args, **keywords)`, in which derivatives take `fixed` as fixed.
+
+    That is an array, a field or a tuple of them, by whatever name the function reads it.
+    """
+    hold(fixed, True)
+    result = function(*args, **keywords)
+    hold(fixed, False)
+    return result
 
 
 def _detached(tracer: Tracer, symbol: Sym) -> Sym:
@@ -46,4 +63,29 @@ def _stop_gradient(tracer: Tracer, x: Sym, /) -> Sym:
     return tracer.dispatch([x], partial(_detached, tracer)) if tracer.settings.complete else x
 
 
-FUNCTIONS: dict[Any, Rule] = {stop_gradient: _stop_gradient}
+def hold(fixed: Any, holds: bool, /) -> None:
+    """Marks where the reads of some arrays and fields begin to pass no derivative, or cease to."""
+    if type(fixed) is tuple:
+        for each in fixed:
+            hold(each, holds)
+    elif not isinstance(fixed, np.ndarray | Field):
+        raise TypeError(f"only arrays and fields can be held fixed, not {type(fixed).__name__!r}")
+
+
+def _hold(tracer: Tracer, fixed: Sym, holds: Sym, /) -> Sym | None:
+    if isinstance(fixed, Tup):
+        marks = [
+            tracer.dispatch([item], lambda x: _hold(tracer, x, holds) or x) for item in fixed.items
+        ]
+        return NONE if all(mark == NONE for mark in marks) else None
+    if not isinstance(fixed, AnyArray | Fld):
+        return None
+    if tracer.settings.complete:
+        # A lazy array would be computed, and so read its operands, on the other side of the mark.
+        tracer.settle(finishing=True)
+        array = fixed.plane if isinstance(fixed, Fld) else virtual.real(tracer, fixed).value
+        tracer.op("detach", array, holds=holds == Num.of(True))
+    return NONE
+
+
+FUNCTIONS: dict[Any, Rule] = {stop_gradient: _stop_gradient, hold: _hold}

@@ -28,7 +28,8 @@ FRAME_READERS = frozenset(
 _PLAIN_CALLABLES = (types.BuiltinFunctionType, types.FunctionType, type(np.sum))
 _INSTALLED = (sysconfig.get_path(name) for name in ("stdlib", "purelib"))
 _RECIPES = str(Path(__file__).with_name("draws") / "recipes.py")
-_LIBRARY_FOLDERS = ("<frozen", *_INSTALLED, *layouts.__path__, _RECIPES)
+_AUTODIFF = str(Path(__file__).parents[1] / "autodiff")
+_LIBRARY_FOLDERS = ("<frozen", *_INSTALLED, *layouts.__path__, _RECIPES, _AUTODIFF)
 
 
 def is_self_contained(function: Any) -> bool:

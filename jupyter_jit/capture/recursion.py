@@ -36,11 +36,13 @@ def running(tracer: Tracer, callee: Closure | Ref, program: cpython.Program) -> 
         if routine.scope.function is function:
             return routine
     settings = tracer.settings
-    is_possible = function and not (settings.for_gpu or settings.complete or program.suspends)
+    is_possible = function and not (settings.for_gpu or program.suspends)
     is_possible = is_possible and (_site(program), "deep") not in tracer.experience.lost
     for scope in (frame.scope for frame in tracer.path.frames):
         if scope.program.key != program.key:
             continue
+        if settings.complete:
+            raise Stop(reasons.RECURSIVE)
         if not scope.site:
             # The region's own frame cannot be a routine's, so that begins with its callee.
             if not is_possible or tracer.site in tracer.lessons.opaque:

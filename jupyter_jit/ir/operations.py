@@ -76,7 +76,8 @@ OPERATIONS: dict[str, Operation] = {
     "reshape": Operation("array i64 ... -> array", speculative=True),
     # The same array under a type with a less precise layout.
     "relax": Operation("array -> array", speculative=True),
-    # The same float or array, but no derivative passes through it.
+    # The same float or array, but no derivative passes through it. With attrs["holds"], none
+    # passes through any read of the array from here on in the block, or if that is false, all do.
     "detach": Operation("T -> T", speculative=True),
     # False only if the two share no memory. Of just one, only if no two of its elements do.
     "overlap": Operation("array ... -> bool", speculative=True),

@@ -75,7 +75,7 @@ class Generator:
         )
 
     def block(self, depth, may_leave=False):
-        lines = [line for _ in range(self.rng.randint(1, 3)) for line in self.statement(depth)]
+        lines = [line for _ in range(self.pick(1, 1, 2, 2, 3)) for line in self.statement(depth)]
         if may_leave and self.rng.random() < 0.4:
             in_loops = ["break", "continue"] * 2 * bool(self.counters)
             lines.append(self.pick("return total(a, b, c, u, v, w, grid)", *in_loops, "pass"))
@@ -110,7 +110,7 @@ class Generator:
                 f"def total(a, b, c, u, v, w, grid): return {total}",
                 "def f(a, b, u, v, grid):",
                 "    c, w = 0.5, u * b",
-                *self.block(self.pick(2, 2, 3)),
+                *self.block(self.pick(1, 2, 2, 3)),
                 *self.block(1),
                 "    return total(a, b, c, u, v, w, grid)",
             ]
