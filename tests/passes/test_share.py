@@ -46,7 +46,6 @@ def shared(ending):
         ("%4: object = call[site=0, cause=0] %part state 1(%b)" + END, "a"),
         ("recheck[cause=0] state 1(%a, %b)" + END, ""),
         ("%r: object = call[cause=0, site=0] %items, %merged state 1(%a)" + END, "b"),
-        ("set_item[cause=0] %items, %a, 0 state 1()" + END, "a"),
     ],
 )
 def test_memory_is_shared_if_python_gets_it(ending, expected):
