@@ -21,7 +21,7 @@ _METHODS = frozenset(
 )
 _MAKERS = frozenset({"tqdm", "tqdm_asyncio", "tqdm_notebook", "trange", "tnrange"})
 _SEQUENCES = (range, list, tuple, np.ndarray)
-_ITERATORS = (type(iter(range(0))), type(iter([])), type(iter(())))
+_ITERATORS: tuple[type, ...] = (type(iter(range(0))), type(iter([])), type(iter(())))
 _STREAMS = ("_io", "ipykernel")
 
 

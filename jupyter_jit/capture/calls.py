@@ -36,7 +36,6 @@ from jupyter_jit.capture.symbols import (
     Known,
     Method,
     Obj,
-    Part,
     Ref,
     Sym,
     Tup,
@@ -62,7 +61,8 @@ def call(tracer: Tracer, function: Sym, args: Sequence[Sym], keywords: Mapping[s
         function = callee.value if isinstance(callee, Known) else None
         # `min` and `max` hand an operand back, so they take an `Either` as it is.
         narrows = functions.has_rule(function) and not (function in (min, max) and args[1:])
-        if narrows or isinstance(callee, Method) or draws.is_draw(tracer, callee):
+        narrows = narrows or draws.is_draw(tracer, callee) or tables.is_test(tracer, callee)
+        if narrows or isinstance(callee, Method):
             return tracer.dispatch([callee, *args, *keywords.values()], narrowed)
         return narrowed(callee, *args, *keywords.values())
 
@@ -73,13 +73,13 @@ def native(
     tracer: Tracer, callee: Sym, args: Sequence[Sym], keywords: Mapping[str, Sym]
 ) -> Sym | None:
     """Returns the result of a call that has a rule or can be inlined."""
+    if of_table := tables.call(tracer, callee, args, keywords):
+        return of_table
     match callee:
         case Known(_, function):
             return functions.call(tracer, function, args, keywords)
         case Method(receiver, name):
             return functions.call_method(tracer, receiver, name, args, keywords)
-        case Part():
-            return tables.call(tracer, callee, args, keywords)
         case Bound(function, receiver):
             return native(tracer, function, [receiver, *args], keywords)
         case Closure() | Ref(_, types.FunctionType):

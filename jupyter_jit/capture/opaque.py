@@ -115,7 +115,7 @@ def conclude(tracer: Tracer, result: Sym, harmless: bool, expected: Sym | None) 
 
 def lasting(tracer: Tracer, symbol: Sym) -> Sym:
     """Returns a symbol that may be in several places at once."""
-    parts.require_lasting(symbol)
+    symbol = parts.lasting(symbol)
     if isinstance(symbol, Either) and any(type(o) in TRANSIENT for o in symbol.options):
         return tracer.dispatch([symbol], lambda option: lasting(tracer, option))
     if type(symbol) is Lst and _may_be_row(symbol):

@@ -87,11 +87,14 @@ NO_LABEL = Reason(
     "a label was missing from the index, or was there more than once",
     "make the table at its full size first, or go by position with `iloc`",
 )
+ELSEWHERE = Reason("date", "a date had to be looked up in the index")
 OTHER_COLUMN = Reason("column", "a column had another dtype than most, or shared its memory")
 SHARED_COLUMN = Reason("copy-on-write", "pandas had to copy a column before it was written to")
 LOSSY = Reason("lossy", "a value did not fit its column's dtype exactly")
-MISSING = Reason("missing", "there was a NaN for pandas to leave out", "drop or fill it first")
-ROW_NEEDED = Reason("row", "a call into Python might use the row, so pandas had to make it")
+MISSING = Reason("missing", "a value was missing, which pandas sees to", "drop or fill it first")
+PART_NEEDED = Reason(
+    "part", "a call into Python might use a row or column, so pandas had to make it"
+)
 NEW_BAR = Reason("new-bar", "Python makes the progress bar, and its loop is compiled by itself")
 NOT_YET = Reason("not-yet", "pandas makes the first item, and native code may start at the second")
 TABLE_LOOP = Reason("table-loop", "a loop over a table's rows is compiled by itself")

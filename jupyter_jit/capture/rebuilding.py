@@ -216,7 +216,7 @@ class Rebuilder:
 
     def _part(self, part: Part) -> str:
         make = part.template.format(*map(self, part.operands))
-        if not part.is_row:
+        if part.life != "held":
             return make
         # Made on first use, since the operands are blank in an option that is not taken.
         name = self._shared.get(part) or self._share(part, "None")

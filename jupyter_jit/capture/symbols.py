@@ -8,7 +8,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 
@@ -279,15 +279,15 @@ class Visiting:
 class Part:
     """What pandas would have made at `site`, and `template` makes of the operands. See `tables`.
 
-    A *snapshot* must not see later changes to its table. A *row* has its own copy of the numbers.
+    A "free" part can be made at any time. The others must not see a later change to their table:
+    one that is "brief" is only on the stack, and one that is "held" may be in a variable.
     """
 
     role: str
     template: str
     operands: tuple[Sym, ...]
     site: Site
-    is_snapshot: bool = False
-    is_row: bool = False
+    life: Literal["free", "brief", "held"] = "free"
 
 
 @dataclass(frozen=True, slots=True)

@@ -129,7 +129,7 @@ class Binding:
             spent.nanoseconds += elapsed
             if threads > variant.threads:
                 variant.threads = threads
-            is_exempt = ended and self._always
+            is_exempt = self._always if ended else self._is_learning_from(cause)
             if not is_exempt and self._account.is_overdrawn_by(progressed, elapsed, ended):
                 variant.rests += 1
                 resting.rest(self.probe, entirely=True)
@@ -139,6 +139,12 @@ class Binding:
             self._warn(sources, flags)
         leave = variant.leaves.get(point) or variant.leave(point)
         return leave(sources, error, self._make_probe, values)
+
+    def _is_learning_from(self, cause: int) -> bool:
+        """Whether an exit may yet lead to a variant that does not need it."""
+        captured = self.variant.captured
+        teaches = cause in captured.bets or captured.causes[cause].reason.kind == "unexpected-type"
+        return teaches and self.variant.exits[cause] <= _SURPRISES
 
     def _note_exit(
         self,

@@ -15,7 +15,7 @@ from jupyter_jit.ir.evaluator import Outcome, evaluate
 from jupyter_jit.report import Reason
 from jupyter_jit.runtime import interrupts
 
-_ITERATIONS, _SECONDS = 300, 0.02
+_LEAST, _ITERATIONS, _SECONDS = 2, 300, 0.02
 # A call is rare if it is made in less than this share of the iterations.
 _RARE = 0.02
 # What native code must save, as a multiple of what its calls add and of what they take.
@@ -107,7 +107,7 @@ class Trial(Evaluated):
         if op.name != "poll":
             return False
         count = self._iterations.total()
-        if count > _ITERATIONS or (count > 1 and time.perf_counter() > self._deadline):
+        if count > _ITERATIONS or (count > _LEAST and time.perf_counter() > self._deadline):
             return True
         self._iterations[self._captured.polls[op.attrs["cause"]]] += 1
         return super().interrupts(op)

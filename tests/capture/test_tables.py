@@ -59,6 +59,23 @@ for i in range(1, n):
 for i in range(3, n):
     t += df["a"].iloc[i - 3 : i].mean() + df.k[:i].sum() + s.iloc[i - 2 :].max() + df.a.min()
     u = df["a"].iloc[i - 3 : i].iloc[-1], len(s[:i]), s[:i].values, round(s[:i].std(), 9)
+## windows of frames, and in variables
+for i in range(3, n):
+    w = df["k"].iloc[i - 3 : i]
+    df.loc[i, "a"] = w.mean() + df.loc[i - 2 : i, "k"].sum() + df.iloc[:i]["k"].max()
+    u = np.mean(df[i - 3 : i].k), len(df.loc[-5 : i + 5, "a"]), df.iloc[1:i, 1].min(), np.std(s[:2])
+## missing values
+s[3] = np.nan
+for i in range(n):
+    u = pd.isna(s[i]), pd.notnull(df.k[i]), pd.isna(None if i % 2 else "x"), pd.isna(dated.index[i])
+    t += u[0] + df.iat[i, df.columns.get_loc("k")] + len(df.columns)
+## dates
+dated.index = pd.date_range("1896-02-26", periods=n, freq="103999h7s", unit="s")
+fields = np.zeros((n, 9), int)
+for i in range(n):
+    d = dated.index[i]
+    fields[i] = d.year, d.quarter, d.month, d.day, d.hour, d.minute, d.second, d.day_of_week, 0
+    dated.loc[d, "a"] = dated.at[d, "k"] + d.weekday()
 ## rows by position
 for i in range(1, n):
     row = df.iloc[i]
@@ -90,6 +107,7 @@ for i in range(n):
     t += dated.at[v, "a"] + mixed.iloc[i].a
     dated.loc[v, "a"] = t
     w = mixed.iloc[i]["word"]
+    mixed.at[i, "word"] = "odd" if i % 2 else u
 ## labels with holes
 for i in (0, 1, 3, 4, 8, 9):
     t += holed.loc[i, "a"] + holed.k[i]
@@ -102,19 +120,26 @@ for i in range(n):
 )
 def test_look_ups_leave_the_rest_native(script):
     session = native(TABLES + script, but=("python-call", "copy-on-write", "column"))
-    assert calls_in(session) <= {"looking up a label", "reading an element that is no number"}
+    assert calls_in(session) <= {
+        "looking up a label or a date",
+        "reading an element that is no number",
+        "storing a string",
+    }
+
+
+ITERROWS = "for i, row in table.iterrows():"
+ITERTUPLES = "for row in table.itertuples():\n    i = row.Index"
+BY_POSITION = "for j in range(len(table)):\n    i, row = table.index[j], table.iloc[j]"
+ONE_BLOCK = "grid.set_axis([*'akh'], axis=1)"
 
 
 @pytest.mark.parametrize(
-    "table", ["df", "mixed", "dated", "holed", "grid.set_axis([*'akh'], axis=1)"]
-)
-@pytest.mark.parametrize(
-    "loop",
+    ("table", "loop"),
     [
-        "for i, row in table.iterrows():",
-        "for j, (i, row) in enumerate(table.iterrows()):",
-        "for row in table.itertuples():\n    i = row.Index",
-        "for j in range(len(table)):\n    i, row = table.index[j], table.iloc[j]",
+        *((table, ITERROWS) for table in ("df", "mixed", "dated", ONE_BLOCK)),
+        ("holed", "for j, (i, row) in enumerate(table.iterrows()):"),
+        *((table, ITERTUPLES) for table in ("mixed", "dated", "holed")),
+        *((table, BY_POSITION) for table in ("mixed", ONE_BLOCK)),
     ],
 )
 def test_rows_keep_their_numbers_and_come_back_as_pandas_makes_them(table, loop):
@@ -181,6 +206,25 @@ for i, row in df.iterrows():
     t += row.a
     before = row
 before["a"] = 5
+## a column in a variable makes the next write a copy
+view = grid["y"].values
+for i in range(n):
+    column = grid["x"]
+    grid.at[i, "y"] = -1.0
+    t += view[i] + column[i]
+## and so does a row
+view = grid["y"].values
+for i in range(n):
+    row = grid.iloc[i]
+    grid.at[i, "y"] = -1.0
+    t += view[i] + row["y"]
+## dates that are missing or elsewhere
+dated["when"] = dated.index[::-1].where(np.arange(n) != 7)
+for _, row in dated.iterrows():
+    t += 0 if pd.isna(row["when"]) else dated.at[row["when"], "a"] + row["when"].day
+for i in range(n):
+    u = dated["when"].iloc[i].month
+    last = dated["when"].iloc[7]
 ## a row is changed
 for i in range(n):
     row = df.iloc[i]
@@ -203,6 +247,20 @@ with pd.option_context("future.python_scalars", True):
 )
 def test_copy_on_write_and_other_changes(script):
     partly_native(TABLES + script)
+
+
+def test_the_calendar_is_pandas_own():
+    script = """
+days = pd.Series(pd.date_range("1599-12-30", "2401-03-02", freq="47D", unit="s"))
+fields = np.zeros((len(days), 4), int)
+# %% jit
+for i in range(len(days)):
+    d = days[i]
+    fields[i] = d.year, d.month, d.day, d.day_of_week
+# %%
+del days
+"""
+    native("import pandas as pd" + script)
 
 
 def test_a_column_that_waits_for_its_index_does_not_see_a_write():

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from jupyter_jit.capture import arrays, guesses, numbers, objects, opaque, parts, reasons
+from jupyter_jit.capture.arrays import memory
 from jupyter_jit.capture.numbers import Num
-from jupyter_jit.capture.symbols import Arr, Known, Obj, Range, Ref, Sym, integer, known
-from jupyter_jit.capture.tables import internals
-from jupyter_jit.capture.tracer import Tracer
+from jupyter_jit.capture.symbols import Arr, Known, Obj, Range, Ref, Sym, Tup, integer, known
+from jupyter_jit.capture.tables import dates, internals
+from jupyter_jit.capture.tracer import Restart, Tracer
 from jupyter_jit.guards import Source
 from jupyter_jit.ir import BOOL, F64, I64, Array, Const, Value, kinds
 from jupyter_jit.ir.types import scalar_of
@@ -101,29 +102,64 @@ def locate(tracer: Tracer, labels: Source, key: Sym, *, by_label: bool) -> Value
         is_there = guesses.hope(tracer, tracer.op("below", position, count), reasons.NO_LABEL)
         return position if is_there else None
     if isinstance(key, Known):
-        return locate_column(tracer, labels, key, by_label=True)
-    if not isinstance(key, Num | Obj | Ref):
+        known_position = locate_column(tracer, labels, key, by_label=True)
+        return as_value(tracer, known_position) if known_position else None
+    if date := dates.opened(key):
+        ticks, unit, from_the_end = date
+        likely = tracer.op("sub", count, from_the_end)
+        if _is_at(tracer, labels, ticks, unit, likely):
+            return likely
+    if not (date or isinstance(key, Num | Obj | Ref)):
         return None
     found = _inquire(tracer, internals.position_of, labels, key, integer(0), reasons.NO_LABEL)
     return found.value if isinstance(found, Num) else None
 
 
-def locate_column(tracer: Tracer, labels: Source, key: Sym, *, by_label: bool) -> Value | None:
+def _is_at(tracer: Tracer, labels: Source, ticks: Value, unit: str, position: Value) -> bool:
+    """Bets that a date is in the index just where it was read from."""
+    index = _ticks(tracer, labels)
+    is_unique = tracer.assumptions.read(f"{labels}.is_unique", labels.path)
+    if not index or index[1] != unit or not settled(tracer, is_unique, "repeats labels as before"):
+        return False
+    if not guesses.hope(
+        tracer, tracer.op("below", position, size(tracer, labels)), reasons.ELSEWHERE
+    ):
+        return False
+    there = memory.load(tracer, index[0].value, (position,)).value
+    return guesses.hope(tracer, tracer.op("eq", there, ticks), reasons.ELSEWHERE)
+
+
+def _ticks(tracer: Tracer, values: Source) -> tuple[Arr, str] | None:
+    """Returns the integers and the unit of an array or index of dates."""
+    unit = settled(
+        tracer, ask(tracer, internals.unit_of, values.path, values), "holds dates as before"
+    )
+    ticks = unit and tracer.inputs.lift(tracer.assumptions.read(f"{values}.asi8", values.path))
+    return (ticks, unit) if isinstance(ticks, Arr) else None
+
+
+def as_value(tracer: Tracer, position: Source | Value) -> Value:
+    if isinstance(position, Value):
+        return position
+    return tracer.inputs.param(str(position), I64, position.path)
+
+
+def locate_column(
+    tracer: Tracer, labels: Source, key: Sym, *, by_label: bool
+) -> Source | Value | None:
     """The same, but done on entry if it can be, so that the column's dtype can be assumed."""
     given = expression_of(tracer, key)
     if given is None or not (by_label or whole(tracer, key)):
         return None if isinstance(key, Known) else locate(tracer, labels, key, by_label=by_label)
-    find, assumptions = (
-        internals.position_of if by_label else internals.position_at,
-        tracer.assumptions,
-    )
+    find = internals.position_of if by_label else internals.position_at
+    assumptions = tracer.assumptions
     name = assumptions.evaluate(given)
     found = ask(tracer, find, f"{labels.path.rpartition('.')[0]}[{name!r}]", labels, given)
     if assumptions.example(found) is None:
         assumptions.assume(found, f"{found} is None", "is not there, or not only once")
         return None
     assumptions.assume(found, f"{found} is not None", "is there")
-    return tracer.inputs.param(str(found), I64, found.path)
+    return found
 
 
 def _inquire(
@@ -132,7 +168,7 @@ def _inquire(
     """Has Python answer a question that changes nothing, and bets on the form of the answer."""
     if (tracer.site, unless.kind) in tracer.experience.lost:
         return None
-    reason = reasons.python_call("looking up a label")
+    reason = reasons.python_call("looking up a label or a date")
     answer = opaque.inquire(tracer, "{0}({1}, {2})", [known(question), Ref(about), key], reason)
     kind = kinds.kind_of_array(form.value.array, form.writable) if isinstance(form, Arr) else "int"
     guesses.hope(tracer, tracer.emit("is_a", [answer], [BOOL], kind=kind)[0], unless)
@@ -140,12 +176,13 @@ def _inquire(
 
 
 def values_of(
-    tracer: Tracer, table: Source, column: Value | None, *, writes: bool = False
+    tracer: Tracer, table: Source, where: Source | Value | None, *, writes: bool = False
 ) -> Sym | None:
     """Returns a column's array: an `Arr`, or a `Ref` to one that is not of numbers."""
-    where = tracer.inputs.origins.get(column) if column else None
-    if column and not where:
-        return _any_column(tracer, table, column, writes)
+    if writes:
+        _keep_parts_apart(tracer, table, where)
+    if isinstance(where, Value):
+        return _any_column(tracer, table, where, writes)
     assumptions, path = tracer.assumptions, (where or table).path
     axis(tracer, table, "index")
     watched = assumptions.watched
@@ -157,6 +194,22 @@ def values_of(
         tracer.check(tracer.inputs.param(str(is_own), BOOL), reasons.SHARED_COLUMN)
     assumptions.cost += _ON_ENTRY * (assumptions.watched > watched)
     return tracer.inputs.lift(ask(tracer, internals.values, path, table, where))
+
+
+def _keep_parts_apart(tracer: Tracer, table: Source, written: Source | Value | None) -> None:
+    """pandas counts no reference for a part, so it is told here whether it would have to copy."""
+    for part in parts.alive(tracer):
+        whole, *others = part.operands
+        if whole != Ref(table) or part.role not in ("row", "slice", "column", "window"):
+            continue
+        held = others[1] if part.role == "column" else None
+        if part.role == "row":
+            is_apart = ask(tracer, internals.copies_rows, table.path, table)
+        elif isinstance(held, Ref) and isinstance(written, Source) and held.source is not written:
+            is_apart = ask(tracer, internals.are_apart, table.path, table, written, held.source)
+        else:
+            raise Restart(part.site)
+        tracer.check(tracer.inputs.param(str(is_apart), BOOL), reasons.SHARED_COLUMN)
 
 
 def _any_column(tracer: Tracer, frame: Source, column: Value, writes: bool) -> Sym | None:
@@ -178,13 +231,56 @@ def read(tracer: Tracer, values: Sym | None, position: Value) -> Sym | None:
         return arrays.get_item(tracer, values, integer(position))
     if not isinstance(values, Ref):
         return None
-    example = tracer.assumptions.example(values.source)
+    if date := _stamp_at(tracer, values.source, position):
+        return date
+    example, likely = tracer.assumptions.example(values.source), guesses.guess(tracer, position)
     if len(example) and tracer.site not in tracer.experience.results:
-        tracer.experience.saw(tracer.site, example[0])
+        tracer.experience.saw(tracer.site, example[(likely or 0) % len(example)])
     return opaque.perform(tracer, "{0}[{1}]", [values, integer(position)], NO_NUMBER, harmless=True)
 
 
-def write(tracer: Tracer, values: Sym | None, position: Value, number: Num) -> Sym | None:
+def read_label(tracer: Tracer, labels: Sym, position: Value) -> Sym:
+    """The same for a label that is no number, as only a part of the current step."""
+    if isinstance(labels, Ref) and (date := _stamp_at(tracer, labels.source, position)):
+        return date
+    return Obj(opaque.inquire(tracer, "{0}[{1}]", [labels, integer(position)], NO_NUMBER))
+
+
+def _stamp_at(tracer: Tracer, values: Source, position: Value) -> Sym | None:
+    found = _ticks(tracer, values)
+    if found is None:
+        return None
+    ticks = memory.load(tracer, found[0].value, (position,)).value
+    return dates.stamp(ticks, found[1], tracer.op("sub", size(tracer, values), position))
+
+
+def read_date(tracer: Tracer, objects: Source, position: Value) -> Sym | None:
+    """Returns an element of an array of objects, if they look like dates."""
+    unit = settled(tracer, ask(tracer, internals.unit_of_first, objects.path, objects), "")
+    key = Tup((integer(position), known(unit)))
+    ticks = unit and _inquire(tracer, internals.ticks_at, objects, key, integer(0), reasons.MISSING)
+    if not isinstance(ticks, Num):
+        return None
+    return dates.stamp(ticks.value, unit, tracer.op("sub", size(tracer, objects), position))
+
+
+def write(tracer: Tracer, values: Sym | None, position: Value, value: Sym) -> Sym | None:
+    if isinstance(value, Num):
+        return _write_number(tracer, values, position, value)
+    if not isinstance(values, Ref):
+        return None
+    takes_it = ask(tracer, internals.takes_words, values.source.path, values.source)
+    if not settled(tracer, takes_it, "has the same dtype"):
+        return None
+    for part in parts.alive(tracer):
+        # These have yet to read their words from the table.
+        if part.role in ("row", "tuples"):
+            raise Restart(part.site)
+    reason, operands = reasons.python_call("storing a string"), (values, integer(position), value)
+    return opaque.perform(tracer, "{0}[{1}] = {2}", operands, reason, harmless=True)
+
+
+def _write_number(tracer: Tracer, values: Sym | None, position: Value, number: Num) -> Sym | None:
     """Stores a number that the column can hold exactly. pandas refuses most others."""
     if not isinstance(values, Arr) or not values.writable:
         return None
@@ -203,5 +299,4 @@ def write(tracer: Tracer, values: Sym | None, position: Value, number: Num) -> S
         if not guesses.hope(tracer, is_kept, reasons.LOSSY):
             return None
         number = Num(element.dtype.type, (stored,))
-    parts.require_no_snapshot(tracer)
     return arrays.set_item(tracer, values, integer(position), number)

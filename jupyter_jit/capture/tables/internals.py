@@ -82,6 +82,19 @@ def is_unshared(table: Any, column: int | None) -> bool:
     return not _block(table, column).refs.has_reference()
 
 
+def are_apart(table: Any, column: int | None, other: int | None) -> bool:
+    """Whether a reference to one column would leave pandas free to write to the other in place."""
+    return _block(table, column) is not _block(table, other)
+
+
+def copies_rows(frame: Any) -> bool:
+    return not frame._mgr.is_single_block
+
+
+def takes_words(values: Any) -> bool:
+    return bool(values.dtype == object) or type(values) is sys.modules["pandas"].arrays.StringArray
+
+
 def unshared_values(table: Any, column: int) -> Any:
     return values(table, column) if is_unshared(table, column) else None
 
@@ -125,3 +138,37 @@ def share(row: Any, frame: Any) -> Any:
 def array_behind(owner: Any) -> Any:
     """Returns what the generator of an index or of one of pandas' arrays goes over."""
     return owner._range if is_range(owner) else owner
+
+
+def test_of(function: Any) -> str | None:
+    """Returns "isna" or "notna", if this is one of those functions."""
+    pandas = sys.modules.get("pandas") if function is not None else None
+    return next(
+        (name for name in ("isna", "notna") if pandas and function is getattr(pandas, name, None)),
+        None,
+    )
+
+
+def unit_of(dates: Any) -> str | None:
+    """Returns the unit of an array or index of dates that have no time zone."""
+    pandas = sys.modules["pandas"]
+    are_dates = type(dates) in (pandas.DatetimeIndex, pandas.arrays.DatetimeArray)
+    return dates.unit if are_dates and dates.tz is None else None
+
+
+def unit_of_first(objects: Any) -> str | None:
+    """The same for the first of an array of objects."""
+    return _unit(objects[0]) if type(objects) is np.ndarray and len(objects) else None
+
+
+def _unit(date: Any) -> str | None:
+    return date.unit if type(date) is sys.modules["pandas"].Timestamp and date.tz is None else None
+
+
+def ticks_at(objects: Any, key: tuple[int, str]) -> int | None:
+    position, unit = key
+    return objects[position]._value if _unit(objects[position]) == unit else None
+
+
+def timestamp(ticks: int, unit: Any) -> Any:
+    return sys.modules["pandas"].Timestamp(np.int64(ticks).view(f"datetime64[{unit}]"))

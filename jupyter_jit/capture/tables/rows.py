@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from jupyter_jit.capture import arrays, numbers, opaque
+from jupyter_jit.capture import arrays, numbers
 from jupyter_jit.capture.numbers import Num, casts
 from jupyter_jit.capture.symbols import (
     NONE,
     Arr,
     Counted,
-    Obj,
     Part,
     Range,
     Ref,
@@ -65,7 +64,7 @@ def row_at(tracer: Tracer, frame: Source, position: Value) -> Sym | None:
         held.append(item or NONE)
     save(tracer, _OF_A_ROW)
     operands = (Ref(frame), integer(position), Tup(tuple(held)), known(internals.row_at))
-    return Part("row", "{3}({0}, {1}, {2})", operands, tracer.site, is_row=True)
+    return Part("row", "{3}({0}, {1}, {2})", operands, tracer.site, life="held")
 
 
 def _row_kind(frame: Any) -> str | None:
@@ -106,7 +105,8 @@ def _element(tracer: Tracer, row: Part, number: int | None) -> Sym | None:
     if row.role == "row":
         return columns.read(tracer, _column_of_frame(tracer, origin.source, number), position.value)
     values = _column_of_walk(tracer, origin.source, number + (row.role == "rows"))
-    return columns.read(tracer, values, position.value)
+    date = isinstance(values, Ref) and columns.read_date(tracer, values.source, position.value)
+    return date or columns.read(tracer, values, position.value)
 
 
 def _field(names: tuple[str, ...], name: str) -> int | None:
@@ -185,11 +185,8 @@ def item_at(tracer: Tracer, stream: Tabular, position: Value) -> Sym:
         ]
     save(tracer, _OF_A_TUPLE if kind == "tuples" else _OF_A_ROW)
     operands = (origin, integer(position), Tup(tuple(held)))
-    row = Part(kind, "{0}.item({1}, {2})", operands, walk.site, is_row=True)
+    row = Part(kind, "{0}.item({1}, {2})", operands, walk.site, life="held")
     if kind == "tuples":
         return row
     label = _plain(tracer, listed[0], position)
-    if label == NONE:
-        operands_of_label = [listed[0], integer(position)]
-        label = Obj(opaque.inquire(tracer, "{0}[{1}]", operands_of_label, columns.NO_NUMBER))
-    return Tup((label, row))
+    return Tup((columns.read_label(tracer, listed[0], position) if label == NONE else label, row))
