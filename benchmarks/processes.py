@@ -41,6 +41,17 @@ class Remote:
         return self._process.submit(_call, method, arguments).result()
 
 
+@contextlib.contextmanager
+def started(makers):
+    """Gives a `Remote` for each factory and its arguments, which are made one after another."""
+    with contextlib.ExitStack() as stack:
+        remotes = {}
+        for key, maker in makers.items():
+            remotes[key] = stack.enter_context(Remote(*maker))
+            remotes[key].wait()
+        yield remotes
+
+
 def _make(factory, arguments):
     global _resident
     _resident = factory(*arguments)

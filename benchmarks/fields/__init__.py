@@ -1,7 +1,5 @@
 """Sparse fields beside Taichi's on the same layouts, and what a larger domain costs them."""
 
-from contextlib import ExitStack
-
 import numpy as np
 
 from benchmarks import processes, tables
@@ -30,11 +28,7 @@ def _measure(name, with_taichi):
     """Returns milliseconds and ratios. Results are compared before anything is timed."""
     makers = {"ours": (_ours, name, 1), "larger": (_ours, name, _LARGER)}
     makers |= {"taichi": (_taichi, name)} if with_taichi else {}
-    with ExitStack() as stack:
-        remotes = {}
-        for key, maker in makers.items():
-            remotes[key] = stack.enter_context(processes.Remote(*maker))
-            remotes[key].wait()
+    with processes.started(makers) as remotes:
         expected = remotes["ours"].call("result")
         for key, remote in remotes.items():
             slack = WORKLOADS[name].tolerance * np.abs(expected).max()

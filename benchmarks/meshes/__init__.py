@@ -1,7 +1,5 @@
 """Meshes in shuffled order beside tuned Numba's index arrays, and what making one costs."""
 
-from contextlib import ExitStack
-
 import numpy as np
 
 from benchmarks import processes, tables
@@ -29,11 +27,7 @@ def _measure(name, with_numba):
     makers = {"ours": (_ours, name)}
     if with_numba:
         makers |= {"shuffled": (_numba, name, False), "reordered": (_numba, name, True)}
-    with ExitStack() as stack:
-        remotes = {}
-        for key, maker in makers.items():
-            remotes[key] = stack.enter_context(processes.Remote(*maker))
-            remotes[key].wait()
+    with processes.started(makers) as remotes:
         expected = remotes["ours"].call("result")
         for key, remote in remotes.items():
             slack = 1e-9 * np.abs(expected).max()

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from math import prod
+from typing import NamedTuple
 
 from jupyter_jit.capture import numbers, reasons
 from jupyter_jit.capture.arrays import elementwise, memory, nests, virtual
 from jupyter_jit.capture.arrays.indexing import entries_of
-from jupyter_jit.capture.arrays.model import Index, c_order, position_of, rank_of, shape_of, size_of
-from jupyter_jit.capture.meshed import Attr, OneOf
-from jupyter_jit.capture.meshes.elements import credit, index_in, numbered, staged
+from jupyter_jit.capture.arrays.model import Index, rank_of, shape_of, size_of
+from jupyter_jit.capture.meshed import Attr
+from jupyter_jit.capture.meshes.elements import credit, index_in, slot_for, staged
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import NONE, AnyArray, Lst, Sym, Tup
 from jupyter_jit.capture.tracer import Tracer
@@ -20,23 +22,24 @@ from jupyter_jit.report.layouts import FieldUse, Verb
 Parts = Sequence[Value]
 
 
-class _Window:
-    """The numbers that a key names: those from `first` on in a slot's row, under a `shape`."""
+class _Window(NamedTuple):
+    """The numbers that a key names: an array of this `shape`, from `first` on in a slot's row."""
 
-    def __init__(
-        self, tracer: Tracer, attribute: Attr, slot: Value, place: Sequence[Value]
-    ) -> None:
-        self.tracer, self.slot = tracer, slot
-        self.values, self.shape = _values(tracer, attribute), attribute.shape[len(place) :]
-        corner = (*place, *[const(0)] * len(self.shape))
-        self.first = (
-            position_of(tracer, corner, tuple(map(const, attribute.shape))) if corner else None
-        )
+    values: Value
+    slot: Value
+    first: Value
+    shape: tuple[int, ...]
 
-    def index(self, position: Value) -> Index:
-        if self.first is None:
-            return (self.slot,)
-        return self.slot, self.tracer.op("add", self.first, position)
+    def at(self, tracer: Tracer, position: Value) -> Index:
+        return (self.slot, tracer.op("add", self.first, position))[: self.values.array.rank]
+
+
+def _position(tracer: Tracer, index: Sequence[Value], shape: tuple[int, ...]) -> Value:
+    """Returns where in a row the numbers at an index begin."""
+    position: Value = const(0)
+    for i, extent in zip_longest(index, shape, fillvalue=0):
+        position = tracer.op("add", tracer.op("mul", position, extent), i)
+    return position
 
 
 def _values(tracer: Tracer, attribute: Attr) -> Value:
@@ -49,42 +52,33 @@ def _window(tracer: Tracer, attribute: Attr, key: Sym) -> _Window | None:
         return None
     element, *rest = entries
     place = [index for entry in rest if (index := index_in(tracer, entry))]
-    is_own = isinstance(element, OneOf) and (element.topology, element.kind) == (
-        attribute.topology,
-        attribute.kind,
-    )
-    slot = (
-        element.slot
-        if isinstance(element, OneOf) and is_own
-        else numbered(tracer, attribute, element)
-    )
+    slot = slot_for(tracer, attribute, element)
     if slot is None or len(place) < len(rest):
         return None
     for index, extent in zip(place, attribute.shape, strict=False):
         tracer.check(tracer.op("below", index, extent), reasons.OUT_OF_BOUNDS)
     credit(tracer)
-    return _Window(tracer, attribute, slot, place)
+    first = _position(tracer, place, attribute.shape)
+    return _Window(_values(tracer, attribute), slot, first, attribute.shape[len(place) :])
 
 
 def _note(tracer: Tracer, attribute: Attr, verb: Verb) -> None:
     """For the report."""
-    tracer.out.field_uses[FieldUse(attribute.values.name or "an attribute", verb, tracer.span)] = (
-        None
-    )
+    name = attribute.values.name or "an attribute"
+    tracer.out.field_uses[FieldUse(name, verb, tracer.span)] = None
 
 
 def get_item(tracer: Tracer, attribute: Attr, key: Sym) -> Sym | None:
     if (window := _window(tracer, attribute, key)) is None:
         return None
     _note(tracer, attribute, "reads")
-    shape = tuple(map(const, window.shape))
-    if attribute.is_local:
-        window.slot = staged(tracer, window.slot)
+    source = window._replace(slot=staged(tracer, window.slot)) if attribute.is_local else window
 
     def load(index: Index) -> Num:
-        position = position_of(tracer, index, shape) if shape else const(0)
-        return memory.load(tracer, window.values, window.index(position))
+        position = _position(tracer, index, source.shape)
+        return memory.load(tracer, source.values, source.at(tracer, position))
 
+    shape = tuple(map(const, source.shape))
     return virtual.define(tracer, shape, load) if shape else load(())
 
 
@@ -96,7 +90,7 @@ def set_item(tracer: Tracer, attribute: Attr, key: Sym, value: Sym) -> Sym | Non
         return None
     _note(tracer, attribute, "writes")
     for position, parts in enumerate(converted):
-        memory.store(tracer, window.values, window.index(const(position)), parts)
+        memory.store(tracer, window.values, window.at(tracer, const(position)), parts)
     tracer.had_effect()
     return NONE
 
@@ -107,16 +101,19 @@ def fill(tracer: Tracer, attribute: Attr, value: Sym, /) -> Sym | None:
         return None
     _note(tracer, attribute, "writes")
     values = _values(tracer, attribute)
-    whole = tuple(tracer.dims(values))
-    shape = (size_of(tracer, whole),) if isinstance(value, Num) else whole
+    shape = tuple(tracer.dims(values))
 
     def store(index: Index) -> None:
-        # A row is short, so its numbers get no loop.
-        position = getattr(index[-1], "value", 0) if index[1:] else 0
-        memory.store(tracer, values, index, converted[position])
+        if isinstance(value, Num):
+            memory.store(tracer, values, index, converted[0])
+            return
+        for position, parts in enumerate(converted):
+            memory.store(tracer, values, (*index, const(position)), parts)
 
     virtual.credit(tracer, shape)
-    nests.each(tracer, shape, c_order(shape), store)
+    nests.each(
+        tracer, (size_of(tracer, shape) if isinstance(value, Num) else shape[0],), (0,), store
+    )
     tracer.had_effect()
     return NONE
 

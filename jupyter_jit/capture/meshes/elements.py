@@ -41,6 +41,13 @@ def numbered(tracer: Tracer, symbol: Meshed, key: Sym) -> Value | None:
     return Terms(tracer).load(slots, number).value
 
 
+def slot_for(tracer: Tracer, symbol: Meshed, key: Sym) -> Value | None:
+    """The same, where the key may also be one of the symbol's own elements."""
+    if isinstance(key, OneOf) and (key.topology, key.kind) == (symbol.topology, symbol.kind):
+        return key.slot
+    return numbered(tracer, symbol, key)
+
+
 def attribute(tracer: Tracer, element: OneOf, name: str) -> Sym | None:
     terms, source, slot = Terms(tracer), element.kind, element.slot
     if name == "index":
@@ -139,10 +146,6 @@ def _patch_of(tracer: Tracer, around: Around) -> Value | None:
 
 
 def equal(tracer: Tracer, a: Sym, b: Sym) -> Value | None:
-    if (
-        isinstance(a, OneOf)
-        and isinstance(b, OneOf)
-        and (a.topology, a.kind) == (b.topology, b.kind)
-    ):
-        return tracer.op("eq", a.slot, b.slot)
+    if isinstance(a, OneOf) and isinstance(b, OneOf) and (other := slot_for(tracer, a, b)):
+        return tracer.op("eq", a.slot, other)
     return None

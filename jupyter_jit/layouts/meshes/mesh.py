@@ -34,7 +34,9 @@ class Mesh:
         points = _checked_points(points)
         cells = _checked_cells(cells, points)
         topology = Topology(len(points), cells, *ordering.partition(points, cells))
-        self._begin(Attribute(topology, 0, "points", points[topology.numbering(0).numbers]))
+        self._begin(
+            Attribute(topology, 0, "points", points.take(topology.numbering(0).numbers, axis=0))
+        )
 
     def _begin(self, points: Attribute) -> None:
         topology = points._topology

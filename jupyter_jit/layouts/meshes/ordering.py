@@ -18,7 +18,7 @@ def partition(points: Array, cells: Array) -> tuple[Array, Array]:
     # and those that find all 64 taken come last.
     taken, colours = np.zeros(len(points), np.uint64), []
     for patch in patches:
-        corners = cells[patch].ravel()
+        corners = cells.take(patch, axis=0).ravel()
         others = int(np.bitwise_or.reduce(taken[corners]))
         colours.append(~others & (others + 1))
         taken[corners] |= colours[-1] % 2**64

@@ -148,7 +148,7 @@ class Topology:
         """
         numbers, sizes = self.order, self.sizes
         if kind < self.rank:
-            listed, count = self._in_cells(kind)[self.order], self.count(kind)
+            listed, count = self._in_cells(kind).take(self.order, axis=0), self.count(kind)
             patches = np.repeat(np.arange(len(sizes)), sizes * listed.shape[1])
             listed = listed.ravel()
             first, last = np.full(count, len(listed)), np.zeros(count, int)
@@ -167,8 +167,8 @@ class Topology:
     @_kept
     def parts(self, whole: int, part: int) -> Array:
         """Returns a row for each element, with those of a lower kind that it is made of."""
-        rows = self._parts(whole, part)[self.numbering(whole).numbers]
-        return np.ascontiguousarray(self.numbering(part).slots[rows])
+        rows = self._parts(whole, part).take(self.numbering(whole).numbers, axis=0)
+        return np.ascontiguousarray(self.numbering(part).slots.take(rows))
 
     @_kept
     def relation(self, source: int, target: int) -> Relation:

@@ -112,6 +112,30 @@ for cell in solid.cells:
         for i, edge in enumerate(face.edges):
             m[edge] += np.eye(2) / (1 + cell.index)
             m[edge, i % 2] = [m[edge, 0, 1] + 1, 0.5]
+## other dtypes and shapes
+b, h, z, one = mesh.cells.attributes(b=bool, h=("f2", 2), z=("c8", (2, 3)), one=("u1", 1))
+# %% jit
+def run():
+    z.fill([[1, 2, 3j], (4, 5.5, True)])
+    one.fill([3])
+    for cell in mesh.cells:
+        i = cell.index
+        b[cell], h[cell], one[cell, 0] = i % 3, x[i % n][1:], one[cell][0] + i % 9
+        z[cell, i % 2] *= z[cell, 1 - i % 2, i % 3]
+run()
+## a mesh without cells
+bare = jj.Mesh(points, np.zeros((0, 3), int))
+near = jj.mesh_local(bare.points)
+# %% jit
+def run(total):
+    for cell in bare.cells:
+        bare.points[cell.vertices[0]] += 1
+    for v in bare.vertices:
+        total += v.index
+        for w in v.vertices:
+            total += near[w, 0]
+    return total
+total = run(0.0)
 ## the user's numbers
 out = np.zeros(n)
 for i in range(n):
