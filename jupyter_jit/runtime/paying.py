@@ -13,7 +13,7 @@ from jupyter_jit.runtime.variants import Variant
 # In nanoseconds: what entering and leaving costs, the part of that which a run's clock includes,
 # and how far runs may fall behind Python, or get ahead, before that is acted on or forgotten.
 _ROUND_TRIP, _SIDE_EXIT = 2000, 3000
-_ON_THE_CLOCK, _WHEN_COLD = 70, 300
+_ON_THE_CLOCK, _WHEN_COLD = 70, 1200
 _DEBT, _CREDIT = 100_000, 1_000_000
 # How much longer Python is taken to need than native code, which is little where both spend
 # their time in the same functions.
