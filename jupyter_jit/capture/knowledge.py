@@ -39,6 +39,7 @@ class Experience:
     # For `longs`: the steps whose ints may overflow, and the paths that have held 64 bits.
     unchecked: set[Site] = field(default_factory=set)
     long: set[str] = field(default_factory=set)
+    has_been_tried: bool = False
     # If the region has been found to pay for the GPU, the size of the arrays from which it does.
     bytes_for_gpu: int | None = None
 

@@ -6,9 +6,12 @@ warnings and errors read as they should.
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from jupyter_jit import cpython, guards
 from jupyter_jit.capture import libraries, objects, packing, parts, reasons
 from jupyter_jit.capture.contents import Inside
+from jupyter_jit.capture.frames import Place
 from jupyter_jit.capture.knowledge import Call
 from jupyter_jit.capture.meshed import Meshed
 from jupyter_jit.capture.numbers import Num
@@ -76,12 +79,27 @@ def perform(
     has_result = step.kind == "unpack" or cpython.stack_effect(step)[1] > 0
     is_used = has_result and program.steps[tracer.frame.step + 1].kind != "pop"
     if is_used:
-        expected = expected or tracer.experience.results.get(tracer.site)
+        expected = expected or tracer.experience.results.get(tracer.site) or _as_before(tracer)
 
     result = begin(
         tracer, template, operands, reason, harmless, has_result, is_used and not expected
     )
     return conclude(tracer, result if has_result else NONE, harmless, expected if is_used else None)
+
+
+def _as_before(tracer: Tracer) -> Sym | None:
+    """A trial may end before it gets to `u = solve(...)`. Then `u` is likely to be as it is now."""
+    scope, experience = tracer.frame.scope, tracer.experience
+    store = scope.program.steps[tracer.frame.step + 1]
+    if not experience.has_been_tried or scope is not tracer.root:
+        return None
+    if store.kind not in ("store_local", "store_global"):
+        return None
+    is_local = store.kind == "store_local"
+    now = tracer.inputs.peek(scope.local(store.arg) if is_local else Place("item", scope.globals, store.arg))
+    if type(now) is np.ndarray:
+        experience.saw(tracer.site, now)
+    return experience.results.get(tracer.site)
 
 
 def begin(

@@ -93,7 +93,9 @@ class Binding:
             if count <= _LESSONS and result is not cpython.UNBOUND:
                 region.experience.saw(call.lesson or call.site, result)
                 due = due or perf_counter() + _LONG_ENOUGH
-            is_due = count == _PATIENCE or (count < _PATIENCE and perf_counter() > due)
+            # If a number or a string matters, the steps that use it come often enough themselves.
+            may_matter = count < _PATIENCE and not issubclass(type(result), str | int | float)
+            is_due = count == _PATIENCE or (may_matter and perf_counter() > due)
             if is_due and region.experience.knows(call.lesson or call.site):
                 region.outgrow(variant)
             return result

@@ -180,6 +180,7 @@ class Region:
                     # The evaluator would take far longer over them than NumPy does.
                     variant = self._capture(code, values, failure, whole_arrays=False)
                 variant.code = self._trial = trials.Trial(variant.captured)
+                self.experience.has_been_tried = True
                 return variant
             if self._trial:
                 variant.rare_calls = self._trial.rare_calls(captured) - self._retried

@@ -90,7 +90,7 @@ class Trial(Evaluated):
     def __init__(self, captured: Captured) -> None:
         super().__init__(captured.function)
         self._captured = captured
-        self._deadline = time.perf_counter() + _SECONDS
+        self._deadline = 0.0
         self._iterations: Counter[Any] = Counter({None: 1})
         self._calls: Counter[Any] = Counter()
         self._fastest: dict[Any, int] = {}
@@ -106,8 +106,10 @@ class Trial(Evaluated):
     def interrupts(self, op: Op) -> bool:
         if op.name != "poll":
             return False
-        count = self._iterations.total()
-        if count > _ITERATIONS or (count > _LEAST and time.perf_counter() > self._deadline):
+        # Other programs' use of the machine should not make a trial shorter.
+        count, now = self._iterations.total(), time.thread_time()
+        self._deadline = self._deadline or now + _SECONDS
+        if count > _ITERATIONS or (count > _LEAST and now > self._deadline):
             return True
         self._iterations[self._captured.polls[op.attrs["cause"]]] += 1
         return super().interrupts(op)
