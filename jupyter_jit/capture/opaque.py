@@ -96,7 +96,9 @@ def _as_before(tracer: Tracer) -> Sym | None:
     if store.kind not in ("store_local", "store_global"):
         return None
     is_local = store.kind == "store_local"
-    now = tracer.inputs.peek(scope.local(store.arg) if is_local else Place("item", scope.globals, store.arg))
+    now = tracer.inputs.peek(
+        scope.local(store.arg) if is_local else Place("item", scope.globals, store.arg)
+    )
     if type(now) is np.ndarray:
         experience.saw(tracer.site, now)
     return experience.results.get(tracer.site)

@@ -51,6 +51,21 @@ for i in range(3):
     )
 
 
+def test_remembered_special_functions_follow_their_arguments():
+    script = """
+from scipy.special import gammaln, j1
+k, x, out = np.arange(40), np.zeros(40), np.zeros((6, 40))
+def twice(a):
+    return gammaln(a + 1)
+for i in range(6):
+    out[i] = twice(k) - twice(k * (i // 2)) + np.signbit(j1(x))
+    kept = gammaln(k + 2)
+    k[i] += 3
+    x[i] = -0.0
+"""
+    native(script)
+
+
 @pytest.mark.parametrize(
     "loop",
     [

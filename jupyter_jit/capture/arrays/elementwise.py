@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jupyter_jit.capture import guesses, numbers, reasons
-from jupyter_jit.capture.arrays import virtual
+from jupyter_jit.capture.arrays import remembering, virtual
 from jupyter_jit.capture.arrays.model import (
     ONE,
     ZERO,
@@ -136,6 +136,9 @@ def ufunc(
     classes = ufuncs.resolve(function, *map(class_of, operands))
     if classes is None or np.float16 in classes:
         return None
+    is_of_doubles = classes == (np.float64, np.float64) and not onto
+    if is_of_doubles and (remembered := remembering.apply(tracer, function, *operands)):
+        return remembered
     # Numbers are converted once, ahead of the loop, which then has no check to fail. Integers
     # are compared as they are.
     is_exact = classes[-1] is np.bool_ and not issubclass(classes[0], np.inexact)

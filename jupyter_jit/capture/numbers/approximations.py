@@ -20,6 +20,10 @@ from jupyter_jit.ir.elementary import FUNCTIONS
 Rule = Callable[..., Value]
 
 
+def has_rule(function: np.ufunc) -> bool:
+    return function.__name__ in _RULES
+
+
 def apply(emit: Emitter, name: str, operands: Sequence[Num]) -> Num | None:
     """Returns the result, for operands that have the loop's classes, if there is a rule."""
     first = operands[0]
