@@ -1,5 +1,7 @@
 """`sum`, `min`, `max`, `any` and `all`, with the very arithmetic of Python's own."""
 
+import itertools
+import math
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
@@ -23,11 +25,12 @@ from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import (
     ANYTHING,
     NONE,
+    UNBOUND,
     Counted,
-    Generator,
     Known,
     Lst,
     Obj,
+    Pushing,
     Site,
     Small,
     Sym,
@@ -45,6 +48,7 @@ _KEEPS_FLOATS = sum([1.0, 1e100, -1e100]) == 1
 _KEEPS_INTS = sum([1.0, 2**60, -(2**60)]) == 1
 _KEEPS_COMPLEX = sum([1j, 1e100j, -1e100j]) == 1j
 
+_VAST = 2.0**1023
 _NOUGHT, _NO_ERROR = integer(0), Num.of(0.0)
 
 
@@ -154,6 +158,28 @@ class _Search(Aggregate):
                 stop()
 
 
+def _finish_sum(rest: Any, _: None, total: Any) -> Callable[[], Any]:
+    return partial(sum, rest, total)
+
+
+def _finish_careful_sum(rest: Any, _: None, state: tuple[Any, float]) -> Callable[[], Any]:
+    total, error = state
+    if type(total) is not float or not error or not math.isfinite(error):
+        return partial(sum, rest, total)
+    # A vast term drives the start into the error that `sum` keeps, and its opposite leaves zero.
+    return partial(sum, itertools.chain((_VAST, -_VAST, total), rest), error)
+
+
+def _finish_search(rest: Any, function: Any, _: bool) -> Callable[[], Any]:
+    return partial(function, rest)
+
+
+def _finish_extreme(rest: Any, given: tuple[Any, Any], best: Any) -> Callable[[], Any]:
+    function, default = given
+    keywords = {} if default is UNBOUND.value else {"default": default}
+    return partial(function, rest if best is None else itertools.chain([best], rest), **keywords)
+
+
 def _begin(
     tracer: Tracer, function: Any, caller: Frame, site: Site, given: Sym | None
 ) -> Aggregate:
@@ -162,13 +188,18 @@ def _begin(
     if function is sum:
         start = given or _NOUGHT
         is_careful = _KEEPS_FLOATS and not tracer.fast and _is_a(start, int, float, complex)
-        return _CarefulSum(*call, Tup((start, _NO_ERROR))) if is_careful else _Sum(*call, start)
+        total = _CarefulSum(*call, Tup((start, _NO_ERROR))) if is_careful else _Sum(*call, start)
+        if not _is_a(start, bool):
+            total.finisher = _finish_careful_sum if is_careful else _finish_sum
+        return total
     if function in (any, all):
         search = _Search(*call, Num.of(function is all))
-        search.seeks = function is any
+        search.seeks, search.given = function is any, known(function)
+        search.finisher = _finish_search
         return search
     extreme = _Extreme(*call, NONE)
     extreme.beats, extreme.default = _BEATS[function], given
+    extreme.finisher, extreme.given = _finish_extreme, Tup((known(function), given or UNBOUND))
     return extreme
 
 
@@ -183,7 +214,7 @@ def _source(tracer: Tracer, iterable: Sym) -> Sym | Sequence[Sym] | None:
             return None
     if isinstance(iterable, Small) and (items := arrays.few_items(tracer, iterable)):
         return items
-    return iterable if isinstance(iterable, Generator) else iterators.for_loop(tracer, iterable)
+    return iterable if isinstance(iterable, Pushing) else iterators.for_loop(tracer, iterable)
 
 
 def _aggregate(

@@ -30,7 +30,6 @@ from jupyter_jit.capture.symbols import (
     Bound,
     Cell,
     Closure,
-    Counted,
     Generator,
     Keywords,
     Known,
@@ -162,32 +161,42 @@ def _inline(
     program = cpython.decode(code)
     running = recursion.running(tracer, callee, program)
     rest = _rest_of_keywords(code)
-    needs_dictionary = rest and not unpacking.only_passes_on(program, rest)
-    iterator = args[0] if program.is_generator_expression and len(args) == 1 else None
-    is_generator = isinstance(callee, Closure) and isinstance(iterator, Counted)
-    suitable = program.reducible and (is_generator or not program.suspends) and not needs_dictionary
+    needs_dictionary = rest and (program.suspends or not unpacking.only_passes_on(program, rest))
+    is_plain = not program.suspends or (
+        cpython.is_foldable(program) and not libraries.is_library_file(code.co_filename)
+    )
+    suitable = program.reducible and is_plain and not needs_dictionary
     too_deep = not running and len(frames) > tracer.settings.max_inline_depth
     if not suitable or too_deep or site in tracer.lessons.opaque:
         return None
 
-    key = (tracer.frame.scope, site, callee.code if isinstance(callee, Closure) else callee.source)
-    if key not in tracer.lessons.scopes and not running:
-        tracer.lessons.scopes[key] = _scope(tracer, callee, program)
-    scope = running.scope if running else tracer.lessons.scopes[key]
+    scope = running.scope if running else scope_for(tracer, callee, program)
     if isinstance(callee, Closure):
         given = zip(code.co_freevars, callee.cells.items, strict=True)
         scope.cells.update({name: cell.place for name, cell in given if isinstance(cell, Cell)})
-        if isinstance(iterator, Counted):
-            return Generator(callee, iterator, scope)
     bound = _bind(code, args, keywords, lambda name: _default(tracer, callee, code, name))
     if bound is None:
         raise Restart(site)
     _keep(tracer, scope, bound)
+    if program.suspends:
+        names = tuple(name for name in code.co_varnames if name in bound)
+        return Generator(callee, Keywords(names, tuple(map(bound.__getitem__, names))), scope)
     if running:
         return running.call(bound)
     return (
         recursion.begin(tracer, scope, bound) if scope.is_recursive else _run(tracer, scope, bound)
     )
+
+
+def scope_for(
+    tracer: Tracer, callee: Closure | Ref, program: cpython.Program, *apart: object
+) -> Scope:
+    """Returns the scope for a call at the current step, which is the same in every pass."""
+    function = callee.code if isinstance(callee, Closure) else callee.source
+    key = (tracer.frame.scope, tracer.site, function, *apart)
+    if key not in tracer.lessons.scopes:
+        tracer.lessons.scopes[key] = _scope(tracer, callee, program)
+    return tracer.lessons.scopes[key]
 
 
 def _scope(tracer: Tracer, callee: Closure | Ref, program: cpython.Program) -> Scope:
@@ -289,8 +298,7 @@ def _keep(tracer: Tracer, scope: Scope, arguments: dict[str, Sym]) -> None:
         if isinstance(symbol, Keywords) and name == _rest_of_keywords(scope.program.code):
             kept_items = tuple(opaque.lasting(tracer, item) for item in symbol.items)
             arguments[name] = Keywords(symbol.names, kept_items)
-        # A comprehension's iterator is read once, so it can stay transient.
-        elif name != ".0":
+        elif not variables.may_hold(scope.program, name, symbol):
             items = symbol.items if isinstance(symbol, Tup) else None
             kept = items and Tup(tuple(opaque.lasting(tracer, item) for item in items))
             arguments[name] = kept or opaque.lasting(tracer, symbol)

@@ -1,54 +1,39 @@
-"""Runs a call that consumes a sequence, a generator expression or a comprehension, as one loop.
+"""Runs a call that consumes a sequence, a generator or a comprehension, as one loop.
 
-The call is one `Attempt`. Its items are folded as they come, so there is never a generator or a
-list to hand to Python in mid-flight: after an exit, Python makes the whole call again.
+Its items are folded as they come. The call is one `Attempt`, which Python makes again after an
+exit, unless it goes over a generator and can tell Python how to go on from its state.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from typing import NamedTuple
+from typing import Any
 
-from jupyter_jit.capture import iterators
-from jupyter_jit.capture.frames import Attempt, Frame, Place
-from jupyter_jit.capture.inlining import leave
+from jupyter_jit.capture import yielding
+from jupyter_jit.capture.frames import Frame, Place
 from jupyter_jit.capture.joins import Join
-from jupyter_jit.capture.loops import Carrying
-from jupyter_jit.capture.symbols import (
-    Counted,
-    Generator,
-    Lazy,
-    Site,
-    Sym,
-)
+from jupyter_jit.capture.symbols import NONE, Generator, Piped, Site, Sym
 from jupyter_jit.capture.tracer import Restart, Tracer
+from jupyter_jit.capture.yielding import Hidden, Pipe, Stage
 from jupyter_jit.report import Span
 
-# What Python spends on an item, in nanoseconds.
-_PER_ITEM = 30
-
-
-class _Name(NamedTuple):
-    function: str
-    site: Site
-
-    def __str__(self) -> str:
-        return f"{self.function}(...)"
+Finisher = Callable[[Any, Any, Any], Callable[[], Any]]
+"""From an iterator with the remaining items, what the call was `given`, and its state, makes a
+built-in function that finishes the call."""
 
 
 class Aggregate(ABC):
     """One call, at `site` in the `caller`. Its state is a variable, so that loops carry it."""
 
+    finisher: Finisher | None = None
+    given: Sym = NONE
+
     def __init__(self, tracer: Tracer, caller: Frame, site: Site, name: str, state: Sym) -> None:
         self.tracer, self.site = tracer, site
-        self._caller, self._place = caller.scope, Place("cell", caller.scope, _Name(name, site))
-        path = tracer.path
-        assert path.snapshot
-        self._outer, self._is_reached = path.attempt, False
-        start = path.attempt.start if path.attempt else path.snapshot
-        path.attempt = Attempt(start, site, len(path.frames))
-        path.variables[self._place] = state
+        self._caller, self._place = caller.scope, Place("cell", caller.scope, Hidden(name, site))
+        self._outer, self._is_reached = tracer.path.attempt, False
+        tracer.begin_attempt(site)
+        tracer.path.variables[self._place] = state
 
     @abstractmethod
     def step(self, state: Sym, item: Sym) -> Sym: ...
@@ -67,12 +52,18 @@ class Aggregate(ABC):
         self.tracer.path.variables[self._place] = state
 
     def finish(self) -> Sym:
+        self._require_items()
+        return self._conclude()
+
+    def _require_items(self) -> None:
         if not self._is_reached and self.tracer.settled:
             # Every item ends in a side exit, so it is better that Python makes only this call.
             raise Restart(self.site)
+
+    def _conclude(self) -> Sym:
         result = self.result(self.tracer.path.variables.pop(self._place))
         path = self.tracer.path
-        if path.attempt and path.snapshot is not path.attempt.start:
+        if not path.attempt or path.snapshot is not path.attempt.start:
             path.snapshot = None
         path.attempt = self._outer
         return result
@@ -90,49 +81,41 @@ class Aggregate(ABC):
             tracer.author, tracer.span = outer
 
     def over(self, source: Sym | Sequence[Sym]) -> Sym:
-        tracer, depth = self.tracer, len(self.tracer.path.frames)
-        done = Join(tracer)
+        tracer, done, height = self.tracer, Join(self.tracer), len(self.tracer.frame.stack)
 
         def stop() -> None:
-            tracer.path.unwind(depth)
+            yielding.drop(tracer, height)
+            tracer.push(self._conclude())
             done.arrive()
 
+        def take(item: Sym) -> None:
+            with tracer.attempting(self.site):
+                self.offer(item, stop)
+
         with tracer.arm(done.scope.body):
-            if isinstance(source, Generator):
-                _generate(tracer, source, partial(self.offer, stop=stop))
-            elif isinstance(source, Counted):
-                _iterate(tracer, source, partial(self.offer, stop=stop))
-            else:
-                assert isinstance(source, Sequence)
+            if isinstance(source, Sequence):
                 for item in source:
                     self.offer(item, stop)
-            stop()
+                stop()
+            else:
+                yielding.go_over(tracer, self._resumable(source), take, stop)
+        self._require_items()
         if not done.arrivals and tracer.settled:
             raise Restart(self.site)
         done.close()
-        return self.finish()
+        return tracer.pop(1)[0]
+
+    def _resumable(self, source: Sym) -> Sym:
+        """Ends the attempt if it can, by making the call the last pipe that items go through."""
+        base = source
+        while isinstance(base, Piped):
+            base = base.inner
+        if self._outer or not self.finisher or not isinstance(base, Generator):
+            return source
+        self.tracer.path.attempt = None
+        pipe = Pipe(str(self._place.key), self.finisher, _pass_on)
+        return Piped(pipe, self.site, source, self.given, NONE, self._place)
 
 
-def _generate(tracer: Tracer, generator: Generator, take: Callable[[Sym], None]) -> None:
-    scope, returned = generator.scope, Join(tracer)
-    scope.consumer = take
-    with tracer.arm(returned.scope.body):
-        tracer.path.frames.append(Frame(scope, 0, []))
-        tracer.path.variables[scope.local(".0")] = generator.iterator
-        tracer.settings.interpret(tracer, partial(leave, tracer, returned))
-    returned.close()
-    tracer.pop(1)
-
-
-def _iterate(tracer: Tracer, iterator: Counted, take: Callable[[Sym], None]) -> None:
-    tracer.settle()
-    stream = tracer.ledger.real(iterator.stream, Lazy)
-    carrying = Carrying(tracer, (iterator.index, iterator.end))
-    outer_loop, tracer.innermost_loop = tracer.innermost_loop, tracer.site
-    tracer.out.savings[tracer.site] += _PER_ITEM
-    with tracer.arm(carrying.op.body):
-        carrying.begin_iteration()
-        take(iterators.item(tracer, stream, carrying.op.index))
-        carrying.repeat()
-    tracer.innermost_loop = outer_loop
-    carrying.end()
+def _pass_on(stage: Stage, item: Sym) -> None:
+    stage.take(item)

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
+from functools import partial
 
 from jupyter_jit import cpython
 from jupyter_jit.capture import (
     aggregates,
     fields,
     iterators,
-    objects,
     opaque,
     raising,
     reasons,
     steps,
+    yielding,
 )
 from jupyter_jit.capture.containers import cursors
 from jupyter_jit.capture.frames import Raised
@@ -24,9 +25,10 @@ from jupyter_jit.capture.symbols import (
     NONE,
     UNBOUND,
     Counted,
-    Generator,
     Keywords,
     Lst,
+    Pushing,
+    Sym,
     Visiting,
 )
 from jupyter_jit.capture.tracer import Stop, Tracer
@@ -39,7 +41,11 @@ def interpret(
     tracer: Tracer, returned: Returned | None, within: cpython.Loop | None = None
 ) -> None:
     """Runs the innermost frame from its current step, until it returns or leaves `within`."""
-    _Walk(tracer, returned, within).tree(tracer.frame.step)
+    walk, start = _Walk(tracer, returned, within), tracer.frame.step
+    chain = [start]
+    while not within and (dominator := walk.program.blocks[chain[0]].dominator) is not None:
+        chain.insert(0, dominator)
+    walk.descend(chain)
 
 
 class _Walk:
@@ -54,7 +60,8 @@ class _Walk:
         self.members: Container[int] = within.members if within else self.program.blocks.keys()
         self.returned = returned
         self.joins: dict[int, Join] = {}
-        self.loops: dict[int, Carrying] = {}
+        # What takes a back edge to the header of each open loop.
+        self.loops: dict[int, Callable[[], None]] = {}
 
     def tree(self, start: int) -> None:
         """Writes a block and all that it dominates."""
@@ -65,6 +72,48 @@ class _Walk:
                 block = self.followed(self.followers.of_loop[block], self.loop)
             else:
                 block = self.followed(self.followers.of_block[block], self.block)
+
+    def descend(self, chain: Sequence[int]) -> None:
+        """Writes the code from the last of these blocks on. The others are its dominators.
+
+        They are passed over, but the scopes around them are opened. What is left of an iteration
+        comes before its loop.
+        """
+        block, *rest = chain
+        if not rest:
+            return self.tree(block)
+
+        def within() -> int | None:
+            return self.followed(self.followers.of_block[block], lambda: self.descend(rest))
+
+        def before_loop() -> int | None:
+            if rest[-1] not in self.program.loops[block].members:
+                return within()
+            self.until_back_edge(block, within)
+            return self.loop()
+
+        is_loop = block in self.program.loops
+        return self.go_on(
+            self.followed(self.followers.of_loop[block], before_loop) if is_loop else within()
+        )
+
+    def until_back_edge(self, header: int, write: Callable[[], int | None]) -> None:
+        """Writes one iteration of a loop, or the rest of one, and goes on at the loop's header."""
+        tracer = self.tracer
+        join = Join(tracer)
+
+        def arrive() -> None:
+            tracer.path.variables = tracer.live(tracer.path)
+            join.arrive()
+
+        self.loops[header] = arrive
+        with tracer.arm(join.scope.body):
+            self.go_on(write())
+        del self.loops[header]
+        join.close()
+        tracer.move_to(header)
+        if tracer.path.snapshot is None:
+            tracer.resume_here()
 
     def followed(self, blocks: Sequence[int], write: Callable[[], int | None]) -> int | None:
         """Calls `write` inside a scope for each follower. Returns the block to go on with."""
@@ -97,7 +146,7 @@ class _Walk:
                 raise Stop(raised.reason)
             tracer.finish()
         elif target in self.loops:
-            self.loops[target].repeat()
+            self.loops[target]()
         elif target in self.joins and not self.leaves_with_exception(target):
             tracer.path.variables = tracer.live(tracer.path)
             self.joins[target].arrive()
@@ -128,7 +177,7 @@ class _Walk:
 
     def yield_(self, _: None) -> int | None:
         tracer = self.tracer
-        if not (consumer := tracer.frame.scope.consumer):
+        if not (consumer := tracer.consumers.get(tracer.frame.scope)):
             is_unwritten = self.program.is_generator_expression
             raise Stop(reasons.HANDS_OVER_ITEMS if is_unwritten else reasons.unsupported("`yield`"))
         consumer(*tracer.pop(1))
@@ -162,13 +211,17 @@ class _Walk:
         step, stack = self.program.steps[header], tracer.frame.stack
         aggregates.take_over_comprehension(tracer)
         for depth, symbol in enumerate(stack):
-            if type(symbol) in (Lst, Keywords, Generator):
+            if type(symbol) in (Lst, Keywords):
                 stack[depth] = opaque.create(tracer, symbol)
         tracer.span = replace(tracer.span, line=self.program.loops[header].line)
         iterator = stack[-1] if step.kind == "for_next" else None
+        if isinstance(iterator, Pushing):
+            self.fed_loop(header, step.arg)
+            return None
         bounds = (iterator.index, iterator.end) if isinstance(iterator, Counted) else None
 
-        carrying = self.loops[header] = Carrying(tracer, bounds)
+        carrying = Carrying(tracer, bounds)
+        self.loops[header] = carrying.repeat
         outer_loop, tracer.innermost_loop = tracer.innermost_loop, tracer.site
         tracer.open_loops.append(tracer.span)
         with tracer.arm(carrying.op.body):
@@ -183,12 +236,29 @@ class _Walk:
             return None
 
         carrying.end()
-        for items, length in iterators.lists_in(iterator):
-            stack[-1] = replace(iterator, index=tracer.op("max", iterator.index, iterator.end))
-            tracer.resume_here()
-            same = tracer.op("eq", objects.length(tracer, items), length)
-            tracer.check(same, reasons.LIST_RESIZED)
+        yielding.check_lengths(tracer, iterator, partial(stack.__setitem__, -1))
         return self.exhausted(step.arg)
+
+    def fed_loop(self, header: int, onward: int) -> None:
+        """Writes the loop's body wherever its iterator has an item."""
+        tracer, span = self.tracer, self.tracer.span
+
+        def body() -> int | None:
+            return self.followed(self.followers.of_block[header], lambda: self.edge(header + 1))
+
+        def take(item: Sym) -> None:
+            tracer.move_to(header)
+            tracer.note_line()
+            tracer.push(item)
+            self.until_back_edge(header, body)
+
+        def end() -> None:
+            tracer.path.snapshot, tracer.span = None, span
+            self.go_on(self.edge(onward))
+
+        tracer.open_loops.append(span)
+        yielding.go_over(tracer, tracer.pop(1)[0], take, end)
+        tracer.open_loops.pop()
 
     def exhausted(self, target: int) -> int | None:
         self.tracer.pop(1)
@@ -222,6 +292,8 @@ class _Walk:
             tracer.push(cursors.item(tracer, cursor, found))
             return self.edge(body)
 
+        if isinstance(iterator, Pushing):  # A loop that never repeats has no header.
+            iterator = tracer.frame.stack[-1] = opaque.create(tracer, iterator)
         constant, expected = tracer.assumptions.constant, tracer.experience.results.get(tracer.site)
         template = f"{constant(next)}({{0}}, {constant(UNBOUND.value)})"
         reason = reasons.python_call("getting the loop's next item")

@@ -6,11 +6,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from jupyter_jit.capture.symbols import Known, Lazy, Site, Sym, computed_in
+from jupyter_jit.capture.symbols import Known, Lazy, Site, Sym, computed_in, walk
 from jupyter_jit.cpython import Point, Program
 from jupyter_jit.guards import Source
 from jupyter_jit.ir import OBJECT, State, Value
 from jupyter_jit.report import Reason
+
+
+class _Running:
+    """Marks the place of a generator whose frame is on the path."""
+
+
+RUNNING = Known(_Running, None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +52,6 @@ class Scope:
     # Where the function comes from, unless the region defines it, and whether it calls itself.
     function: Source | None = None
     is_recursive: bool = False
-    # What takes each value that the code yields, if it is a generator expression.
-    consumer: Callable[[Sym], None] | None = None
 
     def local(self, name: str) -> Place:
         return Place("local", self, name)
@@ -83,6 +88,11 @@ class Frame:
     def copy(self) -> Frame:
         return Frame(self.scope, self.step, self.stack.copy())
 
+    @property
+    def is_fed(self) -> bool:
+        """Whether the next frame is that of a generator, which this one goes over."""
+        return RUNNING in walk(tuple(self.stack[-1:]))
+
 
 @dataclass(eq=False)
 class Snapshot:
@@ -103,7 +113,11 @@ class Snapshot:
     serial: int = field(default_factory=lambda: Value(OBJECT).serial)
 
     def point(self, frame: Frame) -> Point:
-        return Point(frame.step, self.finishing or frame is not self.frames[-1])
+        """A loop whose generator is running asks it for the item again."""
+        if frame is self.frames[-1]:
+            return Point(frame.step, self.finishing)
+        is_loop = frame.scope.program.steps[frame.step].kind == "for_next"
+        return Point(frame.step, not (is_loop and frame.is_fed))
 
     @property
     def raised(self) -> Raised | None:

@@ -18,6 +18,7 @@ from jupyter_jit.capture import (
     meshes,
     numbers,
     packing,
+    pipes,
     reasons,
     signatures,
     tables,
@@ -57,6 +58,8 @@ def _range(tracer: Tracer, first: Sym, stop: Sym | None = None, step: Sym = _ONE
 
 
 def _enumerate(tracer: Tracer, iterable: Sym, start: Sym = _ZERO) -> Sym | None:
+    if piped := pipes.numbered(tracer, iterable, start):
+        return piped
     inner = iterators.forwards(tracer, iterable)
     first = numbers.index(tracer, start) if isinstance(start, Num) else None
     if first is None:
@@ -133,6 +136,7 @@ FUNCTIONS: dict[Any, Rule] = {
     isinstance: _isinstance,
     **aggregates.RULES,
     **containers.FUNCTIONS,
+    **pipes.RULES,
 }
 # By identity, so that looking up a user's object runs none of its code.
 _RULES = {id(function): rule for function, rule in (FUNCTIONS | fields.FUNCTIONS).items()}

@@ -70,6 +70,7 @@ NEGATIVE_ZERO = Reason("sort-zero", "there was a -0.0 among the numbers to sort"
 ODD_RANGE = Reason("odd-range", "a range of floats was vast, not finite, or had next to no step")
 TOLERANCE = Reason("tolerance", "a tolerance was negative or very large")
 BAD_RANGE = Reason("range", "a range had a step of zero, or was longer than 64 bits can count")
+ODD_SLICE = Reason("range", "`islice` had a negative bound, or began beyond its end")
 LENGTHS_DIFFER = Reason("length", "a sequence did not have the number of items expected")
 LIST_RESIZED = Reason(
     "list-resized",

@@ -37,6 +37,7 @@ from jupyter_jit.capture.symbols import (
     Numbered,
     Obj,
     Part,
+    Piped,
     Range,
     Ref,
     Row,
@@ -165,8 +166,11 @@ class Rebuilder:
                 return self.tuple(items)
             case Row(items):
                 return self._shared.get(symbol) or self._share(symbol, self(Lst(items)))
-            case Generator(function, iterator):
-                return f"{self(function)}({self(iterator)})"
+            case Generator():
+                return self._generator(symbol)
+            case Piped(pipe, _, inner, given, state, place):
+                state = self._variables[place] if place else state
+                return call(pipe.build, self(inner), self(given), self(state))
             case Lst(items):
                 return f"[*{self.tuple(items)}]"
             case Keywords(names, items):
@@ -221,6 +225,16 @@ class Rebuilder:
         # Made on first use, since the operands are blank in an option that is not taken.
         name = self._shared.get(part) or self._share(part, "None")
         return f"(({name} := {make}) if {name} is None else {name})"
+
+    def _generator(self, generator: Generator) -> str:
+        code, listed = generator.scope.program.code, []
+        for name, symbol in zip(generator.arguments.names, generator.arguments.items, strict=True):
+            position = code.co_varnames.index(name) - code.co_argcount
+            prefix = (
+                "" if position < 0 else f"{name}=" if position < code.co_kwonlyargcount else "*"
+            )
+            listed.append(prefix + self(symbol))
+        return f"{self(generator.function)}({', '.join(listed)})"
 
     def _cell(self, cell: Cell) -> str:
         if cell.place.is_outer:

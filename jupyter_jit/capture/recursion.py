@@ -32,27 +32,25 @@ def running(tracer: Tracer, callee: Closure | Ref, program: cpython.Program) -> 
     """Returns the routine that a call enters again. Starts again if there has to be one."""
     function = callee.source if isinstance(callee, Ref) else None
     routines: list[Routine] = tracer.routines
+    if function is None:
+        return None
     for routine in routines:
         if routine.scope.function is function:
             return routine
     settings = tracer.settings
-    is_possible = function and not (settings.for_gpu or program.suspends)
+    is_possible = not (settings.for_gpu or program.suspends)
     is_possible = is_possible and (_site(program), "deep") not in tracer.experience.lost
     for scope in (frame.scope for frame in tracer.path.frames):
-        if scope.program.key != program.key:
-            continue
-        if settings.complete:
+        if settings.complete and scope.function is function:
             raise Stop(reasons.RECURSIVE)
-        if not scope.site:
+        if not scope.site and scope.program.key == program.key:
             # The region's own frame cannot be a routine's, so that begins with its callee.
-            if not is_possible or tracer.site in tracer.lessons.opaque:
+            if settings.complete or not is_possible or tracer.site in tracer.lessons.opaque:
                 raise Stop(reasons.RECURSIVE)
-        elif is_possible and scope.function is function:
-            scope.is_recursive = True
+        elif scope.function is function:
+            scope.is_recursive = is_possible
             tracer.lessons.carried.clear()
-            raise Restart
-        else:
-            raise Restart(scope.site)
+            raise Restart(None if is_possible else scope.site)
     return None
 
 

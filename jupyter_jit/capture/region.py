@@ -13,6 +13,7 @@ from jupyter_jit.capture import (
     raising,
     reasons,
     sketches,
+    taking_over,
 )
 from jupyter_jit.capture.frames import Place, Scope
 from jupyter_jit.capture.inputs import Inputs
@@ -52,6 +53,7 @@ def capture(
         for_gpu,
         can_draw,
         control.interpret,
+        calls.call,
         raising.catch,
         complete,
     )
@@ -125,11 +127,14 @@ def _trace(tracer: Tracer, entry: Entry, count: int) -> None:
         source = tracer.assumptions.read(f"values[{position}]", wording.COLLECTED)
         tracer.push(tracer.inputs.lift(source))
     if has_iterator:
+        pushed = taking_over.described(tracer, count - 1)
         iterator, state = iterators.running(tracer, count - 1)
         tracer.push(iterator)
     tracer.resume_here()
     with tracer.arm(tracer.block):
-        if has_iterator:
+        if has_iterator and pushed and (fed := taking_over.lift(tracer, pushed)):
+            tracer.frame.stack[-1] = fed
+        elif has_iterator:
             tracer.frame.stack[-1] = iterators.lift(tracer, state, outermost=True) or iterator
         control.interpret(tracer, None, entry.loop)
 

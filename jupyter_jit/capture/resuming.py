@@ -1,13 +1,14 @@
 """Writes the function that turns a side exit's values into Python's frames."""
 
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from jupyter_jit import cpython
-from jupyter_jit.capture.frames import Frame, Snapshot
+from jupyter_jit.capture.frames import RUNNING, Frame, Scope, Snapshot
 from jupyter_jit.capture.knowledge import Captured
 from jupyter_jit.capture.rebuilding import Rebuilder
-from jupyter_jit.capture.symbols import NONE, UNBOUND, UNTOUCHED, Cell, Sym
+from jupyter_jit.capture.symbols import NONE, UNBOUND, UNTOUCHED, Cell, Suspended, Sym
 from jupyter_jit.cpython import Entry, Point
 
 
@@ -18,7 +19,7 @@ def exit_function(captured: Captured, entry: Entry, point: int) -> Callable[...,
     """
     snapshot = captured.snapshots[point]
     assert snapshot.state
-    build = Rebuilder(captured, snapshot.state.values, snapshot.variables)
+    build = _Builder(captured, snapshot.state.values, snapshot.variables)
     root, *inlined = snapshot.frames
     if snapshot.waits:
         build.lines.append("finish = unwind(s, error, make_probe)")
@@ -29,10 +30,11 @@ def exit_function(captured: Captured, entry: Entry, point: int) -> Callable[...,
     variables = build.tuple(_local(snapshot, root, name) for name in entry.assigned)
     build.lines.append(f"variables = {variables}")
 
+    stack = _stack(build, snapshot, root)
     names: dict[str, Any] = {"resume": cpython.resumption(entry, snapshot.point(root))}
     if not inlined and not snapshot.finishing:
         _raise_at_root(build, entry, snapshot, names)
-    build.lines.append(f"return resume({build.tuple(root.stack)}, variables, finish)")
+    build.lines.append(f"return resume({stack}, variables, finish)")
     head = f"leave(s, error, make_probe, values):\n [{build.params}] = values"
     return _define(captured, build.function(head), unwind=_Unwinding(captured), **names)
 
@@ -43,6 +45,8 @@ def _define(captured: Captured, text: str, **names: Any) -> Callable[..., Any]:
         returning=cpython.returning,
         raising=cpython.raising,
         resume_function=cpython.resume_function,
+        suspend=_suspend,
+        failing=_failing,
         **names,
     )
 
@@ -82,7 +86,7 @@ class _Unwinding:
     def _function(self, point: int) -> Callable[..., Any]:
         snapshot = self._captured.snapshots[point]
         assert snapshot.state
-        build = Rebuilder(self._captured, snapshot.state.values, snapshot.variables)
+        build = _Builder(self._captured, snapshot.state.values, snapshot.variables)
         if not snapshot.waits:
             _begin(build, snapshot)
         for frame in reversed(snapshot.frames):
@@ -99,23 +103,61 @@ def _local(snapshot: Snapshot, frame: Frame, name: str) -> Sym:
     return snapshot.variables.get(frame.scope.local(name), UNTOUCHED if name in live else UNBOUND)
 
 
-def _resume_inlined(build: Rebuilder, snapshot: Snapshot, frame: Frame) -> None:
+class _Builder(Rebuilder):
+    """Also makes the generators that have started. `fed` is the one that was running."""
+
+    def __call__(self, symbol: Sym) -> str:
+        if isinstance(symbol, Suspended):
+            variables = zip(symbol.variables.names, symbol.variables.items, strict=True)
+            where, stack = self.constant(Point(symbol.step, False)), (*symbol.stack.items, NONE)
+            return f"suspend({self.resumed(symbol.scope, where, self.tuple(stack), variables)})"
+        return "fed" if symbol == RUNNING else super().__call__(symbol)
+
+    def resumed(
+        self, scope: Scope, where: str, stack: str, variables: Iterable[tuple[str, Sym]]
+    ) -> str:
+        """Returns an expression for a function that goes on with a frame."""
+        named = ", ".join(f"{self.constant(name)}: {self(symbol)}" for name, symbol in variables)
+        cells = self.tuple(Cell(scope.cells[name]) for name in scope.program.cells)
+        frame = f"{scope.code}, {scope.globals}, {where}, {stack}, {{{named}}}, {cells}"
+        return f"resume_function({frame}, finish, make_probe)"
+
+
+def _suspend(resumed: Callable[[], Any]) -> Any:
+    """Returns a generator that has made the `yield` at which it was resumed."""
+    generator = resumed()
+    next(generator)
+    return generator
+
+
+def _failing(finish: Callable[[], Any]) -> Any:
+    """Returns an iterator that raises in a generator's stead."""
+    return map(operator.call, [finish])
+
+
+def _stack(build: _Builder, snapshot: Snapshot, frame: Frame) -> str:
+    """A call that goes over a running generator has, on top, what finishes it."""
+    if frame.is_fed and snapshot.point(frame).finishing:
+        build.lines.append(f"finish = {build(frame.stack[-1])}")
+        return build.tuple(frame.stack[:-1])
+    return build.tuple(frame.stack)
+
+
+def _resume_inlined(build: _Builder, snapshot: Snapshot, frame: Frame) -> None:
     scope, point = frame.scope, snapshot.point(frame)
-    variables = ", ".join(
-        f"{build.constant(place.key)}: {build(symbol)}"
-        for place, symbol in snapshot.variables.items()
-        if place.holder is scope and place.kind == "local"
-    )
-    cells = build.tuple(Cell(scope.cells[name]) for name in scope.program.cells)
-    where = build.constant(point)
-    if not point.finishing and frame.step in scope.program.loops:
+    held = snapshot.variables.items()
+    variables = [(p.key, symbol) for p, symbol in held if p.holder is scope and p.kind == "local"]
+    where, has_error = build.constant(point), not point.finishing and frame is snapshot.frames[-1]
+    if has_error and frame.step in scope.program.loops:
         where = f"{where} if error is None else {build.constant(Point(frame.step, True))}"
-    arguments = f"{scope.code}, {scope.globals}, {where}, {build.tuple(frame.stack)}"
-    resumed = f"resume_function({arguments}, {{{variables}}}, {cells}, finish, make_probe)"
-    if not point.finishing and frame.step not in scope.program.loops:
-        # Only an interrupt of this very exit comes here. The call raises it in the callee's stead.
-        resumed = f"finish or {resumed}"
-    build.lines.append(f"finish = {resumed}")
+        has_error = False
+    resumed = build.resumed(scope, where, _stack(build, snapshot, frame), variables)
+    # Between other steps there is no raising, so the call raises in the callee's stead.
+    if scope.program.suspends:
+        line = f"fed = {'failing(finish) if finish else ' * has_error}{resumed}()"
+    else:
+        line = f"finish = {'finish or ' * has_error}{resumed}"
+    build.lines.append(line)
 
 
 def _raise_at_root(

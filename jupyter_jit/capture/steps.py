@@ -42,6 +42,7 @@ from jupyter_jit.capture.symbols import (
     Keywords,
     Lst,
     Obj,
+    Pushing,
     Ref,
     Slice,
     Sym,
@@ -247,6 +248,8 @@ def _function(tracer: Tracer, extras: tuple[str, ...], *operands: Sym) -> Sym:
 
 def _get_iter(tracer: Tracer, _: None, symbol: Sym) -> Sym:
     symbol = protocols.items_of(tracer, variables.not_none(tracer, symbol))
+    if isinstance(symbol, Pushing):
+        return symbol
     if cells := fields.iterate(tracer, symbol):
         return cells
     counted: Sym | None = None if isinstance(symbol, Either) else iterators.for_loop(tracer, symbol)

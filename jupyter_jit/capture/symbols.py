@@ -26,6 +26,7 @@ from jupyter_jit.report import Span
 
 if TYPE_CHECKING:
     from jupyter_jit.capture.frames import Place, Scope
+    from jupyter_jit.capture.yielding import Pipe
 
 Site = tuple[Any, int]
 """A step of a program, by the program's key, so it stays the same when a cell runs again."""
@@ -326,11 +327,36 @@ class Row(Lst):
 
 @dataclass(frozen=True, slots=True)
 class Generator:
-    """A generator expression that has not started. `scope` is where its code would be inlined."""
+    """A generator that has not started. `scope` is where its code would be inlined."""
 
-    function: Closure
-    iterator: Counted
+    function: Sym
+    arguments: Keywords
     scope: Scope
+
+
+@dataclass(frozen=True, slots=True)
+class Suspended:
+    """A generator that waits in the `yield` at `step`, with its locals and its stack."""
+
+    scope: Scope
+    step: int
+    variables: Keywords
+    stack: Tup
+
+
+@dataclass(frozen=True, slots=True)
+class Piped:
+    """An iterator that is fed by another, such as `map`. See `pipes.py`.
+
+    Once something goes over it, its state is in a `place`, so that loops carry it.
+    """
+
+    pipe: Pipe
+    site: Site
+    inner: Sym
+    given: Sym
+    state: Sym
+    place: Place | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -344,11 +370,14 @@ class Keywords:
 Sym = (
     Num | Known | Ref | Obj | Arr | Lazy | Small | Tup | Lst | Keywords | Slice | Range
     | Method | Bound | Cell | Closure | Either | Counted | Generator | Fld | Long | Formula
-    | Meshed | Part | View
+    | Meshed | Part | View | Suspended | Piped
 )  # fmt: skip
 
-TRANSIENT = (Lst, Keywords, Counted, Generator)
-"""Exactly these classes are mutable but have no identity, so they live in one stack slot only."""
+TRANSIENT = (Lst, Keywords, Counted, Generator, Piped)
+"""Exactly these classes are mutable but have no identity, so they live in one slot only."""
+
+Pushing = Generator | Suspended | Piped
+"""These cannot be asked for an item. They hand each one to what goes over them."""
 
 # The fields of each class that can hold leaves.
 _BRANCHES: dict[type, tuple[str, ...]] = {
@@ -365,7 +394,9 @@ _BRANCHES: dict[type, tuple[str, ...]] = {
     Tup: ("items",),
     Lst: ("items",),
     Row: ("items",),
-    Generator: ("function", "iterator"),
+    Generator: ("function", "arguments"),
+    Suspended: ("variables", "stack"),
+    Piped: ("inner", "given", "state"),
     Keywords: ("items",),
     Slice: ("start", "stop", "step"),
     Range: ("start", "stop", "step"),

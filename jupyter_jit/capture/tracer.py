@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Hashable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from jupyter_jit.capture import forms, reasons
 from jupyter_jit.capture.contents import Inside
-from jupyter_jit.capture.frames import Frame, Path, Place, Scope, Snapshot
+from jupyter_jit.capture.frames import Attempt, Frame, Path, Place, Scope, Snapshot
 from jupyter_jit.capture.inputs import Inputs
 from jupyter_jit.capture.joins import Join
 from jupyter_jit.capture.knowledge import Captured, Experience, Wager, Warning
@@ -79,6 +79,8 @@ class Settings:
     can_draw: Callable[[Draw], bool]
     # Interprets the innermost frame from its start, and calls back wherever it returns.
     interpret: Callable[[Tracer, Callable[[], None]], None]
+    # Returns the result of calling a symbol, for the rules that are handed a function.
+    call: Callable[[Tracer, Sym, Sequence[Sym], Mapping[str, Sym]], Sym]
     # Takes on a check whose failure is an exception that the region handles. Returns if it has.
     catch: Callable[[Tracer, Value, Reason], bool]
     # Whether the code is to be differentiated, so that Python can do no part of it.
@@ -133,6 +135,8 @@ class Tracer(Emitter):
         self.being_sorted: list[Value] = []
         # The functions that have made an array out of none.
         self.makers: set[object] = set()
+        # What takes each value that a generator yields.
+        self.consumers: dict[Scope, Callable[[Sym], None]] = {}
         self.routines: list[Any] = []
         # How many steps have had a side effect.
         self.effects = 0
@@ -196,7 +200,7 @@ class Tracer(Emitter):
             place: symbol
             for place, symbol in path.variables.items()
             if place.kind != "local"
-            or place.key in live[place.holder]  # type: ignore[index]
+            or place.key in live.get(place.holder, ())  # type: ignore[arg-type]
             or any(isinstance(o, Obj) and o.cls is None for o in forms.options_of(symbol))
         }
 
@@ -263,6 +267,20 @@ class Tracer(Emitter):
         self.effects += 1
         if self.path.attempt:
             raise Restart(self.path.attempt.site)
+
+    def begin_attempt(self, site: Site) -> None:
+        path = self.path
+        start = path.attempt.start if path.attempt else path.snapshot
+        assert start
+        path.attempt = Attempt(start, site, len(path.frames))
+
+    @contextmanager
+    def attempting(self, site: Site) -> Iterator[None]:
+        """Runs code that Python would do again, or else leaves the call at `site` to Python."""
+        outer, start = self.path.attempt, self.path.snapshot
+        self.begin_attempt(site)
+        yield
+        self.path.attempt, self.path.snapshot = outer, start
 
     def had_effect(self) -> None:
         self.will_have_effect()

@@ -4,8 +4,19 @@ from jupyter_jit.capture import forms, opaque, parts, reasons
 from jupyter_jit.capture.frames import Place
 from jupyter_jit.capture.meshed import OneOf
 from jupyter_jit.capture.numbers import Num
-from jupyter_jit.capture.symbols import NONE, UNBOUND, UNTOUCHED, Arr, Either, Long, Sym, leaves
+from jupyter_jit.capture.symbols import (
+    NONE,
+    UNBOUND,
+    UNTOUCHED,
+    Arr,
+    Either,
+    Long,
+    Pushing,
+    Sym,
+    leaves,
+)
 from jupyter_jit.capture.tracer import Restart, Stop, Tracer
+from jupyter_jit.cpython import Program
 from jupyter_jit.ir import Const
 from jupyter_jit.report import Reason
 
@@ -52,8 +63,14 @@ def without(tracer: Tracer, symbol: Sym, missing: Sym, reason: Reason) -> Sym:
     return Either(tracer.op("sub", symbol.tag, later), (first, *others))
 
 
+def may_hold(program: Program, name: str, symbol: Sym) -> bool:
+    """Whether a local can keep an iterator that is transient, as it can if it is read once."""
+    return name == ".0" or (isinstance(symbol, Pushing) and program.reads_once(name))
+
+
 def write(tracer: Tracer, place: Place, symbol: Sym) -> None:
-    symbol = opaque.lasting(tracer, symbol)
+    if place.kind != "local" or not may_hold(tracer.frame.scope.program, place.key, symbol):
+        symbol = opaque.lasting(tracer, symbol)
     parts.require_one_home(tracer, place, symbol)
     if place.is_outer:
         opaque.require_identity(symbol)

@@ -9,6 +9,7 @@ Writing: `entries` says where a region may start and stop, `stubs` generates the
 
 from .depth import levels_left, stack_bytes
 from .entries import Entry, Point, entries
+from .generators import is_foldable, may_push, pushed_state
 from .graph import Block, Loop
 from .iterators import iterator_state
 from .patching import patch
@@ -32,11 +33,14 @@ __all__ = [
     "Step",
     "decode",
     "entries",
+    "is_foldable",
     "iterator_state",
     "levels_left",
+    "may_push",
     "nested",
     "original",
     "patch",
+    "pushed_state",
     "raising",
     "resume_function",
     "resumption",

@@ -1,5 +1,6 @@
 """Real instructions, free of offsets: no inline caches, no EXTENDED_ARG, and labels for jumps."""
 
+import inspect
 import opcode
 from collections.abc import Hashable, Iterator
 from types import CodeType
@@ -86,6 +87,11 @@ def slot_names(code: CodeType) -> tuple[str, ...]:
     """The frame's variables by slot. A parameter that is also a cell has one slot."""
     cells = (name for name in code.co_cellvars if name not in code.co_varnames)
     return (*code.co_varnames, *cells, *code.co_freevars)
+
+
+def parameter_count(code: CodeType) -> int:
+    starred = code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+    return code.co_argcount + code.co_kwonlyargcount + starred.bit_count()
 
 
 def cell_slots(code: CodeType) -> tuple[int, ...]:

@@ -28,17 +28,17 @@ def iterator_state(
     or observe. The iterator comes in a tuple because a parameter would add references, whose number
     depends on the version and on the caller.
     """
-    return _describe(holder, index, other, owners=2)
+    return describe(holder, index, other, owners=2)
 
 
-def _describe(holder: tuple[Any, ...], index: int, other: Describe, owners: int) -> State | None:
+def describe(holder: tuple[Any, ...], index: int, other: Describe, owners: int) -> State | None:
     if getrefcount(holder[index]) != owners + 1:
         return None
     cls = type(holder[index])
     if nesting := _NESTINGS.get(cls):
         return nesting(other, *holder[index].__reduce__()[1:])
-    describe = _DESCRIBERS.get(cls)
-    return describe(*holder[index].__reduce__()[1:]) if describe else other(holder[index])
+    describer = _DESCRIBERS.get(cls)
+    return describer(*holder[index].__reduce__()[1:]) if describer else other(holder[index])
 
 
 def _range(args: tuple[range], position: int | None = None) -> State:
@@ -52,13 +52,13 @@ def _positioned(kind: str) -> Callable[..., State | None]:
 
 
 def _enumerate(other: Describe, args: tuple[object, int]) -> State | None:
-    inner = _describe(args, 0, other, owners=2)  # The enumerate object and `args`.
+    inner = describe(args, 0, other, owners=2)  # The enumerate object and `args`.
     return inner and ("enumerate", inner, args[1])
 
 
 def _zip(other: Describe, iterators: tuple[object, ...], strict: bool = False) -> State | None:
     # This tuple is the zip object's own, so it is the only owner.
-    inner = [_describe(iterators, index, other, owners=1) for index in range(len(iterators))]
+    inner = [describe(iterators, index, other, owners=1) for index in range(len(iterators))]
     return ("zip", strict, *inner) if inner and all(inner) else None
 
 

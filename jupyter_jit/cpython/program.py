@@ -70,6 +70,13 @@ class Program:
             step += 1
         return step, dropped
 
+    def reads_once(self, name: str) -> bool:
+        """Whether whatever is put in a fast local is taken out by one step, at most once."""
+        uses = [k for k, step in enumerate(self.steps) if "local" in step.kind and step.arg == name]
+        kinds = [self.steps[k].kind for k in uses]
+        is_simple = kinds in (["load_local"], ["store_local", "load_local"])
+        return is_simple and name not in self.live_after(uses[-1])
+
     def live_at(self, step: int) -> Names:
         """The fast locals that may be read from `step` on, by exception handlers too."""
         return self._liveness[0][step]

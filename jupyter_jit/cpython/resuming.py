@@ -10,6 +10,7 @@ from typing import Any, NoReturn, TypeVar, cast
 from . import ladder, stubs
 from .cache import BoundedCache
 from .entries import Entry, Point, entries, whole_code
+from .generators import is_foldable
 from .layout import CALLABLE, HIDDEN, logical_size
 from .patching import MakeProbe, ask_for_probes, rebuild
 from .program import decode
@@ -56,8 +57,8 @@ class _Resumable:
 
     def __init__(self, code: CodeType, make_probe: MakeProbe) -> None:
         program = decode(code)
-        if program.suspends or not program.is_function:
-            raise ValueError(f"{code.co_qualname} is not a plain function")
+        if not program.is_function or (program.suspends and not is_foldable(program)):
+            raise ValueError(f"{code.co_qualname} is not a plain function or generator")
         self.source = code  # Its id is in the cache's key.
         self.entry = whole_code(program)
         original = program.code
@@ -93,10 +94,14 @@ def resume_function(
     """A function, to be called once, that finishes an inlined call of `code` from `point`.
 
     Every bound local that is live at the point must be given. The generated code and its probes
-    are reused for as long as `make_probe` compares equal.
+    are reused for as long as `make_probe` compares equal. For a generator's code, the call gives a
+    generator that starts from the point.
     """
     key = (id(code), make_probe)
-    resumable = _resumables.get(key) or _resumables.remember(key, _Resumable(code, make_probe))
+    if not (resumable := _resumables.get(key)):
+        resumable = _resumables.remember(key, _Resumable(code, make_probe))
+        # A generator that was resumed may be taken over and resumed again.
+        _resumables.remember((id(resumable.code), make_probe), resumable)
     payload = resumable.resumptions.get(point)
     if payload is None:
         payload = resumable.resumptions[point] = resumption(resumable.entry, point)

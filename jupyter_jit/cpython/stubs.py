@@ -11,7 +11,6 @@ Everything else comes after them, out of the way. Each `hit` calls its probe, an
 `past` the gate or takes a payload to the `ladder`.
 """
 
-import inspect
 from types import CodeType
 from typing import Any
 
@@ -19,7 +18,15 @@ from . import ladder, versions
 from .assembler import assemble
 from .emitter import NAMES, Emitter
 from .entries import Entry
-from .instructions import Handler, Instruction, Label, body_start, cell_slots, slot_names
+from .instructions import (
+    Handler,
+    Instruction,
+    Label,
+    body_start,
+    cell_slots,
+    parameter_count,
+    slot_names,
+)
 from .layout import CALLABLE, HIDDEN
 from .program import Program
 from .steps import UNBOUND
@@ -28,6 +35,8 @@ from .steps import UNBOUND
 _PAYLOAD = ".payload"
 # The argument of RESUME that means "after `yield from`", where signals are not checked.
 _RESUME_UNINTERRUPTED = 2
+# The last two make the function a generator.
+_KEPT_OF_PROLOGUE = ("MAKE_CELL", "RETURN_GENERATOR", "POP_TOP")
 # Below the tuple of values lie the method `hit`, its `self` and `first`.
 _SLOTS_BELOW_VALUES = 3
 # The most stack that a stub needs besides its list of values.
@@ -73,7 +82,7 @@ def _write_resuming_prologue(out: Emitter, prologue: list[Instruction]) -> None:
     code = out.program.code
     out.emit("COPY_FREE_VARS", len(code.co_freevars) + 1)
     # The payload replaces these cells, but 3.11 looks for MAKE_CELL to tell what is a cell.
-    out.instructions += [each for each in prologue if each.name == "MAKE_CELL"]
+    out.instructions += [each for each in prologue if each.name in _KEPT_OF_PROLOGUE]
     out.position = prologue[-1].position
     out.emit("RESUME", _RESUME_UNINTERRUPTED)
     # An empty cell does not show among the frame's locals.
@@ -180,7 +189,7 @@ def _write_values(out: Emitter, entry: Entry) -> list[tuple[Label, Label]]:
     # How far the stack has grown since the gate.
     height, recoveries, usual = _SLOTS_BELOW_VALUES + 1, [], out.handler
     for slot in map(code.co_varnames.index, entry.locals):
-        if entry.loop is None and slot >= _parameter_count(code):
+        if entry.loop is None and slot >= parameter_count(code):
             out.load_constant(UNBOUND)
         else:
             failed = object()
@@ -196,8 +205,3 @@ def _write_values(out: Emitter, entry: Entry) -> list[tuple[Label, Label]]:
         out.emit("COPY", height + entry.taken)
     out.emit("BUILD_TUPLE", height - _SLOTS_BELOW_VALUES + entry.taken)
     return recoveries
-
-
-def _parameter_count(code: CodeType) -> int:
-    starred = code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
-    return code.co_argcount + code.co_kwonlyargcount + starred.bit_count()

@@ -54,7 +54,7 @@ def _filled(rng, text, **holes):
 
 def _program(rng, cell, **holes):
     return Program(
-        _SETUP, _filled(rng, textwrap.dedent(cell), **holes), rng.choice([None, 0, 2, 4])
+        _SETUP, _filled(rng, textwrap.dedent(cell), **holes), rng.choice([None, 0, 2, 4, 7])
     )
 
 
@@ -113,3 +113,57 @@ def handlers(rng):
     """
     leaving = ["WORK", "continue", "pass", "if n > 10:\n    break", "if n > 11:\n    raise"]
     return _program(rng, cell, CATCHING=_CATCHING, LEAVING=leaving)
+
+
+_YIELDING = [
+    "for n in range(m):\n    WORK\n    yield n\n    WORK",
+    "for n in range(m):\n    if n % 3:\n        yield n\n    else:\n        WORK",
+    "for k in range(1, 3):\n    for n in xs[:k]:\n        yield n * k\n    yield k\nWORK",
+    "while n < m:\n    n += 1\n    yield n\n    if n == 3:\n        return\n    WORK",
+    "yield n\nWORK\nyield n + 1\nfor n in reversed(range(m)):\n    yield n",
+    "for n in range(m):\n    try:\n        yield 6 // (n % 3)\n"
+    "    except ArithmeticError:\n        WORK",
+    "for n in range(m):\n    try:\n        yield n\n    finally:\n        WORK",
+    "for n in range(m):\n    yield sum(n * k for k in range(2))",
+]
+_SOURCES = [
+    *("first(4)", "first(4)", "first(m=3)", "second(SOURCE)", "(n + 1 for n in SOURCE if n != 2)"),
+    *("map(lambda n: 6 // (n + 1), SOURCE)", "filter(lambda n: n % 2, SOURCE)", "map(abs, xs)"),
+    *("itertools.islice(SOURCE, 3)", "itertools.islice(SOURCE, 1, None)", "map(note, SOURCE)"),
+    *("itertools.takewhile(lambda n: n < 3, SOURCE)", "itertools.islice(itertools.count(1), 4)"),
+    "(k + n for k, n in enumerate(SOURCE, 1))",
+]
+_CONSUMERS = [
+    "for n in SOURCE:\n    WORK",
+    "for n in SOURCE:\n    if n == 1:\n        continue\n    WORK\n    if n == 3:\n        break",
+    "for k, n in enumerate(SOURCE):\n    r += k\n    WORK\nelse:\n    WORK",
+    "for m in SOURCE:\n    for n in first(m % 3):\n        WORK",
+    "items = SOURCE\nWORK\nfor n in items:\n    WORK",
+    *("r += sum(SOURCE)", "r += sum(n * 0.1 for n in SOURCE)", "r += max(SOURCE, default=0)"),
+    *("r += any(n > 2 for n in SOURCE)", "r += min(SOURCE)", "kept.append([n for n in SOURCE])"),
+]
+
+
+def generators(rng):
+    cell = """
+        import itertools
+        def first(m):
+            global count
+            n = r = 0
+            YIELDING
+        def second(items):
+            last = 0
+            for item in items:
+                yield item + last
+                last = item
+        def f(r):
+            global count
+            for n in range(2):
+                CONSUMER
+            return r
+        START
+    """
+    starts = ["result = f(0)", "result = f(0)", "n = r = 0\nCONSUMER"]
+    return _program(
+        rng, cell, YIELDING=_YIELDING, SOURCE=_SOURCES, CONSUMER=_CONSUMERS, START=starts
+    )

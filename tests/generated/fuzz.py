@@ -12,7 +12,7 @@ import time
 from collections import Counter
 from dataclasses import replace
 
-from tests.generated import arrays, bench, loops, meshes, programs, simulations
+from tests.generated import arrays, bench, flows, loops, meshes, programs, simulations
 from tests.generated.outcomes import outcome
 
 KINDS = {
@@ -22,6 +22,9 @@ KINDS = {
     "evaluated-idioms": (programs.idiom_program, [bench.check_evaluated]),
     "arrays": (arrays.program, [bench.check_evaluated, bench.check_native]),
     "evaluated-arrays": (arrays.program, [bench.check_evaluated]),
+    "recursion": (flows.recursion, [flows.check_evaluated, bench.check_native]),
+    "generators": (flows.generators, [flows.check_evaluated, bench.check_native]),
+    "handlers": (flows.handlers, [flows.check_evaluated, bench.check_native]),
     "simulations": (simulations.program, [bench.check_native]),
     "long-arrays": (arrays.long_program, [bench.check_threads]),
     "meshes": (meshes.program, [bench.check_native]),

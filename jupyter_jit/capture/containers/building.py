@@ -12,10 +12,10 @@ from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import (
     NONE,
     Cursor,
-    Generator,
     Known,
     Lst,
     Obj,
+    Pushing,
     Sym,
     Tup,
     View,
@@ -32,7 +32,7 @@ _NOTHING = Tup(())
 
 def fill(tracer: Tracer, source: Sym, take: Callable[[Sym], Sym]) -> bool:
     """Hands each item to `take`, which may change only what is new. Returns whether it could."""
-    given = source if isinstance(source, Generator) else iterators.for_loop(tracer, source)
+    given = source if isinstance(source, Pushing) else iterators.for_loop(tracer, source)
     if given is None or tracer.site in tracer.lessons.opaque:
         return False
 
