@@ -8,6 +8,7 @@ import builtins
 import cmath
 import collections
 import heapq
+import itertools
 import math
 import re
 from collections.abc import Iterable, Iterator
@@ -31,7 +32,10 @@ from jupyter_jit.ir import Block, Value
 
 PAGE = Path(__file__).parents[1] / "docs/what-compiles.md"
 _LISTS = re.compile(r"(<!-- scripts/list_rules.py: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-_MODULES = {"Built-ins": builtins, **{f"`{m.__name__}`": m for m in (collections, heapq, bisect)}}
+_MODULES = {
+    "Built-ins": builtins,
+    **{f"`{m.__name__}`": m for m in (collections, heapq, bisect, itertools)},
+}
 _HOMES = {"": builtins, "np.": np, "np.linalg.": np.linalg, "math.": math, "cmath.": cmath}
 
 

@@ -80,6 +80,9 @@ def capture(
                 lessons.carried.clear()
             elif tracer.settled and not experience.contents.outgrown(tracer.readings):
                 return _conclude(tracer)
+        finally:
+            # The tracer is in cycles, which would keep the user's arrays until they are collected.
+            tracer.guesses.clear()
         if None in experience.contents.outgrown(tracer.readings):
             # Something was taken out of a container before it was known what goes in.
             is_afresh = True

@@ -121,8 +121,7 @@ _YIELDING = [
     "for k in range(1, 3):\n    for n in xs[:k]:\n        yield n * k\n    yield k\nWORK",
     "while n < m:\n    n += 1\n    yield n\n    if n == 3:\n        return\n    WORK",
     "yield n\nWORK\nyield n + 1\nfor n in reversed(range(m)):\n    yield n",
-    "for n in range(m):\n    try:\n        yield 6 // (n % 3)\n"
-    "    except ArithmeticError:\n        WORK",
+    "for n in range(m):\n    try:\n        yield xs[2 * n]\n    except IndexError:\n        WORK",
     "for n in range(m):\n    try:\n        yield n\n    finally:\n        WORK",
     "for n in range(m):\n    yield sum(n * k for k in range(2))",
 ]

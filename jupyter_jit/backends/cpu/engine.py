@@ -40,6 +40,8 @@ _PASSES = (
     "simplify_cfg",
     "aggressive_dce",
 )
+# With this, `new_gvn` may never settle on a tag that nested loops pass round, and then it aborts.
+llvm.set_option("", "-enable-phi-of-ops=false")
 
 
 class _Library(JITCodeLibrary):  # type: ignore[misc]
