@@ -56,8 +56,7 @@ def jvp(
     derivative = _Derivative(fun, Tangent(bool(has_aux)))
     args = derivative.admitted(tuple(primals))
     _match(args, tuple(tangents), "tangents")
-    seeds = trees.leaves(tuple(tangents))
-    result: tuple[Any, ...] = differentiate(*derivative.parts, args, {}, seeds)
+    result: tuple[Any, ...] = derivative.run(args, {}, trees.leaves(tuple(tangents)))
     return result
 
 
@@ -80,18 +79,19 @@ class _Derivative:
             raise GradientError("derivatives need CPython 3.11 to 3.14, with the GIL")
         functools.update_wrapper(self, function, updated=())
         del self.__wrapped__  # type: ignore[attr-defined]
-        self._function: Any = function
-        self._transforms: tuple[Transform, ...] = (transform,)
+        transforms: tuple[Transform, ...] = (transform,)
         if isinstance(function, _Derivative):
-            self._function, self._transforms = (
-                function._function,
-                (*function._transforms, transform),
-            )
+            function, transforms = function._function, (*function._transforms, transform)
+        self._function: Any = function
+        self._transforms = transforms
+        # A function from a `%%jit` cell or from `jit` has its derivative run with its options.
+        self._unit: Unit = unit_of(getattr(function, "__func__", function)) or _plain()
 
-    @property
-    def parts(self) -> tuple[Any, tuple[Transform, ...], Unit]:
-        """A function from a `%%jit` cell or from `jit` has its derivative run with its options."""
-        return self._function, self._transforms, unit_of(self._function) or _plain()
+    def run(
+        self, args: tuple[Any, ...], keywords: dict[str, Any], tangents: Sequence[Any] = ()
+    ) -> Any:
+        __tracebackhide__ = True
+        return differentiate(self._function, self._transforms, self._unit, args, keywords, tangents)
 
     def admitted(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
         if len(args) > LONGEST_TUPLE:
@@ -101,7 +101,7 @@ class _Derivative:
 
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
         __tracebackhide__ = True
-        return differentiate(*self.parts, self.admitted(args), keywords)
+        return self.run(self.admitted(args), keywords)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)

@@ -29,7 +29,7 @@ from jupyter_jit.report import Reason
 
 _CHANGES_OBJECT = Reason(
     "changes-object",
-    "this changes a list, a dictionary or another object, which a derivative cannot follow",
+    "this makes or changes a list, a dictionary or an object, which a derivative cannot follow",
     "keep the numbers in an array",
 )
 _DRAWS = Reason(

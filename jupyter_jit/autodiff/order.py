@@ -8,7 +8,7 @@ from jupyter_jit.analysis.flow import Flow, breaks
 from jupyter_jit.analysis.writes import WRITERS, element_of, may_change
 from jupyter_jit.autodiff.activity import Activity
 from jupyter_jit.autodiff.programs import read_by, written_by
-from jupyter_jit.ir import Op, Value
+from jupyter_jit.ir import Op, Value, const
 
 
 def is_free(loop: Op, activity: Activity) -> bool:
@@ -72,11 +72,23 @@ def _are_apart(subscripts: tuple[Affine, ...], loop: Op, inside: set[Value], for
         constants = [each.constant for each in subscripts]
         is_narrow = max(constants) - min(constants) < abs(first.factor(loop.index))
         return is_narrow and all(other.terms == first.terms for other in others)
-    # The index of `np.roll`, which goes round once.
+    # The index of `np.roll`, which goes round at most once.
     rolled = first.atoms[0].made_by("mod") if len(first.atoms) == 1 else None
     if rolled is None or any(other != first for other in others):
         return False
-    (lo, hi), (index, extent) = loop.operands[:2], rolled.operands
-    steps = forms[index].factor(loop.index) in (1, -1)
-    is_round = forms[hi] - forms[lo] == forms[extent] and extent not in inside
+    index, extent = rolled.operands
+    steps = forms[index].factor(loop.index) in (1, -1) and extent not in inside
+    is_round = loop.operands[0] == const(0) and _is_at_most(loop.operands[1], extent, forms)
     return steps and is_round and _are_apart((forms[index],), loop, inside, forms)
+
+
+def _is_at_most(count: Value, limit: Value, forms: Forms) -> bool:
+    """Sees through a sum's blocks, each of which has `min(limit - size * n, size)` terms."""
+    if least := count.made_by("min"):
+        return any(_is_at_most(each, limit, forms) for each in least.operands)
+    gap = forms[limit] - forms[count]
+    counters = ((atom, atom.made_by("for"), factor) for atom, factor in gap.terms)
+    return gap.constant >= 0 and all(
+        loop and atom is loop.index and loop.operands[0] == const(0) and factor > 0
+        for atom, loop, factor in counters
+    )

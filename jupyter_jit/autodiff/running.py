@@ -18,7 +18,7 @@ from jupyter_jit.autodiff.transforms import Transform
 from jupyter_jit.autodiff.variants import Variant
 from jupyter_jit.capture import Experience, reasons
 from jupyter_jit.layouts import Field
-from jupyter_jit.runtime import Options, Unit, limits
+from jupyter_jit.runtime import Unit, limits
 from jupyter_jit.runtime.regions import workshop
 
 
@@ -55,7 +55,7 @@ class _Family:
 
 
 @lru_cache(maxsize=256)
-def _family(transforms: tuple[Transform, ...], options: Options, text: str) -> _Family:
+def _family(transforms: tuple[Transform, ...], fast: bool, target: str, text: str) -> _Family:
     return _Family(transforms)
 
 
@@ -72,7 +72,7 @@ def differentiate(
     _runs.count += 1
     code = function.__code__ if isinstance(function, FunctionType) else None
     text = cpython.decode(code).key if code else type(function).__qualname__
-    family = _family(transforms, unit.options, text)
+    family = _family(transforms, unit.options.fast, unit.options.target, text)
     try:
         return _run(family, unit, capturing.values_for(function, args, keywords), tangents)
     except Refused as refused:
@@ -101,7 +101,7 @@ def _run(family: _Family, unit: Unit, values: tuple[Any, ...], tangents: Sequenc
         elif stop.reason is reasons.NO_ROOM:
             for tree in variant.captured.trees:
                 fields.make_room(found[0][tree.index])
-        elif bet and bet[1] != "elements":
+        elif bet and bet[1] != "elements" and bet not in family.experience.lost:
             family.experience.lost.add(bet)
             family.drop(variant)
         else:
@@ -110,7 +110,7 @@ def _run(family: _Family, unit: Unit, values: tuple[Any, ...], tangents: Sequenc
         text = (
             f"the result does not vary smoothly with argument {position}, so its gradient is zero"
         )
-        warnings.warn(text, RuntimeWarning, stacklevel=4)
+        warnings.warn(text, RuntimeWarning, stacklevel=5)
     assert variant.result is not None
     return trees.made(variant.result, args, outcome.values)
 

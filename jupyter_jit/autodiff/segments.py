@@ -41,15 +41,18 @@ class Segments:
     length: Value
     total: Value
 
-    def choose_length(
-        self, w: Writer, state: Value, step: Value, bound: Value, *, counts_steps: bool
-    ) -> Value:
-        """The sizes are in bytes. `bound` is on the number of steps, or else of segments."""
-        s, t, bound_ = (w.cast(x, F64) for x in (state, w.op("max", step, 1), bound))
-        balanced = w.op("div", w.op("mul", bound_, s), t)
-        best = w.cast(w.op("sqrt", balanced) if counts_steps else balanced, I64)
-        length = w.op("max", best, w.op("floordiv", WORTH_KEEPING, w.op("max", step, 1)))
-        return w.op("min", length, bound) if counts_steps else length
+
+def length_for(w: Writer, state: Value, step: Value, bound: Value, *, counts_steps: bool) -> Value:
+    """The sizes are in bytes. `bound` is on the number of steps, or else on that of segments."""
+    step = w.op("max", step, 1)
+    balanced = w.op("div", w.op("mul", w.cast(bound, F64), w.cast(state, F64)), w.cast(step, F64))
+    cached = w.op("floordiv", WORTH_KEEPING, step)
+    if not counts_steps:
+        return w.op("max", w.cast(balanced, I64), cached)
+    best = w.cast(w.op("sqrt", balanced), I64)
+    # Unless that at least halves the memory, no step is run twice.
+    best = w.op("select", w.op("lt", bound, w.op("mul", best, 4)), bound, best)
+    return w.op("min", w.op("max", best, cached), bound)
 
 
 def divide(program: Program, loop: Op) -> Segments:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from jupyter_jit.analysis.flow import breaks, closure
-from jupyter_jit.autodiff import cuts
+from jupyter_jit.autodiff import cuts, segments
 from jupyter_jit.autodiff.extents import Extents
 from jupyter_jit.autodiff.places import Places, first_step
 from jupyter_jit.autodiff.programs import Program, Refused, Writer, is_array, part_of, written_by
@@ -235,7 +235,7 @@ class Tapes:
             counts_steps = extents.is_known(long.total) and not breaks(long.outer)
             bound = extents.early(w, long.total) if counts_steps else extents.of_loop(long.outer)
             sizes = size_by(long.outer), size_by(long.inner)
-            long.length.op.operands[0] = long.choose_length(
+            long.length.op.operands[0] = segments.length_for(
                 w, *sizes, bound, counts_steps=counts_steps
             )
 

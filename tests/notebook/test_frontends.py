@@ -80,6 +80,15 @@ def test_the_manual_on_meshes_and_their_simulation_run_natively(tmp_path):
     assert re.search(r"parallel .*force\[a\] -= pull", report)
 
 
+def test_the_manual_on_gradients_runs_and_their_notebook_finds_the_flaw(tmp_path):
+    book = nbformat.read(TOUR.with_name("fitting.ipynb"), as_version=4)
+    fits = "assert fit.success and abs(found - truth).max() < 0.04"
+    manual = (TOUR.parents[1] / "docs" / "gradients.md").read_text()
+    examples = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    book.cells += map(nbformat.v4.new_code_cell, [fits, *examples, CHECK_STATS])
+    execute(book, tmp_path)
+
+
 def test_kernel(tmp_path):
     expected = {
         "%load_ext jupyter_jit": "",

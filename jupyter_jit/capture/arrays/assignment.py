@@ -164,7 +164,8 @@ def _overwrite(tracer: Tracer, target: Value, values: AnyArray, shape: Shape, or
     may_exit = Effect.EXITS in virtual.effects_of(tracer, values)
     reads = virtual.consume(tracer, values)
     clashes = {read.array for read in reads if may_exit or not is_clear(tracer, target, read)}
-    suits_bands = likely_size(tracer, shape) >= _BEYOND_THE_CACHE and not tracer.settings.for_gpu
+    is_plain_best = tracer.settings.for_gpu or tracer.settings.complete
+    suits_bands = likely_size(tracer, shape) >= _BEYOND_THE_CACHE and not is_plain_best
     if clashes and not may_exit and suits_bands:
         offsets = [_offset(tracer, target, r, order[0]) for r in reads if r.array in clashes]
         if len(known := [abs(n) for n in offsets if n is not None]) == len(offsets):
