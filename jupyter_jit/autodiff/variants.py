@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from jupyter_jit import passes
 from jupyter_jit.autodiff import capturing, closing, separating, trees
 from jupyter_jit.autodiff.programs import Refused
 from jupyter_jit.autodiff.transforms import Tangent, Transform
@@ -17,7 +16,7 @@ from jupyter_jit.ir.evaluator import Outcome
 from jupyter_jit.report import Reason
 from jupyter_jit.runtime import Unit
 from jupyter_jit.runtime.counters import counters
-from jupyter_jit.runtime.linking import link
+from jupyter_jit.runtime.linking import build
 from jupyter_jit.runtime.offloading import Offload
 
 _FIRST_ROOM = 16
@@ -75,8 +74,7 @@ class Variant:
     def _compile(self, function: Function) -> None:
         is_for_gpu = self.captured.is_for_gpu and cuda.is_present()
         self.offload = Offload(self.captured, function) if is_for_gpu else None
-        passes.optimise(function)
-        self.code = link(function)
+        self.code = build(function)
 
     def _find_twins(self, inputs: Sequence[Any]) -> dict[int, int]:
         """Returns the inputs that are the same array as another, where that is written."""

@@ -19,10 +19,10 @@ def load(shell: InteractiveShell) -> None:
     """Does nothing if the shell has the extension already."""
     if shell in _loaded:
         return
-    runtime.prepare()
     with ExitStack() as undo:
         magics = JitMagics(shell)
         undo.callback(magics.restore_limits)
+        runtime.prepare()  # only now, since a profile may have turned the cache off
         shell.register_magics(magics)
         undo.callback(_unregister, shell, magics)
 

@@ -53,6 +53,9 @@ class JitMagics(Magics):
     max_inline_depth = Int(
         limits.max_inline_depth, min=0, help="How deep nested calls are compiled into their caller."
     ).tag(config=True)
+    cache_megabytes = Int(
+        limits.cache_megabytes, min=0, help="How much compiled code is kept on disk. 0 is no cache."
+    ).tag(config=True)
 
     shell: InteractiveShell
 
@@ -147,7 +150,7 @@ class JitMagics(Magics):
         for name, value in self._replaced_limits.items():
             setattr(limits, name, value)
 
-    @observe("hot_seconds", "max_variants", "max_inline_depth")
+    @observe("hot_seconds", "max_variants", "max_inline_depth", "cache_megabytes")
     def _set_limit(self, change: dict[str, Any]) -> None:
         self._replaced_limits.setdefault(change["name"], getattr(limits, change["name"]))
         setattr(limits, change["name"], change["new"])

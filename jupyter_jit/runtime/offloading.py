@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
-from jupyter_jit import passes
 from jupyter_jit.backends import cpu, cuda
 from jupyter_jit.backends.cuda.pieces import Piece
 from jupyter_jit.capture import Captured
@@ -17,7 +16,7 @@ from jupyter_jit.ir.evaluator import Outcome
 from jupyter_jit.passes.offload import Verdicts, offload
 from jupyter_jit.report import Reason
 from jupyter_jit.runtime.counters import counters
-from jupyter_jit.runtime.linking import Runnable, link
+from jupyter_jit.runtime.linking import Runnable, build
 from jupyter_jit.runtime.trials import Evaluated
 
 if TYPE_CHECKING:
@@ -92,9 +91,7 @@ class _Abandoned(Exception):
 
 
 def _compile_piece(piece: Piece) -> Runnable:
-    function = piece.outline()
-    passes.optimise(function)
-    return link(function)
+    return build(piece.outline())
 
 
 class _Attempt(Evaluated):

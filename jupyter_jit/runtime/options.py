@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from jupyter_jit import cache
+
 
 class StrictError(RuntimeError):
     """Raised under `--strict` where a loop would stay in Python, or the GPU cannot be used."""
@@ -44,6 +46,14 @@ class Limits:
     hot_seconds: float = 0.01
     max_variants: int = 8
     max_inline_depth: int = 8
+
+    @property
+    def cache_megabytes(self) -> int:
+        return cache.room.megabytes
+
+    @cache_megabytes.setter
+    def cache_megabytes(self, megabytes: int) -> None:
+        cache.room.megabytes = megabytes
 
 
 limits = Limits()

@@ -163,7 +163,8 @@ class Probe:
         if self.unit.options.at_first_use:
             return self.region.heat >= 0
         defers = self.outer is not None and self.outer.on_repeat
-        return self.region.heat >= limits.hot_seconds * (_DEFERENCE if defers else 1)
+        patience = self.region.foresight.patience * (_DEFERENCE if defers else 1)
+        return self.region.heat >= limits.hot_seconds * patience
 
     def _awaits_caller(self, frame: FrameType) -> bool:
         """Whether this function is called from code that is about to take it in."""

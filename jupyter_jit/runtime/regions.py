@@ -17,6 +17,7 @@ from jupyter_jit.guards import Failure
 from jupyter_jit.report import FlowGraph, Reason, Span, Stop, Timing
 from jupyter_jit.runtime import clocks, float_errors, history, interrupts, scouting, trials
 from jupyter_jit.runtime.counters import counters
+from jupyter_jit.runtime.foresight import Foresight
 from jupyter_jit.runtime.options import Options, limits
 from jupyter_jit.runtime.stopwatch import Stopwatch
 from jupyter_jit.runtime.variants import Variant
@@ -66,6 +67,7 @@ class Region:
         self.experience = Experience()
         # Seconds that it has run in Python since it was last captured.
         self.heat = 0.0
+        self.foresight = Foresight(_key(entry, options), is_loop=entry.loop is not None)
         self.stopwatch: Stopwatch | None = None
         # Whether a call that was timed has run other regions natively, which then do its work.
         self.reaches_native_code = False
@@ -188,6 +190,11 @@ class Region:
             is_short = not captured.polls and captured.savings[None] < worth_entering
             if is_short or (self._trial and captured.calls and not self._trial.favours(captured)):
                 variant.declined = _why_not_worth_it(captured, self.span(code))
+        is_early = self.foresight.patience < 1 and self.heat < limits.hot_seconds
+        if is_early and (variant.declined or not variant.saved.exists):
+            self.foresight.give_up()
+            self._trial = None
+            return None
         if not variant.declined:
             try:
                 variant.compile()
@@ -195,6 +202,8 @@ class Region:
                 variant.declined = Stop(self.span(code), Reason("machine", str(error)))
         if variant.code:
             _note_inlined(variant)
+            if not self.options.at_first_use:
+                self.foresight.confirm()
             # A scout's frame would show in a traceback from a call, which rules the GPU out anyway.
             is_candidate = not (captured.is_for_gpu or captured.calls)
             if scouting.IS_ON and self.options.target == "auto" and is_candidate:
@@ -281,9 +290,13 @@ def end_period() -> None:
     clocks.stop_all()
 
 
+def _key(entry: Entry, options: Options) -> tuple[Any, ...]:
+    return entry.program.key, entry.start, options.fast, options.at_first_use, options.target
+
+
 def region_for(entry: Entry, options: Options) -> Region:
     """Returns the region for code with this text, so that running a cell again compiles nothing."""
-    key = (entry.program.key, entry.start, options.fast, options.at_first_use, options.target)
+    key = _key(entry, options)
     region = _regions[key] = _regions.get(key) or Region(entry, options)
     _regions.move_to_end(key)
     if len(_regions) > _REMEMBERED:

@@ -16,7 +16,7 @@ from jupyter_jit.guards import Failure, Source
 from jupyter_jit.ir import Function, Op, clone
 from jupyter_jit.report import Reduction, Stop, Timing
 from jupyter_jit.report.activity import Stage
-from jupyter_jit.runtime.linking import Runnable, link
+from jupyter_jit.runtime.linking import Runnable, Saved, link
 from jupyter_jit.runtime.offloading import Offload
 from jupyter_jit.runtime.scouting import Scout
 
@@ -59,14 +59,21 @@ class Variant:
             n for n, cause in enumerate(captured.causes) if cause.reason.kind == "finished"
         )
 
+    @cached_property
+    def saved(self) -> Saved:
+        return Saved(self.captured.function)
+
     def compile(self) -> None:
         function, start = self.captured.function, time.perf_counter()
         self.stage, self.unoptimised = "passes", clone(function)
-        passes.optimise(function)
         if self.captured.is_for_gpu and cuda.is_present():
             self.offload = Offload(self.captured, self.unoptimised)
-        self.stage, optimised = "compile", time.perf_counter()
-        self.code = link(function)
+        saved, optimised = self.saved, time.perf_counter()
+        self.code = saved.restore()
+        if not self.code:
+            passes.optimise(function)
+            self.stage, optimised = "compile", time.perf_counter()
+            self.code = saved.keep(link(function))
         self.seconds.update(passes=optimised - start, compile=time.perf_counter() - optimised)
 
     def optimise(

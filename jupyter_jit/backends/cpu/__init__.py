@@ -6,16 +6,18 @@ of is in `support/`.
 """
 
 from jupyter_jit.backends.cpu.draws import is_faithful
-from jupyter_jit.backends.cpu.engine import support
+from jupyter_jit.backends.cpu.engine import UnlinkedError, support, target
 from jupyter_jit.backends.cpu.entry import Executable, UnsupportedError
 from jupyter_jit.backends.cpu.pool import default_threads, reserve, reserved
 
 __all__ = [
     "Executable",
+    "UnlinkedError",
     "UnsupportedError",
     "default_threads",
     "is_faithful",
     "reserve",
     "reserved",
     "support",
+    "target",
 ]

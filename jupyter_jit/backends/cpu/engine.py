@@ -1,19 +1,25 @@
 """LLVM text to machine code, through Numba's JIT engine and its choice of target."""
 
 import ctypes
+import marshal
+import os
 import platform
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import resources
 
+import llvmlite
 import llvmlite.binding as llvm
+import numba
 from numba import config
-from numba.core.codegen import JITCodeLibrary, JITCPUCodegen, get_host_cpu_features
+from numba.core.codegen import JITCPUCodegen, get_host_cpu_features
 from numba.core.compiler_lock import global_compiler_lock
 
 from jupyter_jit.backends.cpu import symbols
 from jupyter_jit.backends.cpu.layout import CONSTANTS
+from jupyter_jit.cache import Entry
 
 _SUPPORT_FILES = (
     "run.ll",
@@ -44,41 +50,78 @@ _PASSES = (
 llvm.set_option("", "-enable-phi-of-ops=false")
 
 
-class _Library(JITCodeLibrary):  # type: ignore[misc]
-    """Numba's library, with our passes for its three rounds of them."""
+class UnlinkedError(Exception):
+    """The code calls a routine of ours that this process has not linked."""
 
-    def _optimize_functions(self, module: llvm.ModuleRef) -> None:
-        module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        passes = llvm.create_new_module_pass_manager()
+@cache
+def _compiler() -> JITCPUCodegen:
+    with global_compiler_lock:
+        return JITCPUCodegen("jupyter_jit")
+
+
+@cache
+def target() -> tuple[object, ...]:
+    """Returns all that machine code depends on, besides its text."""
+    versions = numba.__version__, llvmlite.__version__, llvm.llvm_version_info
+    return *_compiler().magic_tuple(), int(config.OPT), *versions
+
+
+@contextmanager
+def _optimised(source: str) -> Iterator[llvm.ModuleRef]:
+    """The module has a context of its own, since a context keeps every constant that it sees."""
+    with (
+        global_compiler_lock,
+        llvm.create_context() as context,
+        llvm.parse_assembly(source, context) as module,
+        llvm.create_new_module_pass_manager() as passes,
+        llvm.create_pipeline_tuning_options() as options,
+        llvm.create_pass_builder(_compiler()._tm, options) as builder,
+    ):
+        module.triple = llvm.get_process_triple()
+        module.data_layout = str(_compiler().target_data)
+        module.verify()
         for name in _PASSES:
             getattr(passes, f"add_{name}_pass")()
-        options = llvm.create_pipeline_tuning_options()
-        passes.run(self._final_module, llvm.create_pass_builder(self._codegen._tm, options))
+        passes.run(module, builder)
+        yield module
 
 
-class _Codegen(JITCPUCodegen):  # type: ignore[misc]
-    _library_class = _Library
+def _compile(source: str) -> tuple[bytes, list[str]]:
+    """Returns an object file, and the names that it leaves to be bound."""
+    with _optimised(source) as module:
+        values = (*module.functions, *module.global_variables)
+        imports = [value.name for value in values if value.is_declaration]
+        return _compiler()._tm.emit_object(module), imports
 
 
 class MachineCode:
-    """A linked module. It has an engine of its own, so its memory is freed with it."""
+    """A linked module. It has an engine of its own, so its memory is freed with it.
 
-    def __init__(self, text: str) -> None:
+    It `is_new` unless the cache had it. So its `source` should name addresses, not hold them.
+    """
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        entry = Entry("object", target(), source)
+        stored = entry.read()
+        self.is_new = stored is None
+        image, imports = _compile(source) if stored is None else marshal.loads(stored)
+        if self.is_new:
+            entry.write(marshal.dumps((image, imports)))
         with global_compiler_lock:
-            self._library = _Codegen("jupyter_jit").create_library("region")
-            module = llvm.parse_assembly(text)
-            module.triple = llvm.get_process_triple()
-            module.verify()
-            for value in (*module.functions, *module.global_variables):
-                if value.is_declaration and (address := symbols.address(value.name)):
-                    llvm.add_symbol(value.name, address)
-            self._library.add_llvm_module(module)
-            self._library.finalize()
+            for name in imports:
+                if address := symbols.address(name):
+                    llvm.add_symbol(name, address)
+                elif name.startswith("jj_") and not llvm.address_of_symbol(name):
+                    raise UnlinkedError(name)
+            self._engine = JITCPUCodegen("jupyter_jit")._engine._ee
+            self._engine.add_object_file(llvm.ObjectFileRef.from_data(image))
+            self._engine.finalize_object()
 
     def address(self, name: str) -> int:
-        return int(self._library.get_pointer_to_function(name))
+        with global_compiler_lock:
+            return int(self._engine.get_global_value_address(name))
 
     def publish(self, names: Iterable[str]) -> None:
         """Makes these functions known to all later code, and so never frees them."""
@@ -88,14 +131,21 @@ class MachineCode:
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
 
     def llvm(self) -> str:
-        with global_compiler_lock:
-            return str(self._library.get_llvm_str())
+        with _optimised(self.source) as module:
+            return str(module)
 
     def assembly(self) -> str:
-        with global_compiler_lock:
-            # Emitting it lowers a module in place, and ours has been lowered already.
-            copy = llvm.parse_assembly(self.llvm())
-            return str(self._library.codegen._tm.emit_assembly(copy))
+        with _optimised(self.source) as module:
+            return str(_compiler()._tm.emit_assembly(module))
+
+
+# A child would find the lock taken, and LLVM half way, by a thread that it does not have.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
 @cache

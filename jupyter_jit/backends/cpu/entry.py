@@ -86,10 +86,11 @@ class Executable:
     """`run((table, sources, *inputs))` runs the region, and returns what the table's `finish` does.
 
     `finish` is given the sources, the fields of `layout`'s exit record, and the state's values.
+    `source` is that of earlier code for the same function, which saves lowering it again.
     """
 
-    def __init__(self, function: Function) -> None:
-        text = to_llvm(function)
+    def __init__(self, function: Function, source: str | None = None) -> None:
+        text = source or to_llvm(function)
         if " half " in text and "sse2" in engine.features() and "f16c" not in engine.features():
             raise UnsupportedError("this processor has no float16 instructions")
         engine.support()

@@ -5,15 +5,15 @@ taken, or empty after a fork, does the same chunks alone.
 """
 
 import ctypes
+import math
 import os
 import threading
-
-from numba import config
 
 from jupyter_jit.backends.cpu import engine
 from jupyter_jit.backends.cpu.layout import CONSTANTS, WORD
 from jupyter_jit.backends.cpu.symbols import POOL
 
+_THREAD_LIMITS = "NUMBA_NUM_THREADS", "OMP_NUM_THREADS"
 _HELPERS = CONSTANTS["pool.helpers"] // WORD
 _new_lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))
 _acquire = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int)(
@@ -22,8 +22,15 @@ _acquire = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int)(
 
 
 def default_threads() -> int:
-    """One for each core that this process may use, unless `NUMBA_NUM_THREADS` says otherwise."""
-    return int(config.NUMBA_NUM_THREADS)
+    """One for each core that this process may use, unless the environment asks for fewer.
+
+    joblib and Dask set these variables in their workers, to share the cores out among them.
+    """
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    # OpenMP has a number for each level of nesting.
+    asked = (os.environ.get(name, "").partition(",")[0].strip() for name in _THREAD_LIMITS)
+    limit = next((int(each) for each in asked if each.isdecimal() and int(each)), math.inf)
+    return int(min(cores or 1, limit))
 
 
 def reserved() -> int:

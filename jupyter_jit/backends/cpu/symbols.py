@@ -65,6 +65,13 @@ def _ufunc(field: str, name: str, loop: str) -> int:
 
 
 _NOTHING = ctypes.c_size_t()
+_bound: dict[str, int] = {}
+
+
+def bind(name: str, address: int) -> str:
+    """Names an address, for code that every process writes anew before linking it."""
+    _bound[name] = address
+    return name
 
 
 def address(symbol: str) -> int | None:
@@ -78,6 +85,8 @@ def address(symbol: str) -> int | None:
             return _ufunc(field, name, loop)
         case ["object", name]:
             return id(resolved(name))
+        case [name] if name in _bound:
+            return _bound[name]
         case [name] if name in _OBJECTS:
             return id(_OBJECTS[name])
         case [name] if name in _NUMPY_API:

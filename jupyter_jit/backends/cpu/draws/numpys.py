@@ -93,7 +93,11 @@ class Modern(Source):
         """A thread that draws without the GIL has taken the lock first, while it had the GIL."""
         w, layout = self.w, self.layout
         lock, is_free = w.load("ptr", self.generator, layout.lock), w.holding(NO)
-        with w.when(w.op("icmp eq", w.load("i64", lock, "object.class"), id(layout.lock_class))):
+        lock_class = symbols.bind("lock_class", id(layout.lock_class))
+        is_known = w.op(
+            "icmp eq", w.load("ptr", lock, "object.class"), w.module.external(lock_class)
+        )
+        with w.when(is_known):
             is_free.set(w.op("icmp eq", w.load("i64", lock, layout.taken), 0))
         return is_free.get()
 
@@ -105,7 +109,8 @@ class Modern(Source):
         )
 
     def call(self, result: str, name: str, *operands: Reg) -> Reg:
-        function = f"inttoptr (i64 {_routine(f'random_{name}')} to ptr)"
+        symbol = symbols.bind(f"random_{name}", _routine(f"random_{name}"))
+        function = self.w.module.external(symbol).name
         arguments = ", ".join(map(str, (self.bitgen, *operands)))
         return self.w.let(result, f"call {result} {function}({arguments})")
 
