@@ -76,8 +76,10 @@ def __getattr__(name: str) -> object:
     from importlib import import_module
 
     package = next((home for home, names in _HOMES.items() if name in names), "runtime")
-    value = globals()[name] = getattr(import_module(f"{__name__}.{package}"), name)
-    return value
+    module = import_module(f"{__name__}.{package}")
+    # All at once, since capture finds `stop_gradient` only if it is here before it has been used.
+    globals().update({each: getattr(module, each) for each in _HOMES.get(package, [name])})
+    return globals()[name]
 
 
 def __dir__() -> list[str]:

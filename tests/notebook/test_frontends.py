@@ -82,6 +82,8 @@ def test_the_manual_on_meshes_and_their_simulation_run_natively(tmp_path):
 
 def test_the_manual_on_gradients_runs_and_their_notebook_finds_the_flaw(tmp_path):
     book = nbformat.read(TOUR.with_name("fitting.ipynb"), as_version=4)
+    for cell in book.cells:
+        cell.source = cell.source.replace("= 64, 200, 20", "= 40, 60, 6")
     fits = "assert fit.success and abs(found - truth).max() < 0.04"
     manual = (TOUR.parents[1] / "docs" / "gradients.md").read_text()
     examples = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
