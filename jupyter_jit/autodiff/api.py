@@ -122,8 +122,11 @@ def _admit(value: Any, name: str) -> Any:
         return tuple(_admit(item, f"{name}[{n}]") for n, item in enumerate(value))
     if cls is np.ndarray and value.dtype.type in _FLOATS:
         return value if array_type(value) else np.array(value, value.dtype.type)[()]
-    if cls in _FLOATS or (cls is Field and value.dtype.kind == "f" and not value._format.bits):
+    if cls in _FLOATS:
         return value
+    if cls is Field and value.dtype.kind == "f" and not value._format.bits:
+        # A new object, or capture would take it for any other name of the field that is fixed.
+        return Field(value._tree, value._number, value._access)
     what = (
         f"{cls.__name__} of {value.dtype}"
         if isinstance(value, np.ndarray | Field)

@@ -24,5 +24,4 @@ def short_segments(monkeypatch):
 @pytest.fixture
 def evaluated(monkeypatch):
     """Has the reference evaluator run each derivative as it is, which saves compiling it."""
-    monkeypatch.setattr(variants.passes, "optimise", verify)
-    monkeypatch.setattr(variants, "link", Evaluated)
+    monkeypatch.setattr(variants, "build", lambda function: verify(function) or Evaluated(function))

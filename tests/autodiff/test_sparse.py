@@ -82,3 +82,7 @@ def test_a_field_can_be_held_fixed(evaluated):
 
     u, _ = patch(LAYOUTS["pointer"], 0)
     np.testing.assert_array_equal(jj.grad(f)(u).to_numpy(), u.to_numpy())
+    by_one_name = jj.grad(lambda v: sum(v[i, j] * u[i, j] for i, j in u))(u)
+    np.testing.assert_array_equal(by_one_name.to_numpy(), u.to_numpy())
+    during = jj.grad(lambda v: v[6, 6] * jj.stop_gradient_during(v, f, v))(u)
+    assert (during[6, 6], during[7, 7]) == (f(u), 0)
