@@ -12,12 +12,13 @@ from jupyter_jit.capture import (
     iterators,
     numbers,
     objects,
+    opaque,
     operators,
     reasons,
     variables,
 )
 from jupyter_jit.capture.consuming import Aggregate
-from jupyter_jit.capture.containers import building
+from jupyter_jit.capture.containers import building, combining, ordering
 from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.frames import Frame
 from jupyter_jit.capture.numbers import Num
@@ -27,6 +28,7 @@ from jupyter_jit.capture.symbols import (
     NONE,
     UNBOUND,
     Counted,
+    Cursor,
     Known,
     Lst,
     Obj,
@@ -36,11 +38,12 @@ from jupyter_jit.capture.symbols import (
     Sym,
     Tup,
     boolean,
+    class_of,
     integer,
     known,
 )
 from jupyter_jit.capture.tracer import Restart, Stop, Tracer
-from jupyter_jit.ir import Const, Value
+from jupyter_jit.ir import TRUE, Const, Value
 
 # Whether this Python's `sum` keeps what rounding takes from floats, from ints among them, and from
 # complex numbers.
@@ -97,23 +100,42 @@ def _is_a(symbol: Sym, *classes: type) -> bool:
 
 
 class _Extreme(Aggregate):
-    """The state is None until there is an item."""
+    """The state is None until there is an item. With a `key`, it is an item and its key."""
 
     beats: str
     default: Sym | None = None
+    key: Sym = NONE
+
+    def offer(self, item: Sym, stop: Callable[[], None]) -> None:
+        tracer = self.tracer
+        item = key = opaque.lasting(tracer, item)
+        if self.key != NONE:
+            key = opaque.lasting(tracer, tracer.settings.call(tracer, self.key, [item], {}))
+        key = variables.not_none(tracer, key)
+        item = key if self.key == NONE else Tup((item, key))
+        self.take(item)
 
     def step(self, state: Sym, item: Sym) -> Sym:
-        if not _are_real([item]):
+        def better(best: Sym) -> Sym:
+            if best == NONE:
+                return item
+            wins = _beats(self.tracer, self.beats, self._part(item, 1), self._part(best, 1))
+            return forms.choose(self.tracer, wins, *self.tracer.ledger.real((item, best)))
+
+        if not all(map(_is_ordered, forms.options_of(self._part(item, 1)))):
             raise Restart(self.site)
-        return self.tracer.dispatch(
-            [state],
-            lambda best: item if best == NONE else _better(self.tracer, self.beats, best, item),
-        )
+        return self.tracer.dispatch([state], better)
+
+    def _part(self, state: Sym, number: int) -> Sym:
+        return state.items[number] if self.key != NONE and isinstance(state, Tup) else state
 
     def result(self, state: Sym) -> Sym:
         if (default := self.default) is None:
-            return variables.without(self.tracer, state, NONE, reasons.EMPTY)
-        return self.tracer.dispatch([state], lambda best: default if best == NONE else best)
+            state = variables.without(self.tracer, state, NONE, reasons.EMPTY)
+            return self._part(state, 0)
+        return self.tracer.dispatch(
+            [state], lambda best: default if best == NONE else self._part(best, 0)
+        )
 
 
 def _are_real(symbols: Sequence[Sym]) -> bool:
@@ -121,16 +143,45 @@ def _are_real(symbols: Sequence[Sym]) -> bool:
     return all(isinstance(option, Num) and option.type.kind != "c" for option in options)
 
 
-def _better(tracer: Tracer, beats: str, best: Sym, candidate: Sym) -> Sym:
-    def compare(x: Num, y: Num) -> Sym:
-        result = numbers.binary(tracer, beats, x, y)
-        if result is None:
-            raise Stop(reasons.unsupported(f"`{beats}` on these kinds of number"))
-        return boolean(result.value)
+def _is_ordered(symbol: Sym) -> bool:
+    return _are_real([symbol]) or class_of(symbol) in (tuple, list, str)
 
-    return forms.choose(
-        tracer, _value(tracer.dispatch([candidate, best], compare)), candidate, best
-    )
+
+def _beats(tracer: Tracer, operator: str, candidate: Sym, best: Sym) -> Value:
+    def compare(x: Sym, y: Sym) -> Sym:
+        if isinstance(x, Num) and isinstance(y, Num):
+            result = numbers.binary(tracer, operator, x, y)
+            holds = result.value if result else None
+        else:
+            holds = ordering.is_in_order(tracer, operator, x, y)
+        if holds is None:
+            raise Stop(reasons.unsupported(f"`{operator}` on these kinds of value"))
+        return boolean(holds)
+
+    return _value(tracer.dispatch([candidate, best], compare))
+
+
+def _better(tracer: Tracer, operator: str, best: Sym, candidate: Sym) -> Sym:
+    return forms.choose(tracer, _beats(tracer, operator, candidate, best), candidate, best)
+
+
+class _First(Aggregate):
+    """`next`, of an iterator that is then dropped. The state is a tuple of what it has found."""
+
+    def step(self, state: Sym, item: Sym) -> Sym:
+        return Tup((opaque.lasting(self.tracer, item),))
+
+    def offer(self, item: Sym, stop: Callable[[], None]) -> None:
+        found, self.tracer.block = self.tracer.branch(TRUE)
+        with self.tracer.arm(found):
+            self.take(item)
+            stop()
+
+    def result(self, state: Sym) -> Sym:
+        assert isinstance(state, Tup)
+        if not state.items:
+            raise Stop(reasons.NO_NEXT)
+        return state.items[0]
 
 
 def _value(symbol: Sym) -> Value:
@@ -181,7 +232,7 @@ def _finish_extreme(rest: Any, given: tuple[Any, Any], best: Any) -> Callable[[]
 
 
 def _begin(
-    tracer: Tracer, function: Any, caller: Frame, site: Site, given: Sym | None
+    tracer: Tracer, function: Any, caller: Frame, site: Site, given: Sym | None, key: Sym = NONE
 ) -> Aggregate:
     """`given` is the start of a sum, or the default of an extreme."""
     call = tracer, caller, site, function.__name__
@@ -199,18 +250,21 @@ def _begin(
         return search
     extreme = _Extreme(*call, NONE)
     extreme.beats, extreme.default = _BEATS[function], given
-    extreme.finisher, extreme.given = _finish_extreme, Tup((known(function), given or UNBOUND))
+    extreme.key, extreme.given = key, Tup((known(function), given or UNBOUND))
+    extreme.finisher = _finish_extreme if key == NONE else None
     return extreme
 
 
-def _source(tracer: Tracer, iterable: Sym) -> Sym | Sequence[Sym] | None:
+def _source(tracer: Tracer, iterable: Sym, *, needs_reals: bool) -> Sym | Sequence[Sym] | None:
     """Returns the items themselves if they are few, and else what gives them."""
     if isinstance(iterable, Tup | Lst):
         return iterable.items
     iterable = building.in_order(tracer, iterable) or iterable
+    if isinstance(iterable, Cursor):
+        return iterable
     if isinstance(iterable, Obj):
         form = objects.expected(tracer, Inside(iterable.origins))
-        if not _are_real([form or ANYTHING]):
+        if needs_reals and not _are_real([form or ANYTHING]):
             return None
     if isinstance(iterable, Small) and (items := arrays.few_items(tracer, iterable)):
         return items
@@ -218,7 +272,7 @@ def _source(tracer: Tracer, iterable: Sym) -> Sym | Sequence[Sym] | None:
 
 
 def _aggregate(
-    tracer: Tracer, function: Any, iterable: Sym, given: Sym | None = None
+    tracer: Tracer, function: Any, iterable: Sym, given: Sym | None = None, key: Sym = NONE
 ) -> Sym | None:
     if running := behind(iterable):
         return running.finish()
@@ -226,10 +280,10 @@ def _aggregate(
         given is None or isinstance(given, Num) or given == NONE
     ):
         return None
-    source, span = _source(tracer, iterable), tracer.span
+    source, span = _source(tracer, iterable, needs_reals=function not in _BEATS), tracer.span
     if source is None:
         return None
-    result = _begin(tracer, function, tracer.frame, tracer.site, given).over(source)
+    result = _begin(tracer, function, tracer.frame, tracer.site, given, key).over(source)
     tracer.span = span
     return result
 
@@ -261,19 +315,37 @@ def behind(symbol: Sym) -> Aggregate | None:
 
 
 def _extreme(function: Any) -> Rule:
-    def rule(tracer: Tracer, first: Sym, /, *others: Sym, default: Sym | None = None) -> Sym | None:
+    def rule(
+        tracer: Tracer, first: Sym, /, *others: Sym, default: Sym | None = None, key: Sym = NONE
+    ) -> Sym | None:
         if not others:
-            return _aggregate(tracer, function, first, default)
-        candidates = [variables.not_none(tracer, each) for each in (first, *others)]
-        if default or not _are_real(candidates):
+            return _aggregate(tracer, function, first, default, key)
+        if default:
             return None
-        return reduce(partial(_better, tracer, _BEATS[function]), candidates)
+        if key != NONE:
+            return _aggregate(tracer, function, Tup((first, *others)), key=key)
+        candidates = [variables.not_none(tracer, each) for each in (first, *others)]
+        if _are_real(candidates):
+            return reduce(partial(_better, tracer, _BEATS[function]), candidates)
+        return _aggregate(tracer, function, Tup(tuple(candidates)))
 
     return rule
 
 
 def _sum(tracer: Tracer, iterable: Sym, /, start: Sym = _NOUGHT) -> Sym | None:
     return _aggregate(tracer, sum, iterable, start)
+
+
+def next_(tracer: Tracer, iterator: Sym, default: Sym | None = None, /) -> Sym | None:
+    default = default and opaque.lasting(tracer, default)
+    if not isinstance(iterator, Pushing):
+        return combining.next_of(tracer, iterator, default)
+    if tracer.site in tracer.lessons.opaque:
+        return None
+    span, state = tracer.span, Tup((default,) if default else ())
+    result = _First(tracer, tracer.frame, tracer.site, "next", state).over(iterator)
+    tracer.span = span
+    return result
 
 
 _BEATS = {min: "<", max: ">"}

@@ -113,9 +113,5 @@ class Aggregate(ABC):
         if self._outer or not self.finisher or not isinstance(base, Generator):
             return source
         self.tracer.path.attempt = None
-        pipe = Pipe(str(self._place.key), self.finisher, _pass_on)
+        pipe = Pipe(str(self._place.key), self.finisher, Stage.pass_on)
         return Piped(pipe, self.site, source, self.given, NONE, self._place)
-
-
-def _pass_on(stage: Stage, item: Sym) -> None:
-    stage.take(item)

@@ -134,6 +134,7 @@ FUNCTIONS: dict[Any, Rule] = {
     list: _list,
     tuple: _tuple,
     isinstance: _isinstance,
+    next: aggregates.next_,
     **aggregates.RULES,
     **containers.FUNCTIONS,
     **pipes.RULES,

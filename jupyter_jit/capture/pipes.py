@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from jupyter_jit.capture import iterators, numbers, opaque, operators, reasons
+from jupyter_jit.capture.containers import cursors
 from jupyter_jit.capture.joins import Join
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.signatures import Rule
@@ -79,6 +80,33 @@ def _advance(stage: Stage) -> Sym:
     return count
 
 
+def _accumulate(stage: Stage, item: Sym) -> None:
+    """The state is a tuple, which is empty until there is a total."""
+    tracer, function = stage.tracer, stage.piped.given
+
+    def added(state: Sym) -> Sym:
+        assert isinstance(state, Tup)
+        if not state.items:
+            return item
+        if function == NONE:
+            return operators.binary(tracer, "+", state.items[0], item)
+        return tracer.settings.call(tracer, function, [*state.items, item], {})
+
+    with tracer.attempting(stage.piped.site):
+        item = opaque.lasting(tracer, item)
+        total = opaque.lasting(tracer, tracer.dispatch([stage.state], added))
+    stage.state = Tup((total,))
+    stage.take(total)
+
+
+def _accumulated(inner: Any, function: Any, state: tuple[Any, ...]) -> Any:
+    if not state:
+        return itertools.accumulate(inner, function)
+    totals = itertools.accumulate(itertools.chain(state, inner), function)
+    next(totals)
+    return totals
+
+
 def _end_of_slice(stage: Stage) -> None:
     """The state is how many items have been passed. It asks for none beyond its last."""
     assert isinstance(stage.piped.given, Tup)
@@ -118,13 +146,16 @@ _COUNT = Pipe(
     lambda _, step, count: itertools.count(count, step),
     lambda stage, _: stage.take(_advance(stage)),
 )
+_ACCUMULATE = Pipe("accumulate", _accumulated, _accumulate)
 _SLICE = Pipe("islice", _sliced, _slice, _end_of_slice)
 
 
 def _piped(tracer: Tracer, pipe: Pipe, iterable: Sym, given: Sym, state: Sym) -> Sym | None:
     if tracer.site in tracer.lessons.opaque:
         return None
-    inner = iterable if isinstance(iterable, Pushing) else iterators.for_loop(tracer, iterable)
+    inner: Sym | None = iterable
+    if not isinstance(iterable, Pushing):
+        inner = iterators.for_loop(tracer, iterable) or cursors.over(tracer, iterable)
     if inner is None or isinstance(getattr(inner, "stream", None), Visiting):
         return None
     return Piped(pipe, tracer.site, inner, given, state)
@@ -148,6 +179,10 @@ def _count(tracer: Tracer, start: Sym = _ZERO, step: Sym = _ONE) -> Sym | None:
     return _piped(tracer, _COUNT, _ENDLESS, step, start)
 
 
+def _totals(tracer: Tracer, iterable: Sym, func: Sym = NONE) -> Sym | None:
+    return _piped(tracer, _ACCUMULATE, iterable, opaque.lasting(tracer, func), Tup(()))
+
+
 def sliced(tracer: Tracer, iterable: Sym, first: Sym, stop: Sym | None = None, /) -> Sym | None:
     start, stop = (_ZERO, first) if stop is None else (first, stop)
     given = (start,) if stop == NONE else (start, stop)
@@ -165,6 +200,7 @@ RULES: dict[Any, Rule] = {
     map: partial(applying, "map"),
     filter: partial(applying, "filter"),
     itertools.takewhile: partial(applying, "takewhile"),
+    itertools.accumulate: _totals,
     itertools.count: _count,
     itertools.islice: sliced,
 }

@@ -71,6 +71,7 @@ ODD_RANGE = Reason("odd-range", "a range of floats was vast, not finite, or had 
 TOLERANCE = Reason("tolerance", "a tolerance was negative or very large")
 BAD_RANGE = Reason("range", "a range had a step of zero, or was longer than 64 bits can count")
 ODD_SLICE = Reason("range", "`islice` had a negative bound, or began beyond its end")
+NO_NEXT = Reason("missing", "`next` found no item", "give it a default")
 LENGTHS_DIFFER = Reason("length", "a sequence did not have the number of items expected")
 LIST_RESIZED = Reason(
     "list-resized",

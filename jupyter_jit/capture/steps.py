@@ -5,6 +5,7 @@ the result, or the results, which are ignored if the step has none.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from jupyter_jit import cpython
@@ -20,6 +21,7 @@ from jupyter_jit.capture import (
     objects,
     opaque,
     operators,
+    patterns,
     protocols,
     raising,
     reasons,
@@ -70,7 +72,7 @@ def execute(tracer: Tracer, step: cpython.Step) -> None:
     if tracer.path.snapshot is None:
         tracer.path.snapshot = tracer.snapshot(finishing=True, result=result)
         result = tracer.path.snapshot.result
-    if step.kind == "unpack":
+    if step.kind in ("unpack", "unpack_starred"):
         tracer.push(*reversed(result.items))
     elif pushes:
         tracer.push(raising.keep_hidden(result) if step.kind.startswith("load") else result)
@@ -261,6 +263,8 @@ def _get_iter(tracer: Tracer, _: None, symbol: Sym) -> Sym:
 
 def _python(tracer: Tracer, arg: tuple[str, int, int, type | None], *operands: Sym) -> Sym:
     template, _, _, cls = arg
+    if template in patterns.TESTS:
+        return tracer.dispatch(operands, partial(patterns.test, tracer, template))
     if template in ("{0} in {1}", "{0} not in {1}") and (
         found := operators.contains(tracer, *operands)
     ):
@@ -336,6 +340,7 @@ RULES: dict[str, Callable[..., Any]] = {
     "tuple": lambda t, _, *items: Tup(_all_lasting(t, items)),
     "list": lambda t, _, *items: Lst(_all_lasting(t, items)),
     "unpack": _on_each(_unpack),
+    "unpack_starred": _on_each(patterns.unpack_starred),
     "to_tuple": _to_tuple,
     "add_to": _add_to,
     "call": _call,

@@ -8,18 +8,21 @@ path, and `Suspended` while the consumer has an item.
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
 from jupyter_jit.capture import iterators, objects, reasons
+from jupyter_jit.capture.containers import cursors
 from jupyter_jit.capture.frames import RUNNING, Frame, Place
 from jupyter_jit.capture.inlining import keep_cells_in
 from jupyter_jit.capture.loops import Carrying
 from jupyter_jit.capture.symbols import (
     NONE,
     Counted,
+    Cursor,
     Generator,
     Keywords,
     Lazy,
@@ -81,6 +84,9 @@ class Stage:
         assert self.piped.place
         self.tracer.path.variables[self.piped.place] = symbol
 
+    def pass_on(self, item: Sym) -> None:
+        self.take(item)
+
     def end_if(self, condition: Value) -> None:
         if condition != FALSE:
             ended, self.tracer.block = self.tracer.branch(condition)
@@ -88,8 +94,12 @@ class Stage:
                 self.end()
 
 
+# A cursor that has to give its last item again.
+_PUT_BACK = Pipe("chain", lambda inner, item, _: itertools.chain([item], inner), Stage.pass_on)
+
+
 def go_over(tracer: Tracer, source: Sym, take: Take, end: End) -> None:
-    """Ends the current block. `source` is `Counted` or `Pushing`, and is not on the stack."""
+    """Ends the current block. `source` is `Counted`, a `Cursor` or `Pushing`."""
     height, stages = len(tracer.frame.stack), list[Stage]()
 
     def finish() -> None:
@@ -116,6 +126,8 @@ def go_over(tracer: Tracer, source: Sym, take: Take, end: End) -> None:
         stage.piped.pipe.begin(stage)
     if isinstance(source, Counted):
         _count(tracer, source, place, take, finish)
+    elif isinstance(source, Cursor):
+        _ask(tracer, source, place, take, finish)
     else:
         assert isinstance(source, Generator | Suspended)
         _generate(tracer, source, place, take, finish)
@@ -149,6 +161,26 @@ def _count(tracer: Tracer, iterator: Counted, place: Take, take: Take, end: End)
     carrying.end()
     check_lengths(tracer, iterator, place)
     end()
+
+
+def _ask(tracer: Tracer, cursor: Cursor, place: Take, take: Take, end: End) -> None:
+    tracer.settle()
+    carrying = Carrying(tracer, None)
+    outer_loop, tracer.innermost_loop = tracer.innermost_loop, tracer.site
+    with tracer.arm(carrying.op.body):
+        carrying.begin_iteration()
+        before, found = tracer.path.snapshot, cursors.advance(tracer, cursor)
+        ended, tracer.block = tracer.branch(cursors.is_end(tracer, found))
+        with tracer.arm(ended, 0.0):
+            tracer.path.snapshot = before
+            end()
+        if tracer.path.snapshot is None:
+            place(Piped(_PUT_BACK, tracer.site, cursor, found, NONE))
+            tracer.resume_here()
+            place(cursor)
+        take(cursors.item(tracer, cursor, found))
+        carrying.repeat()
+    tracer.innermost_loop = outer_loop
 
 
 def check_lengths(tracer: Tracer, iterator: Counted, place: Take) -> None:

@@ -15,13 +15,24 @@ from .iterators import iterator_state
 from .patching import patch
 from .program import Catcher, Program, decode, nested, original
 from .resuming import raising, resume_function, resumption, returning
-from .steps import FINISHABLE, HANDED_OVER, UNBOUND, UNTOUCHED, Step, stack_effect
+from .steps import (
+    FINISHABLE,
+    HANDED_OVER,
+    LENGTH,
+    TYPE_FLAGS,
+    UNBOUND,
+    UNTOUCHED,
+    Step,
+    stack_effect,
+)
 from .versions import SUPPORTED
 
 __all__ = [
     "FINISHABLE",
     "HANDED_OVER",
+    "LENGTH",
     "SUPPORTED",
+    "TYPE_FLAGS",
     "UNBOUND",
     "UNTOUCHED",
     "Block",

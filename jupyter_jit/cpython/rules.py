@@ -10,6 +10,7 @@ from typing import Any
 from . import versions
 from .instructions import JUMPS, Instruction
 from .layout import HIDDEN, call_slots, logical_depth
+from .steps import IS_MAPPING, IS_SEQUENCE, LENGTH
 
 # Kinds and arguments. Jump targets are still indices of instructions.
 Steps = list[tuple[str, Any]]
@@ -192,10 +193,8 @@ def _format(conversion: int = 0, has_spec: bool = False) -> Steps:
     return _python('f"{$' + ("", "!s", "!r", "!a")[conversion] + ":{$}" * has_spec + '}"')
 
 
-def _has_type_flag(flag: int) -> Rule:
-    # `().__class__.__class__` is `type`, whatever the user has done to that name.
-    test = _python(f"().__class__.__class__($).__flags__ & {flag} != 0", bool)
-    return _always(("copy", 1), *test)
+def _asking(template: str, result: type) -> Rule:
+    return _always(("copy", 1), ("python", (template, 1, 1, result)))
 
 
 def _by_name(table: dict[str, Any]) -> dict[str, Any]:
@@ -257,6 +256,7 @@ _RULES: dict[str, Rule] = _by_name(
         "BUILD_TUPLE": _counted("tuple"),
         "BUILD_LIST": _counted("list"),
         "UNPACK_SEQUENCE": _counted("unpack"),
+        "UNPACK_EX": lambda at: [("unpack_starred", (at.arg & 255, at.arg >> 8))],
         "LIST_TO_TUPLE": _always(("to_tuple", None)),
         "LIST_APPEND": _add_to("append"),
         "LIST_EXTEND": _add_to("extend"),
@@ -293,9 +293,9 @@ _RULES: dict[str, Rule] = _by_name(
         "FORMAT_SIMPLE": lambda _: _format(),
         "FORMAT_WITH_SPEC": lambda _: _format(has_spec=True),
         "CONVERT_VALUE": lambda at: _format(at.arg),
-        "GET_LEN": _always(("copy", 1), *_python("$.__len__().__index__()", int)),
-        "MATCH_SEQUENCE": _has_type_flag(1 << 5),
-        "MATCH_MAPPING": _has_type_flag(1 << 6),
+        "GET_LEN": _asking(LENGTH, int),
+        "MATCH_SEQUENCE": _asking(IS_SEQUENCE, bool),
+        "MATCH_MAPPING": _asking(IS_MAPPING, bool),
     }
 )
 
@@ -316,7 +316,6 @@ _DESCRIPTIONS: dict[str, str] = _by_name(
         "LOAD_SUPER_ATTR": "`super()`",
         "DELETE_DEREF": "`del` of a variable that an inner function uses",
         "MAKE_CELL": _CAPTURED,
-        "UNPACK_EX": "unpacking into a starred name",
         "MATCH_CLASS": "a class pattern",
         "MATCH_KEYS": "a mapping pattern",
         "PRINT PRINT_EXPR": "displaying a value",

@@ -19,6 +19,7 @@ Steps work on a logical stack, which lacks the NULL and `self` slots of the real
 | `get_item`, `set_item` | | object, key -> value; value, object, key -> |
 | `slice`, `tuple`, `list` | count | items -> result |
 | `unpack` | count | iterable -> items, the first on top |
+| `unpack_starred` | counts before and after | iterable -> likewise, with a list among them |
 | `to_tuple` | | list -> tuple |
 | `add_to` | method, depth, count | values -> (into the collection then at that depth) |
 | `call` | count with keywords, their names | function, arguments -> result |
@@ -73,7 +74,13 @@ FINISHABLE = frozenset(
 )
 
 # The kinds before which a region may always stop.
-HANDED_OVER = frozenset({"return", "yield", "raise", "unsupported"})
+HANDED_OVER = frozenset({"return", "yield", "raise", "unpack_starred", "unsupported"})
+
+# The templates of the `python` steps with which a pattern begins. `().__class__.__class__` is
+# `type`, whatever the user has done to that name.
+TYPE_FLAGS = {f"().__class__.__class__({{0}}).__flags__ & {n} != 0": n for n in (1 << 5, 1 << 6)}
+IS_SEQUENCE, IS_MAPPING = TYPE_FLAGS
+LENGTH = "{0}.__len__().__index__()"
 
 _FIXED_EFFECTS = {
     kind: effect
@@ -95,6 +102,7 @@ _VARIABLE_EFFECTS: dict[str, Callable[[Any], tuple[int, int]]] = {
     "tuple": lambda count: (count, 1),
     "list": lambda count: (count, 1),
     "unpack": lambda count: (1, count),
+    "unpack_starred": lambda counts: (1, sum(counts) + 1),
     "add_to": lambda arg: (arg[2], 0),
     "call": lambda arg: (1 + arg[0], 1),
     "call_unpacked": lambda has_keywords: (2 + has_keywords, 1),

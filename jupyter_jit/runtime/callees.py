@@ -1,5 +1,6 @@
 """Spots code that has no loop of its own, and yet may be worth compiling."""
 
+import inspect
 import types
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -11,6 +12,10 @@ from jupyter_jit.backends import cuda
 from jupyter_jit.capture import is_library_file
 
 _DEEPEST = 4
+# Python takes about as long over so many items as compiling does. A number that it could never
+# count up to is something else, such as a modulus.
+_MANY, _ENDLESS = 500_000, 10**9
+_CONSUMERS = frozenset({"sum", "min", "max", "any", "all", "next", "list", "set", "sorted"})
 
 
 def loops_within_a_step(program: cpython.Program, namespace: dict[str, Any]) -> bool:
@@ -20,6 +25,23 @@ def loops_within_a_step(program: cpython.Program, namespace: dict[str, Any]) -> 
     has_operator = any(step.kind == "binary" for step in program.steps)
     values = map(namespace.get, program.code.co_names)
     return has_operator and any(type(x) is np.ndarray or cuda.is_array(x) for x in values)
+
+
+def goes_over_many(code: types.CodeType, namespace: dict[str, Any], values: Iterable[Any]) -> bool:
+    """Whether the code seems about to hand a long generator to a call such as `sum`.
+
+    Nothing can take that call over once it has begun, and it may be made only once.
+    """
+    given: list[Any] = [*values, *map(namespace.get, code.co_names), *code.co_consts]
+    inner = (each.__code__ if type(each) is types.FunctionType else each for each in given)
+    codes = (x for x in inner if type(x) is types.CodeType and x.co_flags & inspect.CO_GENERATOR)
+    depth = max((len(cpython.decode(each).loops) for each in codes), default=0)
+    if not depth or _CONSUMERS.isdisjoint(code.co_names):
+        return False
+    sizes = [len(each) for each in given if type(each) in (list, tuple, str, dict, set)]
+    sizes += [each.size for each in given if type(each) is np.ndarray]
+    sizes += [each for each in given if type(each) in (int, float) and each < _ENDLESS]
+    return bool(max(sizes, default=0) >= _MANY ** (1 / depth))
 
 
 def hides_a_loop(code: types.CodeType, namespace: dict[str, Any], values: Iterable[Any]) -> bool:

@@ -154,8 +154,9 @@ class Probe:
             else:
                 region.heat = -1.0
             is_served = region.reaches_native_code and program.is_function
-            if not (self._misses or is_served) and callees.hides_a_loop(
-                program.code, namespace, values[1:]
+            if not (self._misses or is_served) and any(
+                look(program.code, namespace, values[1:])
+                for look in (callees.hides_a_loop, callees.goes_over_many)
             ):
                 region.heat = limits.hot_seconds
 

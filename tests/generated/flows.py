@@ -130,7 +130,9 @@ _SOURCES = [
     *("map(lambda n: 6 // (n + 1), SOURCE)", "filter(lambda n: n % 2, SOURCE)", "map(abs, xs)"),
     *("itertools.islice(SOURCE, 3)", "itertools.islice(SOURCE, 1, None)", "map(note, SOURCE)"),
     *("itertools.takewhile(lambda n: n < 3, SOURCE)", "itertools.islice(itertools.count(1), 4)"),
-    "(k + n for k, n in enumerate(SOURCE, 1))",
+    *("(k + n for k, n in enumerate(SOURCE, 1))", "itertools.accumulate(SOURCE)"),
+    *("map(abs, {3: 0, -1: 0, 2: 0})", "(k * n for k, n in itertools.combinations(xs[:3], 2))"),
+    *("itertools.islice(itertools.cycle(xs), 7)", "itertools.chain(xs, range(2))"),
 ]
 _CONSUMERS = [
     "for n in SOURCE:\n    WORK",
@@ -140,6 +142,8 @@ _CONSUMERS = [
     "items = SOURCE\nWORK\nfor n in items:\n    WORK",
     *("r += sum(SOURCE)", "r += sum(n * 0.1 for n in SOURCE)", "r += max(SOURCE, default=0)"),
     *("r += any(n > 2 for n in SOURCE)", "r += min(SOURCE)", "kept.append([n for n in SOURCE])"),
+    *("r += next(SOURCE, 5)", "r += next(SOURCE)", "r += min(SOURCE, key=lambda n: 6 // (n - 4))"),
+    *("kept.append(max((n % 2, -n) for n in SOURCE))", "n, *rest = SOURCE\nr += n + len(rest)"),
 ]
 
 

@@ -50,7 +50,8 @@ def apply(tracer: Tracer, function: np.ufunc, array: Operand) -> AnyArray | None
         return None
     blank, where = tracer.assumptions.constant(_blank), [each.step for each in tracer.path.frames]
     keys, results = (
-        tracer.inputs.param(f"{blank}({[function.__name__, *where, n]})", Array(F64, 1, "C")) for n in range(2)
+        tracer.inputs.param(f"{blank}({[function.__name__, *where, n]})", Array(F64, 1, "C"))
+        for n in range(2)
     )
     tracer.assumptions.cost += _ON_ENTRY
     shape, op, terms = dims(tracer, array), tracer.op, Terms(tracer)

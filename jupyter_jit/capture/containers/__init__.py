@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jupyter_jit.capture import iterators, objects, packing, signatures
-from jupyter_jit.capture.containers import building, deques, dicts, lists, ordering, sets
+from jupyter_jit.capture.containers import building, combining, deques, dicts, lists, ordering, sets
 from jupyter_jit.capture.containers.building import written_out
 from jupyter_jit.capture.containers.dicts import as_table
 from jupyter_jit.capture.signatures import Rule
@@ -20,7 +20,7 @@ __all__ = ["FUNCTIONS", "METHODS", "as_table", "call_method", "operate", "size",
 
 _MODULES = (lists, deques, dicts, sets, ordering)
 
-FUNCTIONS: dict[Any, Rule] = building.FUNCTIONS | ordering.FUNCTIONS
+FUNCTIONS: dict[Any, Rule] = building.FUNCTIONS | combining.FUNCTIONS | ordering.FUNCTIONS
 METHODS: dict[tuple[type | None, str], Rule] = {
     key: rule for module in _MODULES for key, rule in module.METHODS.items()
 }

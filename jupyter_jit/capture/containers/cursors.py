@@ -4,6 +4,7 @@ A cursor *gives* what is `Inside` a container, objects of one form, or tuples of
 """
 
 import gc
+import itertools
 from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
@@ -24,6 +25,16 @@ _VIEWS: dict[type, str] = {
     **{type(iter(each)): "keys" for each in _SAMPLES},
     type(iter(range(0))): "range",
 }
+# These have all that they give, and those get it from the iterators that they hold.
+_SELF_SUFFICIENT = (
+    *(itertools.product, itertools.permutations, itertools.combinations, itertools.repeat),
+    *(itertools.combinations_with_replacement, type(iter(range(0)))),
+    *(type(iter(each)) for each in _SAMPLES if type(each) in (list, tuple, str)),
+)
+_PASSING_ON = (itertools.chain, itertools.cycle, itertools.pairwise, itertools.islice)
+
+UNSEEN = Inside(frozenset())
+"""What a cursor gives, if that is to be learnt from what comes out."""
 
 
 def _gives(container: Obj, name: str = "keys") -> Hashable:
@@ -51,7 +62,7 @@ def iterable(tracer: Tracer, symbol: Sym) -> tuple[Obj, Hashable] | None:
     return None
 
 
-def _cursor(tracer: Tracer, function: str, arguments: Sequence[Sym], gives: Hashable) -> Cursor:
+def made(tracer: Tracer, function: str, arguments: Sequence[Sym], gives: Hashable) -> Cursor:
     value = packing.compute(tracer, function, *arguments)
     if all(tracer.is_new(each.value) for each in arguments if isinstance(each, Cursor)):
         tracer.made.add(value)
@@ -63,7 +74,7 @@ def over(tracer: Tracer, symbol: Sym) -> Sym | None:
 
     def rule() -> Sym | None:
         found = iterable(tracer, symbol)
-        return found and _cursor(tracer, "iter", found[:1], found[1])
+        return found and made(tracer, "iter", found[:1], found[1])
 
     return as_cursor(tracer, symbol) or packing.unless_lost(tracer, rule)
 
@@ -71,7 +82,7 @@ def over(tracer: Tracer, symbol: Sym) -> Sym | None:
 def numbered(tracer: Tracer, symbol: Sym, start: Sym) -> Sym | None:
     """`enumerate(symbol, start)`."""
     found = iterable(tracer, symbol)
-    return found and _cursor(tracer, "enumerate", [found[0], start], (_AN_INT, found[1]))
+    return found and made(tracer, "enumerate", [found[0], start], (_AN_INT, found[1]))
 
 
 def zipped(tracer: Tracer, symbols: Sequence[Sym]) -> Sym | None:
@@ -79,7 +90,7 @@ def zipped(tracer: Tracer, symbols: Sequence[Sym]) -> Sym | None:
     found = [each for symbol in symbols if (each := iterable(tracer, symbol))]
     if len(found) < len(symbols):
         return None
-    return _cursor(tracer, "zip", [each for each, _ in found], tuple(g for _, g in found))
+    return made(tracer, "zip", [each for each, _ in found], tuple(g for _, g in found))
 
 
 def advance(tracer: Tracer, cursor: Cursor) -> Obj:
@@ -129,6 +140,8 @@ def _describe(iterator: Any, containers: list[Any]) -> Any:
         return None if strict or None in parts else (cls, *parts)
     if _VIEWS.get(cls) == "range":
         return range
+    if cls not in _VIEWS and _is_quiet(iterator):
+        return itertools
     referents = gc.get_referents(iterator) if cls in _VIEWS else []
     held = [each for each in referents if type(each) is not type]
     if not held or type(held[0]) not in (*kinds.CONTAINERS, str, bytes):
@@ -138,6 +151,22 @@ def _describe(iterator: Any, containers: list[Any]) -> Any:
         return None
     containers.append(held[0])
     return _VIEWS[cls], type(held[0])
+
+
+def _is_quiet(iterator: Any) -> bool:
+    """Whether an iterator of `itertools` has no way left to run the user's code."""
+    cls = type(iterator)
+    if cls is not itertools.count and cls not in _PASSING_ON:
+        return cls in _SELF_SUFFICIENT
+    held = [each for each in gc.get_referents(iterator) if each is not cls]
+    if cls is itertools.count:
+        return all(type(each) in (int, float) for each in held)
+    if cls is itertools.chain and held:
+        # What it has yet to go over is in a tuple, unless it came from `from_iterable`.
+        rest = gc.get_referents(held[0]) if type(held[0]) is type(iter(())) else [[None]]
+        if not all(type(x) in (list, tuple, str, range) or _is_quiet(x) for xs in rest for x in xs):
+            return False
+    return all(_is_quiet(each) for each in held if hasattr(type(each), "__next__"))
 
 
 def _opened(iterator: Any) -> tuple[Any, ...]:
@@ -173,6 +202,8 @@ def _take_over(tracer: Tracer, iterator: Ref) -> Cursor | None:
     def gives(part: Any, found: Iterator[Obj]) -> Hashable:
         if part is range:
             return _AN_INT
+        if part is itertools:
+            return UNSEEN
         if isinstance(part[0], str):
             return _gives(next(found), part[0])
         return (_AN_INT,) * (part[0] is enumerate) + tuple(gives(each, found) for each in part[1:])
