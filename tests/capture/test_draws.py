@@ -37,7 +37,7 @@ def test_draws_are_native(body):
     [
         "x = rng.choice(3, p=[0.5, 0, 0.5]), old.choice(table, p=table / 21), old.choice(ints)",
         "x = rng.choice(range(2, 9, 3), i % 3 + 1), old.choice(ints, 2, p=chances)",
-        "x = rng.choice(9, 3, replace=False), rng.choice(table, 7, False), old.choice(9, 2, False)",
+        "x = -rng.choice(9, 3, False), -rng.choice(table, 7, False), -old.choice(9, 2, False)",
         "rng.shuffle(table); x = old.permutation(i + 1), rng.permutation(ints)",
         "(x,), (y, z) = own.choices(ints, chances), own.sample(range(i + 2), 2)",
         "x = own.triangular(0, 2), own.lognormvariate(0, 1), own.vonmisesvariate(1, i)",
@@ -52,7 +52,7 @@ def test_draws_that_are_made_of_others_are_native(body):
     [
         "rng.choice(2, p=[0.5, 0.5 + (i > 20)])",
         "old.choice(2, p=[i / 20, 1 - i / 20])",
-        "rng.choice(30 - i, 5, replace=False)",
+        "-rng.choice(30 - i, 5, replace=False)",
         "own.sample(range(30 - i), 2)[0]",
         "own.choices([1, 2], [20 - i, 0])[0]",
     ],

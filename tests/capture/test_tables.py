@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.generated import bench
+from tests.generated.outcomes import Program
 from tests.runtime.harness import native, partly_native, programs, same
 
 TABLES = """
@@ -247,6 +249,21 @@ with pd.option_context("future.python_scalars", True):
 )
 def test_copy_on_write_and_other_changes(script):
     partly_native(TABLES + script)
+
+
+def test_an_exit_anywhere_leaves_pandas_own_objects():
+    cell = """
+for day, row in dated.iterrows():
+    recent = mixed["k"].iloc[: int(row.k) + 1]
+    dated.at[day, "a"] = row.a + recent.mean()
+    mixed.at[day.day - 1, "word"] = "seen"
+    t += row.a
+shown = repr((dated, mixed, day, row, recent))
+del df, mixed, dated, holed, grid, s, day, row, recent, make
+"""
+    with bench.bench_for(Program(TABLES, cell)) as tried:
+        tried.run_with_exits("capture")
+    assert tried.tally["evaluated, exit forced"] > 3
 
 
 def test_the_calendar_is_pandas_own():

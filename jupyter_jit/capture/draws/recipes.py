@@ -117,8 +117,7 @@ def permutation(uniform: Uniform, integer: Integer, population: Any) -> Any:
 
 def leading(uniform: Uniform, integer: Integer, population: Any, size: int) -> Any:
     """`RandomState.choice`, without replacement."""
-    chosen = permutation(uniform, integer, population)[:size]
-    return chosen if population[3] is None else chosen.copy()
+    return permutation(uniform, integer, population)[:size].copy()
 
 
 def distinct(uniform: Uniform, integer: Integer, population: Any, size: int) -> Any:
