@@ -11,7 +11,7 @@ from .depth import levels_left, stack_bytes
 from .entries import Entry, Point, entries
 from .generators import is_foldable, may_push, pushed_state
 from .graph import Block, Loop
-from .iterators import iterator_state
+from .iterators import WIDEST_ZIP, iterator_state
 from .patching import patch
 from .program import Catcher, Program, decode, nested, original
 from .resuming import raising, resume_function, resumption, returning
@@ -35,6 +35,7 @@ __all__ = [
     "TYPE_FLAGS",
     "UNBOUND",
     "UNTOUCHED",
+    "WIDEST_ZIP",
     "Block",
     "Catcher",
     "Entry",

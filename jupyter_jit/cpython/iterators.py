@@ -7,6 +7,8 @@ from typing import Any
 from jupyter_jit.layouts import Cells
 
 State = tuple[Any, ...]
+
+WIDEST_ZIP = 16
 Describe = Callable[[Any], State | None]
 
 
@@ -59,7 +61,7 @@ def _enumerate(other: Describe, args: tuple[object, int]) -> State | None:
 def _zip(other: Describe, iterators: tuple[object, ...], strict: bool = False) -> State | None:
     # This tuple is the zip object's own, so it is the only owner.
     inner = [describe(iterators, index, other, owners=1) for index in range(len(iterators))]
-    return ("zip", strict, *inner) if inner and all(inner) else None
+    return ("zip", strict, *inner) if 0 < len(inner) <= WIDEST_ZIP and all(inner) else None
 
 
 class _Indexable:

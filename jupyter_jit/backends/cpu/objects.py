@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from jupyter_jit.backends.cpu import arrays, scalars, values
 from jupyter_jit.backends.cpu.layout import CONSTANTS
-from jupyter_jit.backends.cpu.library import FUNCTIONS, boxes, dialect
+from jupyter_jit.backends.cpu.library import BRIEF, FUNCTIONS, boxes, dialect
 from jupyter_jit.backends.cpu.values import Parts
-from jupyter_jit.backends.cpu.writer import NULL, Reg, i64
+from jupyter_jit.backends.cpu.writer import NULL, Reg, Writer, i64
 from jupyter_jit.ir import BOOL, OBJECT, Array, Op, kinds, objects
 
 if TYPE_CHECKING:
@@ -23,10 +23,17 @@ _SPARED_BYTES = 1 << 23
 _REDONE = "object jupyter_jit.ir.objects:REDONE"
 
 
+def _inlined(w: Writer, function: Callable[..., Any], *args: Reg, **options: str) -> Reg:
+    def body(own: Writer, params: list[Reg]) -> Reg:
+        return dialect.word(own, dialect.emit(own, function, *params, **options))
+
+    return dialect.outlined(w, f"{function.__name__} {options}", args, body, inlines=True)
+
+
 def _is_a(out: Lowering, op: Op) -> Parts:
     w, kind, candidate = out.w, op.attrs["kind"], out.reg(op.operands[0])
     if kind in ("int", kinds.LONG):
-        return [dialect.truth(w, dialect.emit(w, boxes.is_int, candidate, kind))]
+        return [dialect.truth(w, _inlined(w, boxes.is_int, candidate, kind=kind))]
     if kind not in kinds.CLASSES:
         type, writable = kinds.array_of_kind(kind)
         elements = w.module.external(f"class {kinds.kind_of_class(type.element.dtype.type)}")
@@ -46,7 +53,7 @@ def _unbox(out: Lowering, op: Op) -> Parts:
         out.opened(op.result, view)
         return view.parts
     if op.attrs["kind"] in ("int", kinds.LONG):
-        low, sign = (dialect.emit(w, part, boxed) for part in (boxes.low_word, boxes.is_negative))
+        low, sign = (_inlined(w, part, boxed) for part in (boxes.low_word, boxes.is_negative))
         return [low, dialect.truth(w, sign)][: len(op.results)]
     if op.attrs["kind"] == "bool":
         return [w.op("icmp eq", boxed, w.module.external("True"))]
@@ -63,9 +70,14 @@ def _is(out: Lowering, op: Op) -> Parts:
 
 def _from_library(out: Lowering, op: Op) -> Parts | None:
     w = out.w
-    words = [dialect.word(w, reg) for reg in out.regs(op.operands)]
-    given = objects.arguments(op.name, op.attrs, words, boxes.Loose)
-    result = dialect.emit(w, FUNCTIONS[op.name], *given, **objects.options(op.attrs))
+    options = objects.options(op.attrs)
+
+    def body(own: Writer, params: list[Reg]) -> Reg:
+        given = objects.arguments(op.name, op.attrs, params, boxes.Loose)
+        return dialect.word(own, dialect.emit(own, FUNCTIONS[op.name], *given, **options))
+
+    name = f"{op.name} {options} {op.attrs.get('shapes', '')}"
+    result = dialect.outlined(w, name, out.regs(op.operands), body, inlines=op.name in BRIEF)
     if op.state:
         declined = w.not_(dialect.truth(w, result))
         with w.when(declined, rarely=True):
@@ -82,22 +94,14 @@ def _from_library(out: Lowering, op: Op) -> Parts | None:
     return [found]
 
 
-def _when_counted(out: Lowering, reference: Reg, change: Callable[[int], object]) -> None:
-    """In a job no object changes or dies, so threads only borrow."""
-    w = out.w
-    is_alone = w.op("icmp eq", w.load("i64", out.frame, "frame.role"), CONSTANTS["SERIAL"])
-    with w.when(w.op("and", is_alone, w.op("icmp ne", reference, NULL))):
-        dialect.emit(w, change, reference)
-
-
 def retain(out: Lowering, reference: Reg) -> None:
-    _when_counted(out, reference, boxes.retain)
+    _inlined(out.w, boxes.retain_in, out.w.load("i64", out.frame, "frame.role"), reference)
 
 
 def release(out: Lowering, slot: Reg) -> None:
     reference = out.w.load("ptr", slot)
     out.w.store(NULL, slot)
-    _when_counted(out, reference, boxes.release)
+    _inlined(out.w, boxes.release_in, out.w.load("i64", out.frame, "frame.role"), reference)
 
 
 def _call(out: Lowering, op: Op) -> Parts:

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
+from jupyter_jit import cpython
 from jupyter_jit.capture import forms, objects, packing, reasons
 from jupyter_jit.capture.containers import dicts
 from jupyter_jit.capture.contents import Inside, holding
@@ -137,7 +138,8 @@ def _describe(iterator: Any, containers: list[Any]) -> Any:
     if cls in (enumerate, zip):
         _, inner, *strict = iterator.__reduce__()
         parts = [_describe(each, containers) for each in inner[: 1 if cls is enumerate else None]]
-        return None if strict or None in parts else (cls, *parts)
+        is_few = len(parts) <= cpython.WIDEST_ZIP
+        return (cls, *parts) if is_few and not strict and None not in parts else None
     if _VIEWS.get(cls) == "range":
         return range
     if cls not in _VIEWS and _is_quiet(iterator):

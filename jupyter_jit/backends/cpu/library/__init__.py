@@ -6,7 +6,7 @@ A function takes its operation's operands and attributes. If the operation can e
 from collections.abc import Callable
 from typing import Any
 
-from jupyter_jit.backends.cpu.library import boxes, equality, lists, ordering, tables
+from jupyter_jit.backends.cpu.library import boxes, equality, lists, ordering, sorting, tables
 from jupyter_jit.backends.cpu.library.dialect import inline
 
 
@@ -16,6 +16,9 @@ def _is_plain(x: int) -> Any:
         return equality.holds_plain(x, 0)
     return equality.is_plain(x, 0)
 
+
+BRIEF = ("length", "item", "entry")
+"""The operations that are less code than a call."""
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "box": boxes.box,
@@ -31,7 +34,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "set_item": lists.set_item,
     "append": lists.append,
     "pop": lists.pop,
-    "sorted": ordering.sorted,
+    "sorted": sorting.sorted,
     "heap_push": ordering.heap_push,
     "heap_pop": ordering.heap_pop,
     "find": tables.find,

@@ -76,6 +76,19 @@ def release(x: int) -> None:
 
 
 @inline
+def retain_in(role: int, x: int) -> None:
+    """For a frame in this role. In a job no object changes or dies, so threads only borrow."""
+    if (role == CONSTANTS["SERIAL"]) & (x != 0):
+        retain(x)
+
+
+@inline
+def release_in(role: int, x: int) -> None:
+    if (role == CONSTANTS["SERIAL"]) & (x != 0):
+        release(x)
+
+
+@inline
 def digits_of(x: int) -> Any:
     size = length_of(x)
     if _IS_RECENT:
@@ -102,8 +115,11 @@ def short_value(x: int) -> Any:
 @inline
 def low_word(x: int) -> Any:
     """Returns the lowest 64 bits of an int of up to three digits."""
-    if is_short(x):
-        return short_value(x)
+    return short_value(x) if is_short(x) else _low_word(x)
+
+
+@shared
+def _low_word(x: int) -> Any:
     low = get(x, _DIGITS, "u32") | get(x, _DIGITS + 4, "u32") << _DIGIT
     if digits_of(x) > 2:
         low |= get(x, _DIGITS + 8, "u32") << 2 * _DIGIT

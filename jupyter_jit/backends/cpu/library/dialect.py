@@ -7,6 +7,7 @@ branch, such a `for` is unrolled, and a function without a decorator is simply c
 """
 
 import ast
+import builtins
 import inspect
 import operator
 import textwrap
@@ -14,7 +15,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, reduce
 from typing import Any, TypeVar
 
-from jupyter_jit.backends.cpu.writer import Reg, Variable, Writer, i64
+from jupyter_jit.backends.cpu.writer import Module, Reg, Variable, Writer, i64
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,6 +24,7 @@ _OPERATORS: dict[type, tuple[Callable[[Any, Any], Any], str, str]] = {
     ast.Add: (operator.add, "add", "fadd"),
     ast.Sub: (operator.sub, "sub", "fsub"),
     ast.Mult: (operator.mul, "mul", "fmul"),
+    ast.Pow: (operator.pow, "", ""),
     ast.Div: (operator.truediv, "", "fdiv"),
     ast.BitAnd: (operator.and_, "and", ""),
     ast.BitOr: (operator.or_, "or", ""),
@@ -40,6 +42,8 @@ _OPERATORS: dict[type, tuple[Callable[[Any, Any], Any], str, str]] = {
 
 # What a call of each decorated function comes to, given the writer and the arguments.
 _TRANSLATORS: dict[object, Callable[..., Any]] = {}
+# The text of each function that has been written, with an empty part for each that it calls.
+_WRITTEN: dict[str, Module] = {}
 
 
 def primitive(emit: Callable[..., Any]) -> Callable[..., Any]:
@@ -55,20 +59,49 @@ def inline(function: F) -> F:
 
 
 def shared(function: F) -> F:
-    """For a function of words that is translated once for a module, and so can call itself."""
-    name = f"library.{function.__name__}"
-
-    def call(w: Writer, *args: Any) -> Reg:
-        if name not in w.module.parts:
-            w.module.parts[name] = ""
-            params = [Reg("i64", f"%given.{number}") for number in range(len(args))]
-            own = Writer(w.module, f'internal i64 @"{name}"({", ".join(map(str, params))})')
-            own.do(f"ret {_Body(own, function).run(params, {})}")
-            own.close()
-        return w.call("i64", name, *(word(w, arg) for arg in args))
-
-    _TRANSLATORS[function] = call
+    """For a function of words that is not inlined, and so can call itself."""
+    name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
+    _TRANSLATORS[function] = lambda w, *args: outlined(
+        w, name, args, lambda own, params: _Body(own, function).run(params, {})
+    )
     return function
+
+
+def outlined(
+    w: Writer,
+    name: str,
+    args: Sequence[Any],
+    body: Callable[[Writer, list[Reg]], Reg],
+    *,
+    inlines: bool = False,
+) -> Reg:
+    """Calls a function of this name, whose body is written once in a process."""
+    name, words = f"library {name}", [word(w, arg) for arg in args]
+    if name not in _WRITTEN:
+        params = [each._replace(name=f"%given.{number}") for number, each in enumerate(words)]
+        head = f'internal i64 @"{name}"({", ".join(map(str, params))}){" alwaysinline" * inlines}'
+        own = Writer(_WRITTEN.setdefault(name, Module()), head)
+        try:
+            own.do(f"ret {body(own, params)}")
+            own.close()
+        except BaseException:
+            _WRITTEN.clear()
+            raise
+    if w.module in _WRITTEN.values():
+        w.module.parts[name] = ""
+    else:
+        _include(w.module, name)
+    return w.call("i64", name, *words)
+
+
+def _include(module: Module, name: str) -> None:
+    if name not in module.parts:
+        module.parts[name] = ""
+        for key, text in _WRITTEN[name].parts.items():
+            if key in _WRITTEN:
+                _include(module, key)
+            else:
+                module.parts[key] = text
 
 
 def emit(w: Writer, function: Callable[..., Any], /, *args: Any, **named: Any) -> Any:
@@ -92,6 +125,9 @@ def truth(w: Writer, value: Any) -> Reg:
     return value if is_bit else w.op("icmp ne", word(w, value), 0)
 
 
+_signature = cache(inspect.signature)
+
+
 @cache
 def _parsed(function: Callable[..., Any]) -> tuple[ast.FunctionDef, frozenset[str]]:
     """Returns a function's tree, and the names that it assigns to."""
@@ -112,7 +148,7 @@ class _Body:
 
     def run(self, args: Sequence[Any], named: dict[str, Any]) -> Any:
         tree, assigned = _parsed(self.function)
-        bound = inspect.signature(self.function).bind(*args, **named)
+        bound = _signature(self.function).bind(*args, **named)
         bound.apply_defaults()
         for name, value in bound.arguments.items():
             (self.assign if name in assigned else self.names.__setitem__)(name, value)
@@ -217,7 +253,7 @@ class _Body:
                 found = self.names[name]
                 return found.get() if isinstance(found, Variable) else found
             case ast.Name(name):
-                return eval(name, self.function.__globals__)
+                return self.function.__globals__.get(name, vars(builtins).get(name))
             case ast.Attribute(holder, name):
                 return getattr(self.value(holder), name)
             case ast.Subscript(holder, key):

@@ -61,9 +61,20 @@ def through(w: Writer, function: Reg, *arguments: Any) -> Reg:
 
 
 @primitive
+def prefetch(w: Writer, address: Any) -> None:
+    options = (Reg("i32", str(each)) for each in (0, 3, 1))  # to read, into every cache, as data
+    w.call("void", "llvm.prefetch.p0", _address(w, address, 0), *options)
+
+
+@primitive
 def unsigned(w: Writer, instruction: str, a: Any, b: Any) -> Reg:
     """Applies an instruction that takes words to have no sign, as "lshr" and "urem" do."""
     return w.op(instruction, word(w, a), word(w, b))
+
+
+@primitive
+def bits_of(w: Writer, value: Reg) -> Reg:
+    return w.convert("bitcast", value, "i64")
 
 
 @primitive

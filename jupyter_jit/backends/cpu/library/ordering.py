@@ -1,16 +1,16 @@
-"""Comparing, sorting, heaps and bisection. Nothing moves until all has been compared."""
+"""Comparing, heaps and bisection. Nothing moves until all has been compared."""
 
 from typing import Any
 
 from jupyter_jit.backends.cpu.layout import WORD
 from jupyter_jit.backends.cpu.library import lists
 from jupyter_jit.backends.cpu.library.boxes import (
+    TUPLE_ITEMS,
     Loose,
     is_exactly,
     is_short,
     items_of,
     length_of,
-    retain,
     short_value,
 )
 from jupyter_jit.backends.cpu.library.dialect import inline, shared
@@ -24,11 +24,8 @@ from jupyter_jit.backends.cpu.library.equality import (
     is_number,
     is_tuple,
 )
-from jupyter_jit.backends.cpu.library.machine import get, put, python, room
+from jupyter_jit.backends.cpu.library.machine import get, prefetch, put, python
 from jupyter_jit.ir.objects import UNDECIDED
-
-# Sorting moves pairs of a key and an item, and inserts them one by one into runs of this many.
-_PAIR, _RUN = 2 * WORD, 8
 
 
 @inline
@@ -75,8 +72,10 @@ def _compare(a: int, b: int, depth: int) -> Any:
 
 @inline
 def compare(a: int, b: int) -> Any:
-    order = _quickly(a, b)
-    return _compare(a, b, 0) if order == UNDECIDED else order
+    """Two tuples are mostly decided by their first items."""
+    are_tuples = is_exactly(a, "tuple") and is_exactly(b, "tuple") and length_of(a) and length_of(b)
+    order = _quickly(get(a, TUPLE_ITEMS), get(b, TUPLE_ITEMS)) if are_tuples else _quickly(a, b)
+    return _compare(a, b, 0) if order == UNDECIDED or (are_tuples and not order) else order
 
 
 @inline
@@ -126,6 +125,9 @@ def heap_pop(heap: int) -> Any:
     last, gap = lists.item(heap, size), 0
     while 2 * gap + 1 < size:
         gap = 2 * gap + 1
+        if 2 * gap + 4 < size:
+            for grandchild in (1, 2, 3, 4):
+                prefetch(lists.item(heap, 2 * gap + grandchild) + WORD)
         if gap + 1 < size:
             order = compare(lists.item(heap, gap), lists.item(heap, gap + 1))
             if order == UNDECIDED:
@@ -148,68 +150,3 @@ def heap_pop(heap: int) -> Any:
         if not gap:
             return moved
         moving, gap = moved, _parent(gap)
-
-
-@inline
-def _move(source: int, target: int) -> None:
-    put(target, 0, get(source))
-    put(target, WORD, get(source, WORD))
-
-
-@shared
-def _merge_sort(pairs: int, count: int, spare: int, wrong: int) -> Any:
-    """Moves a pair behind a later one only if their order is `wrong`. False if one is undecided."""
-    if count <= _RUN:
-        for index in range(1, count):
-            place = pairs + _PAIR * index
-            _move(place, spare)
-            while place > pairs:
-                order = compare(get(place - _PAIR), get(spare))
-                if order == UNDECIDED:
-                    return False
-                if order != wrong:
-                    break
-                _move(place - _PAIR, place)
-                place -= _PAIR
-            _move(spare, place)
-        return True
-    half = count >> 1
-    right, end = pairs + _PAIR * half, pairs + _PAIR * count
-    if not (
-        _merge_sort(pairs, half, spare, wrong) and _merge_sort(right, count - half, spare, wrong)
-    ):
-        return False
-    order = compare(get(right - _PAIR), get(right))
-    if order != wrong:
-        return order != UNDECIDED
-    for index in range(half):
-        _move(pairs + _PAIR * index, spare + _PAIR * index)
-    left, left_end = spare, spare + _PAIR * half
-    while left < left_end:
-        order = compare(get(left), get(right)) if right < end else 0
-        if order == UNDECIDED:
-            return False
-        _move(right if order == wrong else left, pairs)
-        pairs += _PAIR
-        right += _PAIR * (order == wrong)
-        left += _PAIR * (order != wrong)
-    return True
-
-
-@shared
-def sorted(items: int, keys: int, reverse: int) -> Any:
-    count, few = length_of(items), room(2 * 2 * _RUN)
-    pairs = few if count <= _RUN else python("PyMem_Malloc", 2 * _PAIR * count)
-    if not pairs:
-        return 0
-    for index in range(count):
-        put(pairs, _PAIR * index, lists.item(keys, index))
-        put(pairs, _PAIR * index + WORD, lists.item(items, index))
-    made = 0
-    if _merge_sort(pairs, count, pairs + _PAIR * count, -1 if reverse else 1):
-        made = python("PyList_New", count)
-    for index in range(count if made else 0):
-        put(get(made, "list.items"), WORD * index, retain(get(pairs, _PAIR * index + WORD)))
-    if pairs != few:
-        python("PyMem_Free", pairs, gives="void")
-    return made
