@@ -3,6 +3,7 @@
 A rule has the function's own signature after the tracer. None leaves the call to Python.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -30,6 +31,7 @@ from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import (
     NONE,
     AnyArray,
+    Either,
     Fld,
     Known,
     Lst,
@@ -41,7 +43,7 @@ from jupyter_jit.capture.symbols import (
     walk,
 )
 from jupyter_jit.capture.tracer import Stop, Tracer
-from jupyter_jit.ir import kinds
+from jupyter_jit.ir import F64, Value, kinds
 
 _ZERO, _ONE, _FALSE, _TRUE = integer(0), integer(1), Num.of(False), Num.of(True)
 _NOTHING = Tup(())
@@ -118,6 +120,21 @@ def _few_sorted(tracer: Tracer, sequence: Sym, reverse: Sym) -> Sym | None:
     return Lst(tuple(ordered[::step])) if ordered else None
 
 
+def _as_double(tracer: Tracer, x: Sym) -> Value | None:
+    if isinstance(x, Either):
+        return forms.as_real(x)
+    return tracer.cast(x.value, F64) if isinstance(x, Num) and x.type.kind != "c" else None
+
+
+def _dist(tracer: Tracer, p: Sym, q: Sym, /) -> Sym | None:
+    ours, theirs = _items(tracer, p) or (), _items(tracer, q) or ()
+    doubles = [double for x in (*ours, *theirs) if (double := _as_double(tracer, x))]
+    if not 0 < len(doubles) == 2 * len(ours) == 2 * len(theirs):
+        return None
+    pairs = zip(doubles[: len(ours)], doubles[len(ours) :], strict=True)
+    return call(tracer, math.hypot, [Num(float, (tracer.op("sub", *pair),)) for pair in pairs], {})
+
+
 def _isinstance(tracer: Tracer, symbol: Sym, classes: Sym, /) -> Sym | None:
     cls, options = class_of(symbol), classes.items if isinstance(classes, Tup) else (classes,)
     wanted = tuple(o.value for o in options if isinstance(o, Known) and o.cls is type)
@@ -130,6 +147,7 @@ FUNCTIONS: dict[Any, Rule] = {
     zip: _zip,
     reversed: lambda tracer, sequence, /: iterators.backwards(tracer, sequence),
     len: _len,
+    math.dist: _dist,
     sorted: _sorted,
     list: _list,
     tuple: _tuple,

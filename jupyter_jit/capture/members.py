@@ -70,6 +70,8 @@ def get_attr(tracer: Tracer, holder: Sym, name: str) -> Sym:
         return of_mesh
     if isinstance(holder, Num) and (found := numbers.attribute(tracer, holder, name)):
         return found
+    if of_class := containers.of_class(holder, name):
+        return of_class
     if (dict, name) in containers.METHODS:
         holder = containers.as_table(tracer, holder)
     member = getattr(class_of(holder) or object, name, None)

@@ -26,7 +26,7 @@ NEEDS_PYTHON = Reason(
 )
 OWN_DEFAULT = Reason("default", "a `defaultdict` called a function of yours")
 NO_KEY = Reason("missing", "a key was not there", "test for it with `in`, or use `get`")
-MISSING = Reason(
+NO_ITEM = Reason(
     "missing",
     "an item was not there",
     "if that is meant to happen, test with `in` instead of catching the error",

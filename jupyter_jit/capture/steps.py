@@ -28,7 +28,7 @@ from jupyter_jit.capture import (
     unpacking,
     variables,
 )
-from jupyter_jit.capture.containers import cursors
+from jupyter_jit.capture.containers import building, cursors
 from jupyter_jit.capture.frames import Place
 from jupyter_jit.capture.meshed import Around
 from jupyter_jit.capture.numbers import Num
@@ -52,6 +52,7 @@ from jupyter_jit.capture.symbols import (
     boolean,
     class_of,
     integer,
+    known,
     literal,
 )
 from jupyter_jit.capture.tracer import Stop, Tracer
@@ -224,6 +225,12 @@ def _call_unpacked(tracer: Tracer, has_keywords: bool, function: Sym, args: Sym,
     keywords = unpacking.keywords_in(tracer, *rest) if has_keywords else {}
     if isinstance(args, Tup | Lst) and keywords is not None:
         return calls.call(tracer, function, args.items, keywords)
+    if (
+        function == known(zip)
+        and not has_keywords
+        and (columns := building.transposed(tracer, args))
+    ):
+        return columns
     template = "{0}(*{1}, **{2})" if has_keywords else "{0}(*{1})"
     reason = reasons.python_call(opaque.title(function))
     return opaque.perform(tracer, template, [function, args, *rest], reason)

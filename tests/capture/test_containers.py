@@ -89,6 +89,13 @@ path, paths = (), []
 for i in range(25):
     paths.append((i,) * (i % 4))
     n = len(paths[i // 2]) + (3 in paths[i // 2])
+## columns and distances
+rows, points, out = [[1, 2.5, 3], [4, 5.5, 6]], [(0, 0.5), (3.0, 4)], []
+for i in range(8):
+    rows.append([i, i * 0.5, -i])
+    out.append([sum(column) for column in zip(*rows)])
+    xs, ys = list(zip(*points))
+    out.append(math.dist(points[i % 2], (i, 0.1)))
 ## comparing sequences
 pairs = [(i % 3, i * 0.5 % 2) for i in range(20)]
 best, rows, count = (9, 9.0), [[1, 2], [1, 2], [1], [2, 0]], 0
@@ -170,6 +177,7 @@ for n, ((x, y), value) in enumerate(table.items()):
 ## making dictionaries
 def f(n):
     squares = {i: i * i for i in range(n)}
+    squares[-1] = dict.fromkeys(squares, 0.5)
     return squares.copy(), dict(zip(range(n), range(5, 9))), dict(squares), list(squares.items())
 out = [f(n) for n in range(6)]
 ## sets
@@ -191,6 +199,7 @@ for i in range(30):
     out.append((list(a & b), list(a - b), list(a ^ b), a <= b, a == b, a.isdisjoint(b)))
     a |= {i}
     a -= b
+    a.update([i * 8, i * 16])
     out.append((list(a.union(b)), sorted({j % 4 for j in range(i)}), len(frozenset(b))))
 ## breadth first
 graph = {u: [(u * 3 + 1) % 50, (u + 7) % 50] for u in range(50)}

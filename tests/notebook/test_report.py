@@ -304,7 +304,7 @@ def f(x, n):
         x.tobytes()"""
     calls = explained(source).regions[0].variants[0].calls
     whole = {call.span.line for call in calls if call.reason.kind == "whole-array"}
-    assert (whole, {call.span.line for call in calls}) == ({7, 8}, {3, 5, 6, 7, 8})
+    assert (whole, {call.span.line for call in calls}) == ({7, 8}, {5, 6, 7, 8})
 
 
 def test_a_loop_that_is_left_in_every_iteration_is_neither_vector_nor_parallel(notebook):

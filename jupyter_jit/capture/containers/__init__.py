@@ -16,7 +16,16 @@ from jupyter_jit.capture.symbols import Known, Obj, Ref, Sym, View, class_of
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.ir import Value, kinds
 
-__all__ = ["FUNCTIONS", "METHODS", "as_table", "call_method", "operate", "size", "written_out"]
+__all__ = [
+    "FUNCTIONS",
+    "METHODS",
+    "as_table",
+    "call_method",
+    "of_class",
+    "operate",
+    "size",
+    "written_out",
+]
 
 _MODULES = (lists, deques, dicts, sets, ordering)
 

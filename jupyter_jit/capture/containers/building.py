@@ -24,10 +24,11 @@ from jupyter_jit.capture.symbols import (
     known,
 )
 from jupyter_jit.capture.tracer import Restart, Tracer
-from jupyter_jit.ir import kinds
+from jupyter_jit.ir import OBJECT, Const, kinds
 from jupyter_jit.ir.objects import FACTORIES
 
 _NOTHING = Tup(())
+_FROM_KEYS = dict.fromkeys
 
 
 def fill(tracer: Tracer, source: Sym, take: Callable[[Sym], Sym]) -> bool:
@@ -90,13 +91,17 @@ def _plain_items(tracer: Tracer, source: Sym) -> Obj | None:
 def _set(cls: type, tracer: Tracer, source: Sym = _NOTHING, /) -> Obj | None:
     if source == _NOTHING:
         return packing.made(tracer, packing.compute(tracer, cls.__name__), cls)
-    # From a set or a dictionary, CPython sizes the table at once, which changes the order.
+    items = keys_in(tracer, source)
+    return items and packing.made(tracer, packing.compute(tracer, cls.__name__, items), cls, items)
+
+
+def keys_in(tracer: Tracer, source: Sym) -> Obj | None:
+    """Returns what fills a set as the source does. A set or a dictionary sizes it beforehand."""
     source = dicts.as_table(tracer, source)
     if isinstance(source, Obj) and source.cls in kinds.SETS:
-        items: Obj | None = source
-    elif items := _plain_items(tracer, source):
-        items = source if isinstance(source, Obj) and source.cls is dict else items
-    return items and packing.made(tracer, packing.compute(tracer, cls.__name__, items), cls, items)
+        return source
+    items = _plain_items(tracer, source)
+    return source if items and isinstance(source, Obj) and source.cls is dict else items
 
 
 def _deque(tracer: Tracer, iterable: Sym = _NOTHING, maxlen: Sym = NONE) -> Sym | None:
@@ -131,6 +136,21 @@ def _dict(tracer: Tracer, source: Sym = _NOTHING, /, **named: Sym) -> Sym | None
     return made
 
 
+def _from_keys(tracer: Tracer, source: Sym, value: Sym = NONE, /) -> Sym | None:
+    keys = _plain_items(tracer, source)
+    if keys is None:
+        return None
+    value = packing.put_in(tracer, Inside(packing.origins(tracer, dict), "value"), value)
+    made = packing.made(tracer, packing.compute(tracer, "dict.fromkeys", keys, value), dict)
+    packing.pass_on(tracer, Inside(keys.origins), Inside(made.origins))
+    return made
+
+
+def of_class(cls: Sym, name: str) -> Sym | None:
+    """Returns a class's method that has a rule, which is a new object at each look-up."""
+    return known(_FROM_KEYS) if cls == known(dict) and name == "fromkeys" else None
+
+
 def _defaultdict(tracer: Tracer, factory: Sym, /) -> Sym | None:
     if not (isinstance(factory, Known) and any(factory.value is each for each in FACTORIES)):
         return None
@@ -153,6 +173,26 @@ def _counter(tracer: Tracer, source: Sym = _NOTHING, /) -> Sym | None:
     packing.apply(tracer, "collections:_count_elements", made, items)
     packing.put_in(tracer, dicts.values_of(made), integer(0))
     return made
+
+
+def transposed(tracer: Tracer, rows: Sym) -> Sym | None:
+    """`zip(*rows)`, where each row proves to be a list or a tuple."""
+    site, columns = tracer.site, Inside(packing.origins(tracer, tuple))
+
+    def look_at(row: Sym) -> Sym:
+        if isinstance(row, Obj) and objects.is_sequence(row):
+            packing.pass_on(tracer, Inside(row.origins), columns)
+        elif isinstance(row, Tup):
+            for item in row.items:
+                packing.put_in(tracer, columns, item)
+        else:
+            raise Restart(site)
+        return NONE
+
+    if not (objects.is_sequence(rows) and fill(tracer, rows, look_at)):
+        return None
+    calls = Obj(packing.compute(tracer, "itertools:starmap", known(zip), Tup((rows,))))
+    return cursors.made(tracer, "next", [calls], Obj(Const(OBJECT), tuple, columns.origins))
 
 
 def pairs_in(template: str, operands: Sequence[Sym]) -> tuple[Sequence[Sym], Sequence[Sym]]:
@@ -184,6 +224,7 @@ FUNCTIONS: dict[Any, Rule] = {
     **{cls: partial(_set, cls) for cls in kinds.SETS},
     deque: _deque,
     dict: _dict,
+    _FROM_KEYS: _from_keys,
     defaultdict: _defaultdict,
     Counter: _counter,
 }

@@ -104,7 +104,7 @@ def _contains(tracer: Tracer, sequence: Sym, value: Sym) -> Sym:
 
 def _index(tracer: Tracer, sequence: Sym, value: Sym, /) -> Sym:
     index = _search(tracer, sequence, value)
-    tracer.check(tracer.op("ne", index, ABSENT), reasons.MISSING)
+    tracer.check(tracer.op("ne", index, ABSENT), reasons.NO_ITEM)
     return integer(index)
 
 
@@ -133,7 +133,7 @@ def insert(tracer: Tracer, items: Obj, key: Sym, value: Sym, /) -> Sym | None:
 
 def _pop(tracer: Tracer, items: Obj, key: Sym | None = None, /) -> Sym | None:
     if key is None:
-        tracer.check(tracer.op("ne", objects.length(tracer, items), 0), reasons.MISSING)
+        tracer.check(tracer.op("ne", objects.length(tracer, items), 0), reasons.NO_ITEM)
         found = packing.change(tracer, "pop", items)
     elif index := as_index(tracer, key):
         found = packing.apply(tracer, "list.pop", items, integer(index))

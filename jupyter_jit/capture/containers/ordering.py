@@ -135,7 +135,7 @@ def _heappop(tracer: Tracer, heap: Sym, /) -> Sym | None:
     items = _as_list(tracer, heap)
     if items is None:
         return None
-    tracer.check(tracer.op("ne", objects.length(tracer, items), 0), reasons.MISSING)
+    tracer.check(tracer.op("ne", objects.length(tracer, items), 0), reasons.NO_ITEM)
     found = packing.change(tracer, "heap_pop", items)
     return objects.read_after_effect(tracer, found, Inside(items.origins))
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from jupyter_jit.capture import objects, packing, reasons
-from jupyter_jit.capture.containers import lists
+from jupyter_jit.capture.containers import building, lists
 from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import NONE, Known, Obj, Sym, boolean, class_of
@@ -42,7 +42,7 @@ def _discard(tracer: Tracer, members: Obj, key: Sym, /) -> Sym:
 
 
 def _remove(tracer: Tracer, members: Obj, key: Sym, /) -> Sym:
-    tracer.check(tracer.op("ne", _find(tracer, members, key), ABSENT), reasons.MISSING)
+    tracer.check(tracer.op("ne", _find(tracer, members, key), ABSENT), reasons.NO_ITEM)
     return packing.do(tracer, "set.discard", members, key)
 
 
@@ -81,6 +81,13 @@ def _update(function: str, tracer: Tracer, a: Obj, other: Sym, /) -> Sym | None:
 
 
 def _take_in(tracer: Tracer, members: Obj, other: Sym, /) -> Sym | None:
+    if class_of(other) not in kinds.SETS:
+        items = building.keys_in(tracer, other)
+        if items is None:
+            return None
+        _partner(tracer, members, packing.made(tracer, packing.compute(tracer, "set", items), set))
+        packing.pass_on(tracer, Inside(items.origins), Inside(members.origins))
+        return packing.do(tracer, "set.update", members, items)
     return NONE if _update("set.update", tracer, members, other) else None
 
 
