@@ -9,6 +9,7 @@ from typing import Any
 from jupyter_jit import cpython, guards
 from jupyter_jit.capture import (
     bars,
+    caching,
     draws,
     functions,
     libraries,
@@ -85,11 +86,17 @@ def native(
             return _inline(tracer, callee, args, keywords)
         case Ref(library=True):
             return _of_library(tracer, callee, args, keywords)
+        case Ref(_, None) if not keywords and (cached := _cached(tracer, callee, args)):
+            return cached
         case Ref() if redirected := protocols.redirected(tracer, callee, args, keywords):
             # A rule needs its operands narrowed, which has been done only for the callee's own.
             if isinstance(redirected[0], Bound | Ref):
                 return native(tracer, *redirected)
     return None
+
+
+def _cached(tracer: Tracer, callee: Ref, args: Sequence[Sym]) -> Sym | None:
+    return caching.call(tracer, lambda f, xs: native(tracer, f, xs, {}), callee, args)
 
 
 def _of_library(

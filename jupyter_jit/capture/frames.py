@@ -13,11 +13,11 @@ from jupyter_jit.ir import OBJECT, State, Value
 from jupyter_jit.report import Reason
 
 
-class _Running:
-    """Marks the place of a generator whose frame is on the path."""
+class _Hole:
+    """Marks the place, within a symbol on top of a stack, of what the next frame stands for."""
 
 
-RUNNING = Known(_Running, None)
+RUNNING, CALLED = Known(_Hole, "a generator"), Known(_Hole, "a call")
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,8 +90,8 @@ class Frame:
 
     @property
     def is_fed(self) -> bool:
-        """Whether the next frame is that of a generator, which this one goes over."""
-        return RUNNING in walk(tuple(self.stack[-1:]))
+        """Whether what comes from the next frame goes through the symbol on top of the stack."""
+        return any(node in (RUNNING, CALLED) for node in walk(tuple(self.stack[-1:])))
 
 
 @dataclass(eq=False)

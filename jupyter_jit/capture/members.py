@@ -101,7 +101,7 @@ def set_attr(tracer: Tracer, value: Sym, holder: Sym, name: str) -> Sym:
 def _attribute(tracer: Tracer, holder: Sym, name: str) -> Place | None:
     """Returns the place that an attribute is, if reading it is only a look-up."""
     # A draw changes `gauss_next` behind the variables' back.
-    if not isinstance(holder, Ref) or name == "gauss_next":
+    if not isinstance(holder, Ref) or holder.cls is dict or name == "gauss_next":
         return None
     source = holder.source
     if holder.cls is types.ModuleType:

@@ -40,11 +40,11 @@ def _catcher(tracer: Tracer) -> tuple[int, Catcher] | None:
     path = tracer.path
     for depth in reversed(range(path.attempt.depth if path.attempt else 0, len(path.frames))):
         frame = path.frames[depth]
+        if frame.is_fed:
+            break
         if catcher := frame.scope.program.handler(frame.step):
             is_inside = catcher.step in tracer.walks[frame.scope].members
             return (depth, catcher) if is_inside else None
-        if frame.scope.program.suspends:
-            break
     return None
 
 

@@ -146,10 +146,11 @@ class Routine:
 
     def _levels_below(self) -> Value:
         tracer = self.tracer
+        taken = sum(1 + frame.is_fed for frame in tracer.path.frames)
         if tracer.routines:
-            return tracer.op("sub", tracer.routines[-1].levels, len(tracer.path.frames))
+            return tracer.op("sub", tracer.routines[-1].levels, taken)
         left = tracer.inputs.param(f"{tracer.assumptions.constant(cpython.levels_left)}()", I64)
-        return tracer.op("sub", left, len(tracer.path.frames) + _SPARE_LEVELS)
+        return tracer.op("sub", left, taken + _SPARE_LEVELS)
 
     def _write(self, op: Op, entering: Path) -> None:
         tracer = self.tracer

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from jupyter_jit import cpython
-from jupyter_jit.capture.frames import RUNNING, Frame, Scope, Snapshot
+from jupyter_jit.capture.frames import CALLED, RUNNING, Frame, Scope, Snapshot
 from jupyter_jit.capture.knowledge import Captured
 from jupyter_jit.capture.rebuilding import Rebuilder
 from jupyter_jit.capture.symbols import NONE, UNBOUND, UNTOUCHED, Cell, Suspended, Sym
@@ -111,7 +111,9 @@ class _Builder(Rebuilder):
             variables = zip(symbol.variables.names, symbol.variables.items, strict=True)
             where, stack = self.constant(Point(symbol.step, False)), (*symbol.stack.items, NONE)
             return f"suspend({self.resumed(symbol.scope, where, self.tuple(stack), variables)})"
-        return "fed" if symbol == RUNNING else super().__call__(symbol)
+        if symbol in (RUNNING, CALLED):
+            return "fed" if symbol == RUNNING else "finish"
+        return super().__call__(symbol)
 
     def resumed(
         self, scope: Scope, where: str, stack: str, variables: Iterable[tuple[str, Sym]]
@@ -136,7 +138,7 @@ def _failing(finish: Callable[[], Any]) -> Any:
 
 
 def _stack(build: _Builder, snapshot: Snapshot, frame: Frame) -> str:
-    """A call that goes over a running generator has, on top, what finishes it."""
+    """A call that is fed has what finishes it on top of the stack."""
     if frame.is_fed and snapshot.point(frame).finishing:
         build.lines.append(f"finish = {build(frame.stack[-1])}")
         return build.tuple(frame.stack[:-1])

@@ -7,6 +7,7 @@ Writing: `entries` says where a region may start and stop, `stubs` generates the
 `ladder` the way back, `assembler` encodes both, and `patching` and `resuming` put them to use.
 """
 
+from . import memos
 from .depth import levels_left, stack_bytes
 from .entries import Entry, Point, entries
 from .generators import is_foldable, may_push, pushed_state
@@ -49,6 +50,7 @@ __all__ = [
     "iterator_state",
     "levels_left",
     "may_push",
+    "memos",
     "nested",
     "original",
     "patch",

@@ -10,6 +10,7 @@ from functools import cached_property
 from types import CodeType
 from typing import Any
 
+from jupyter_jit import cpython
 from jupyter_jit.backends import cpu
 from jupyter_jit.capture import Captured, Experience, assigned_names, capture
 from jupyter_jit.cpython import Entry
@@ -23,6 +24,7 @@ from jupyter_jit.runtime.stopwatch import Stopwatch
 from jupyter_jit.runtime.variants import Variant
 
 _REMEMBERED = 512
+_LEVELS_TO_COMPILE = 250
 _MOST_RELEARNING = 6
 # Nanoseconds that code without a loop must save to pay for the way in and out.
 _WORTH_ENTERING = 2000
@@ -138,6 +140,8 @@ class Region:
 
     def add_variant(self, code: CodeType, values: tuple[Any, ...]) -> Variant | None:
         """Captures the region for these values. A variant for a trial is returned, but not kept."""
+        if cpython.levels_left() < _LEVELS_TO_COMPILE:
+            return None  # A recursion comes back up, and is hot still.
         with workshop.lock:
             if workshop.job:
                 return None  # A finaliser or a signal handler has called in while we compile.

@@ -173,14 +173,52 @@ def test_no_reference_is_kept_on_the_way_back_or_in_an_exit(depth):
     assert session.count("native_runs")
 
 
-def test_a_cached_function_keeps_its_counts():
-    partly_native("""
-        import functools
-        @functools.cache
-        def steps(n):
-            return 0 if n == 1 else 1 + steps(3 * n + 1 if n % 2 else n // 2)
-        total = 0
-        for n in range(1, 60):
-            total += steps(n)
-        info = tuple(steps.cache_info())
-    """)
+CACHED = """
+## one int
+@functools.cache
+def f(n):
+    return 0 if n == 1 else 1 + f(3 * n + 1 if n % 2 else n // 2)
+total = 0
+for n in range(1, 60):
+    total += f(n)
+
+## several arguments, in a generator
+@functools.lru_cache(maxsize=None)
+def f(amount, rate):
+    if amount == 0:
+        return 0.0
+    return min(f(amount - coin, rate) + rate for coin in (1, 4, 5) if coin <= amount)
+total = f(40, 0.5)
+
+## no recursion, and a float as the key
+@functools.cache
+def f(x):
+    return math.sqrt(x)
+total = 0.0
+for n in range(60):
+    total += f(n % 7 * 0.5)
+"""
+_COUNTS = "info = tuple(f.cache_info())\n"
+
+
+@pytest.mark.parametrize(**programs(CACHED))
+def test_a_cached_function_keeps_its_results_and_counts(script):
+    session = partly_native(f"import functools\n{script}{_COUNTS}")
+    assert session.count("native_runs") < 5
+    assert not any("`f`" in reason.text for _, reason in session.left_to_python())
+
+
+def test_a_cached_function_goes_as_deep_as_in_python():
+    same(f"""
+import functools
+@functools.cache
+def f(n):
+    return f(n - 1) + f(n - 2) if n > 1 else n
+large = f(380)
+try:
+    f(10**5)
+except RecursionError:
+    caught = True
+f.cache_clear()
+again = f(200)
+{_COUNTS}""")

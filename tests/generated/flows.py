@@ -92,6 +92,28 @@ def recursion(rng):
     return _program(rng, cell, CALL=_CALLS, START=starts)
 
 
+def caches(rng):
+    cell = """
+        import functools
+        @functools.cache
+        def f(n, v):
+            global count
+            r = 1
+            WORK
+            if n > 0:
+                CALL
+            return r
+        def other(n, v):
+            return f(n, v) + 1
+        try:
+            for i in range(2, 5):
+                total += f(i, (i % 2, 2))
+        finally:
+            info = tuple(f.cache_info())
+    """
+    return _program(rng, cell, CALL=_CALLS)
+
+
 def handlers(rng):
     cell = """
         def g(n):

@@ -23,6 +23,7 @@ KINDS = {
     "arrays": (arrays.program, [bench.check_evaluated, bench.check_native]),
     "evaluated-arrays": (arrays.program, [bench.check_evaluated]),
     "recursion": (flows.recursion, [flows.check_evaluated, bench.check_native]),
+    "caches": (flows.caches, [flows.check_evaluated, bench.check_native]),
     "generators": (flows.generators, [flows.check_evaluated, bench.check_native]),
     "handlers": (flows.handlers, [flows.check_evaluated, bench.check_native]),
     "simulations": (simulations.program, [bench.check_native]),

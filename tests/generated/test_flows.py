@@ -5,7 +5,7 @@ import pytest
 from tests.generated import bench, flows
 from tests.generated.seeding import check_many
 
-_KINDS = [flows.recursion, flows.generators, flows.handlers]
+_KINDS = [flows.recursion, flows.caches, flows.generators, flows.handlers]
 
 
 @pytest.mark.bytecode

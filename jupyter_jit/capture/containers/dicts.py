@@ -37,7 +37,7 @@ def values_of(table: Obj, key: Sym = NONE) -> Inside:
     return Inside(table.origins, "value", key.value if isinstance(key, Known) and is_name else None)
 
 
-class _Lookup:
+class Lookup:
     """One key, looked for in one dictionary."""
 
     def __init__(self, tracer: Tracer, table: Obj, key: Sym, *, is_written: bool) -> None:
@@ -73,7 +73,7 @@ class _Lookup:
 
 
 def _get_item(tracer: Tracer, table: Obj, key: Sym) -> Sym:
-    lookup = _Lookup(tracer, table, key, is_written=False)
+    lookup = Lookup(tracer, table, key, is_written=False)
 
     def default() -> Sym:
         if (tracer.site, reasons.OWN_DEFAULT.kind) in tracer.experience.lost:
@@ -92,12 +92,12 @@ def _get_item(tracer: Tracer, table: Obj, key: Sym) -> Sym:
 
 def set_item(tracer: Tracer, table: Obj, key: Sym, value: Sym) -> Sym:
     value = packing.put_in(tracer, values_of(table, key), value)
-    _Lookup(tracer, table, key, is_written=True).store(value)
+    Lookup(tracer, table, key, is_written=True).store(value)
     return NONE
 
 
 def _contains(tracer: Tracer, table: Obj, key: Sym) -> Sym:
-    return boolean(_Lookup(tracer, table, key, is_written=False).is_there)
+    return boolean(Lookup(tracer, table, key, is_written=False).is_there)
 
 
 def _view_contains(tracer: Tracer, view: View, key: Sym) -> Sym | None:
@@ -105,7 +105,7 @@ def _view_contains(tracer: Tracer, view: View, key: Sym) -> Sym | None:
 
 
 def _get(tracer: Tracer, table: Obj, key: Sym, default: Sym = NONE, /) -> Sym:
-    lookup = _Lookup(tracer, table, key, is_written=False)
+    lookup = Lookup(tracer, table, key, is_written=False)
     return lookup.either(lookup.read, lambda: _as_option(tracer, default))
 
 
@@ -115,17 +115,17 @@ def _as_option(tracer: Tracer, default: Sym) -> Sym:
 
 
 def _setdefault(tracer: Tracer, table: Obj, key: Sym, default: Sym = NONE, /) -> Sym:
-    lookup = _Lookup(tracer, table, key, is_written=True)
+    lookup = Lookup(tracer, table, key, is_written=True)
     return lookup.either(lookup.read, lambda: lookup.store(default))
 
 
 def _pop(tracer: Tracer, table: Obj, key: Sym, default: Sym | None = None, /) -> Sym:
-    lookup = _Lookup(tracer, table, key, is_written=True)
+    lookup = Lookup(tracer, table, key, is_written=True)
     return lookup.either(lookup.remove, partial(_as_option, tracer, default) if default else None)
 
 
 def _delete(tracer: Tracer, table: Obj, key: Sym) -> Sym:
-    tracer.check(_Lookup(tracer, table, key, is_written=True).is_there, reasons.NO_KEY)
+    tracer.check(Lookup(tracer, table, key, is_written=True).is_there, reasons.NO_KEY)
     return packing.do(tracer, "dict.pop", table, key)
 
 
