@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from jupyter_jit.capture import containers, functions, generators, numbers
+from jupyter_jit.capture import containers, functions, generators, numbers, texts
 from jupyter_jit.capture.arrays.rules import TABLES
 from jupyter_jit.capture.numbers import (
     builtin_rules,
@@ -91,8 +91,8 @@ def _of_numbers() -> Iterator[tuple[str, ...]]:
     yield "NumPy", f"Every element-wise ufunc, the scalar types, {_code(_names(of_numpy))}"
     yield "`scipy.special`", _code(ufuncs.SPECIAL)
     yield "Methods of numbers", _code(members.METHODS)
-    for cls in (list, tuple, dict, set, collections.deque):
-        names = (name for owner, name in containers.METHODS if owner is cls)
+    for cls in (list, tuple, dict, set, collections.deque, str, bytes, bytearray):
+        names = (name for owner, name in containers.METHODS | texts.METHODS if owner is cls)
         yield f"Methods of a `{cls.__name__}`", _code(names)
 
 

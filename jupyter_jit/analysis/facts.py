@@ -121,6 +121,8 @@ class Facts:
         if op.name in ("dim", "length"):
             self.declare(op.result, EXTENT)
             self.results[op.name, op.operands[0], op.attrs.get("axis")] = op.result
+        elif op.name == "letter":
+            self.declare(op.result, (0, 0x10FFFF if op.attrs["kind"] == "str" else 0xFF))
         elif op.name == "listed":
             g = geometry_of(op)
             # A list may end in the middle of a block.

@@ -15,7 +15,18 @@ import numpy as np
 
 from jupyter_jit.capture import forms
 from jupyter_jit.capture.numbers.model import Num
-from jupyter_jit.capture.symbols import ANYTHING, NONE, Arr, Known, Long, Obj, Sym, Tup
+from jupyter_jit.capture.symbols import (
+    ANYTHING,
+    NONE,
+    Arr,
+    Known,
+    Letter,
+    Long,
+    Obj,
+    Sym,
+    Tup,
+    Window,
+)
 from jupyter_jit.ir import FALSE, OBJECT, Const, kinds
 from jupyter_jit.ir.objects import FACTORIES
 from jupyter_jit.ir.types import U64, array_type
@@ -112,7 +123,7 @@ class Contents:
             return _LONG
         if cls is np.ndarray and (array := array_type(example)):
             return Arr(Const(array), example.flags.writeable)
-        if cls not in (*kinds.CONTAINERS, str, bytes, *kinds.LAID_OUT):
+        if cls not in (*kinds.CONTAINERS, *kinds.TEXTS, *kinds.LAID_OUT):
             return ANYTHING
         if cls is tuple and len(example) <= forms.LONGEST_TUPLE and depth < _DEEPEST:
             items = (self.sample(x, (origin, n), depth + 1) for n, x in enumerate(example))
@@ -146,6 +157,8 @@ class Contents:
                 return Tup(whole) if len(whole) == len(found) else None
             case Tup():
                 return Obj(Const(OBJECT), tuple)
+            case Letter() | Window():
+                return holding(str, origin)
             case Known(_, value):
                 return self.sample(value, origin)
             case Obj(_, cls, origins):

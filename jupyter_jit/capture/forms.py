@@ -11,6 +11,8 @@ from jupyter_jit.capture.numbers.model import Num
 from jupyter_jit.capture.symbols import (
     Arr,
     Either,
+    Known,
+    Letter,
     Long,
     Obj,
     Row,
@@ -39,6 +41,11 @@ def options_of(symbol: Sym) -> tuple[Sym, ...]:
     return symbol.options if isinstance(symbol, Either) else (symbol,)
 
 
+def is_letter(symbol: Sym) -> bool:
+    is_literal = isinstance(symbol, Known) and symbol.cls is str and len(symbol.value) == 1
+    return is_literal or isinstance(symbol, Letter)
+
+
 def _family(symbol: Sym) -> Hashable:
     """Symbols of one family share a form without a tag."""
     if isinstance(symbol, Arr):
@@ -47,6 +54,8 @@ def _family(symbol: Sym) -> Hashable:
         return Obj, symbol.cls
     if isinstance(symbol, Long):
         return Num.of(0)
+    if is_letter(symbol):
+        return Letter
     if isinstance(symbol, Small):
         return symbol.element, symbol.shape
     if isinstance(symbol, Row):
@@ -77,6 +86,8 @@ def _join_relatives(a: Sym, b: Sym) -> Sym:
         return replace(a, births=a.births | b.births)
     if isinstance(a, Tup) and isinstance(b, Tup):
         return Tup(tuple(map(join, a.items, b.items)))
+    if is_letter(a) and a != b:
+        return Letter(Const(I64))
     return b if isinstance(b, Long) else a
 
 
@@ -118,6 +129,8 @@ def flatten(builder: Builder, symbol: Sym, form: Sym) -> list[Value]:
         relaxed = builder.emit("relax", [symbol.value], [form.value.type])[0]
         relaxed.name = symbol.value.name
         return [relaxed]
+    if isinstance(form, Letter) and isinstance(symbol, Known):
+        return [Const(I64, ord(symbol.value))]
     if isinstance(form, Long) and isinstance(symbol, Num):
         return [builder.cast(symbol.value, U64), builder.op("lt", symbol.value, 0)]
     return leaves(symbol)

@@ -23,6 +23,7 @@ from jupyter_jit.capture import (
     reasons,
     signatures,
     tables,
+    texts,
 )
 from jupyter_jit.capture.containers import building, cursors, ordering
 from jupyter_jit.capture.meshed import Meshed
@@ -42,6 +43,7 @@ from jupyter_jit.capture.symbols import (
     integer,
     walk,
 )
+from jupyter_jit.capture.texts import conversions
 from jupyter_jit.capture.tracer import Stop, Tracer
 from jupyter_jit.ir import F64, Value, kinds
 
@@ -155,6 +157,7 @@ FUNCTIONS: dict[Any, Rule] = {
     next: aggregates.next_,
     **aggregates.RULES,
     **containers.FUNCTIONS,
+    **texts.FUNCTIONS,
     **pipes.RULES,
 }
 # By identity, so that looking up a user's object runs none of its code.
@@ -178,6 +181,8 @@ def call(
         return packing.unless_lost(tracer, lambda: signatures.apply(rule, tracer, args, keywords))
     if function is float and len(args) == 1 and isinstance(args[0], Known) and not keywords:
         return _parsed(args[0].value)
+    if args and not keywords and (number := conversions.parsed(tracer, function, *args)):
+        return number
     scalars = [arg for arg in args if isinstance(arg, Num)]
     if keywords or len(scalars) < len(args) or not numbers.has_rule(function):
         made = arrays.call(tracer, function, args, keywords)
@@ -205,6 +210,8 @@ def call_method(
 ) -> Sym | None:
     if class_of(receiver) in kinds.CONTAINERS:
         return containers.call_method(tracer, receiver, name, args, keywords)
+    if class_of(receiver) in kinds.TEXTS:
+        return texts.call_method(tracer, receiver, name, args, keywords)
     if isinstance(receiver, Meshed):
         return meshes.call_method(tracer, receiver, name, args, keywords)
     if isinstance(receiver, Fld):

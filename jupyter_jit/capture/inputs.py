@@ -35,10 +35,12 @@ from jupyter_jit.ir.fields import INDEX_TYPES
 from jupyter_jit.ir.types import U64, array_type, has_layout, scalar_of
 from jupyter_jit.layouts import Field
 
-_HELD_CLASSES = (*kinds.CONTAINERS, str, bytes)
+_HELD_CLASSES = (*kinds.CONTAINERS, *kinds.TEXTS)
 _REFERRED_CLASSES = (dict, types.FunctionType, types.ModuleType)
 # What the guards of an array cost, in nanoseconds.
 _OF_AN_ARRAY = 200
+# A longer string is data, and is not assumed to stay the same.
+_LONGEST_WORD = 64
 
 
 def contents(cell: types.CellType) -> Any:
@@ -242,7 +244,7 @@ class Inputs:
         if cls not in (*_HELD_CLASSES, *_REFERRED_CLASSES, types.MethodType):
             return self._stranger(source, example)
         self._assume_class(source, cls)
-        if cls is str and steady:
+        if cls is str and steady and len(example) <= _LONGEST_WORD:
             assume(
                 source,
                 f"{source} == {self.assumptions.constant(example)}",

@@ -23,12 +23,14 @@ from jupyter_jit.capture.symbols import (
     Tup,
     Visiting,
     Zipped,
+    class_of,
     integer,
     walk,
 )
+from jupyter_jit.capture.texts import octets, strings
 from jupyter_jit.capture.tracer import Stop, Tracer
 from jupyter_jit.guards import Source, wording
-from jupyter_jit.ir import I64, Const, Value
+from jupyter_jit.ir import I64, Const, Value, kinds
 
 _ZERO, _ONE = Const(I64, 0), Const(I64, 1)
 _ORIGINS = {kind: f"`{kind}`" for kind in ("range", "reversed", "enumerate", "zip")} | {
@@ -43,6 +45,8 @@ def size(tracer: Tracer, symbol: Sym) -> Value | None:
     """`len(symbol)`."""
     if isinstance(symbol, AnyArray):
         return arrays.dims(tracer, symbol)[0]
+    if class_of(symbol) in kinds.TEXTS:
+        return strings.length(tracer, symbol)
     match symbol:
         case Tup(items) | Lst(items):
             return Const(I64, len(items))
@@ -146,6 +150,10 @@ def item(tracer: Tracer, stream: Stream, index: Value) -> Sym:
 def element(tracer: Tracer, sequence: Sym, index: Value) -> Sym | None:
     if isinstance(sequence, AnyArray):
         return arrays.get_item(tracer, sequence, integer(index))
+    if class_of(sequence) is str:
+        return strings.letter_at(tracer, sequence, index)
+    if class_of(sequence) in kinds.TEXTS:
+        return octets.byte_at(tracer, sequence, index)
     if isinstance(sequence, Around):
         return meshes.item_at(tracer, sequence, index)
     sequence = Tup(sequence.items) if isinstance(sequence, Lst) else sequence
@@ -160,7 +168,7 @@ def lists_in(iterator: Counted) -> list[tuple[Obj, Value]]:
         for node in walk(iterator)
         if isinstance(node, Indexing)
         and isinstance(node.sequence, Obj)
-        and node.sequence.cls is list
+        and node.sequence.cls in (list, bytearray)
     ]
 
 

@@ -26,6 +26,8 @@ class Experience:
     doubted: set[tuple[Site, Sym]] = field(default_factory=set)
     # The paths of the dictionaries that are used under other keys than literal ones.
     tables: set[str] = field(default_factory=set)
+    # For `windows.py`: the variables whose slice of a string is an object throughout a loop.
+    copied: set[tuple[Site, object]] = field(default_factory=set)
     # The paths whose value changed after it was assumed.
     varying: set[str] = field(default_factory=set)
     # The class of each number when the loop began, since `total = 0` is soon a float.

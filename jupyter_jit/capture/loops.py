@@ -6,7 +6,7 @@ the last one's word for it, and asks for another pass if that proves too narrow.
 
 from collections.abc import Sequence
 
-from jupyter_jit.capture import forms, reasons
+from jupyter_jit.capture import forms, reasons, windows
 from jupyter_jit.capture.frames import Path, Place, Scope
 from jupyter_jit.capture.symbols import Sym
 from jupyter_jit.capture.tracer import Tracer
@@ -71,6 +71,7 @@ class Carrying:
         self._site = tracer.site
         self._passed = Passed(tracer, (tracer.frame.scope, tracer.frame.step))
         tracer.path.variables = tracer.live(tracer.path)
+        windows.settle(tracer, self._site, self._passed.lesson)
         self._passed.begin(tracer.path)
         self.op = tracer.loop(self._passed.flatten(tracer.path), bounds)
         self._at_header = Path([], tracer.path.variables | self._passed.build(self.op.carried))
@@ -90,6 +91,7 @@ class Carrying:
         tracer.settle()
         # A dead variable may be carried all the same, for an object that another path leaves in it.
         tracer.path.variables = tracer.live(tracer.path)
+        windows.settle(tracer, self._site, tracer.path.variables)
         self._passed.widen_where_changed(tracer.path, self._at_header)
         if self._passed.is_settled:
             tracer.yield_to(self.op, self._passed.flatten(tracer.path))

@@ -210,7 +210,7 @@ def set_item(tracer: Tracer, value: Sym, holder: Sym, key: Sym) -> Sym:
         operands, reason = [narrowed, holder, key], opaque.why("assigning to an item", [holder])
         return done or opaque.perform(tracer, "{1}[{2}] = {0}", operands, reason, harmless=harmless)
 
-    is_native = class_of(holder) in (np.ndarray, list, *kinds.DICTS) or isinstance(
+    is_native = class_of(holder) in (np.ndarray, list, bytearray, *kinds.DICTS) or isinstance(
         holder, Fld | Attr
     )
     is_native = is_native or tables.is_table(tracer, holder)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jupyter_jit import cpython, guards
-from jupyter_jit.capture import libraries, objects, packing, parts, reasons
+from jupyter_jit.capture import libraries, objects, packing, parts, reasons, windows
 from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.frames import Place
 from jupyter_jit.capture.knowledge import Call
@@ -184,7 +184,7 @@ def is_plain(symbol: Sym) -> bool:
     """Whether Python can work with this without running any of the user's code."""
     for node in walk(symbol):
         match node:
-            case Obj(_, cls) if cls is not str:
+            case Obj(_, cls) if cls not in (str, bytes):
                 return False
             case Ref(_, _, library) if not library:
                 return False
@@ -229,6 +229,7 @@ def _call(
     kept_back = {p: real(s) for p, s in variables.items() if p.is_outer and not harmless}
     operands = real(tuple(operands))
     passed = (*operands, *kept_back.values())
+    windows.note_use(tracer, passed)
     leaves = computed_in(passed)
 
     build = Rebuilder(tracer.out, leaves, kept_back)

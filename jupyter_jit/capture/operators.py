@@ -30,6 +30,7 @@ from jupyter_jit.capture.symbols import (
     class_of,
     literal,
 )
+from jupyter_jit.capture.texts import strings
 from jupyter_jit.capture.tracer import Stop, Tracer
 from jupyter_jit.ir import BOOL, FALSE, OBJECT, Const, Value
 
@@ -104,6 +105,8 @@ def _equal(tracer: Tracer, a: Sym, b: Sym) -> Value | None:
         return Const(BOOL, a == b)
     if on_entry := _is_the_word(tracer, a, b) or _is_the_word(tracer, b, a):
         return on_entry
+    if of_strings := strings.equal(tracer, a, b):
+        return of_strings
     if any(_is_word(x) and isinstance(y, Num) and not y.is_numpy for x, y in ((a, b), (b, a))):
         return FALSE
     if not isinstance(a, Tup) or not isinstance(b, Tup):

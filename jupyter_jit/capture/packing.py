@@ -5,19 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from jupyter_jit.capture import objects, opaque, reasons
+from jupyter_jit.capture import objects, opaque, reasons, windows
 from jupyter_jit.capture.contents import Inside, holding
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
     NONE,
     TRANSIENT,
     Either,
+    Letter,
     Long,
     Obj,
     Ref,
     Slice,
     Sym,
     Tup,
+    Window,
     class_of,
     transform,
 )
@@ -80,12 +82,12 @@ def change(
 
 def compute(tracer: Tracer, function: str, *arguments: Sym) -> Value:
     """Calls a built-in function that changes nothing."""
-    return emit(tracer, "compute", [], arguments, function=_in_full(function))
+    return emit(tracer, "compute", [], arguments, function=in_full(function))
 
 
 def apply(tracer: Tracer, function: str, container: Obj, *arguments: Sym) -> Value:
     """Calls a built-in function that changes only its first argument."""
-    result = emit(tracer, "change", [], [container, *arguments], function=_in_full(function))
+    result = emit(tracer, "change", [], [container, *arguments], function=in_full(function))
     tracer.changed(container.value)
     return result
 
@@ -96,7 +98,7 @@ def do(tracer: Tracer, function: str, container: Obj, *arguments: Sym) -> Sym:
     return NONE
 
 
-def _in_full(function: str) -> str:
+def in_full(function: str) -> str:
     return function if ":" in function else f"builtins:{function}"
 
 
@@ -110,14 +112,21 @@ def _box(tracer: Tracer, shape: Shape, leaves: Sequence[Value]) -> Value:
     return tracer.exiting("box", reasons.NEEDS_PYTHON, leaves, [OBJECT], shapes=(shape,))[0]
 
 
+def is_boxed_natively(tracer: Tracer, number: Num) -> bool:
+    return number.cls in _BOXED_NATIVELY and not (number.is_numpy and tracer.inputs.cupy.arrays)
+
+
 def _pack(tracer: Tracer, symbol: Sym, *, keeps: bool) -> tuple[Shape, list[Value]]:
     """Returns a shape and its leaves. What `keeps` a value gets the object that it came from."""
     if (keeps or isinstance(symbol, Either)) and (original := tracer.originals.get(symbol)):
         return "object", [original]
     match symbol:
-        case Num(cls) if cls in _BOXED_NATIVELY and not (
-            symbol.is_numpy and tracer.inputs.cupy.arrays
-        ):
+        case Letter(point):
+            return "letter", [point]
+        case Window(base, start, length):
+            windows.note_use(tracer, (symbol,))
+            return "window", [base, start, length]
+        case Num(cls) if is_boxed_natively(tracer, symbol):
             objects.refuse_nan(tracer, symbol)
             return kinds.kind_of_class(cls), [symbol.value]
         case Long(low, negative):

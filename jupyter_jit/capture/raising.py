@@ -26,6 +26,8 @@ CERTAIN: dict[tuple[Reason, str], type[Exception]] = {
     (reasons.OUT_OF_BOUNDS, "get_item"): IndexError,
     (reasons.OUT_OF_BOUNDS, "set_item"): IndexError,
     (reasons.NO_KEY, "get_item"): KeyError,
+    (reasons.NO_SUBSTRING, "call"): ValueError,
+    (reasons.NOT_A_NUMBER, "call"): ValueError,
 }
 """What Python is sure to raise, if a check fails for this reason in a step of this kind."""
 

@@ -31,6 +31,10 @@ NO_ITEM = Reason(
     "an item was not there",
     "if that is meant to happen, test with `in` instead of catching the error",
 )
+NO_SUBSTRING = Reason("missing", "some text was not there", "test for it with `in`, or use `find`")
+NOT_A_NUMBER = Reason("not-a-number", "some text did not spell a number")
+NOT_A_LETTER = Reason("not-a-letter", "`ord` or `chr` was given what is not one character")
+NOT_ASCII = Reason("not-ascii", "a character outside ASCII had its case changed")
 NAN_IDENTITY = Reason(
     "nan-identity",
     "a NaN is found by its identity, so Python has to keep hold of it",

@@ -31,6 +31,7 @@ from jupyter_jit.capture.symbols import (
     Indexing,
     Keywords,
     Known,
+    Letter,
     Long,
     Lst,
     Method,
@@ -49,6 +50,7 @@ from jupyter_jit.capture.symbols import (
     Tup,
     View,
     Visiting,
+    Window,
     Zipped,
 )
 from jupyter_jit.ir import Const, Scalar, Value
@@ -70,6 +72,10 @@ def _iterator_at(sequence: Any, position: int, step: int) -> Any:
         map(operator.call, steps, ([None] * (position + 1 - length), position, slice(length, None)))
     )
     return iterator
+
+
+def _part_of(text: str, start: int, length: int) -> str:
+    return text[start : start + length]
 
 
 def _array_of(items: tuple[Any, ...], shape: tuple[int, ...]) -> Any:
@@ -154,6 +160,10 @@ class Rebuilder:
                 return str(source)
             case Obj(value) | Arr(value):
                 return leaf(value)
+            case Letter(point):
+                return call(chr, leaf(point))
+            case Window(base, start, length):
+                return call(_part_of, leaf(base), leaf(start), leaf(length))
             case Small(shape, items):
                 make = call(_array_of, self.tuple(items), str(shape))
                 make = call(cupys.as_array, make) if self._captured.is_cupys else make

@@ -55,6 +55,7 @@ from jupyter_jit.capture.symbols import (
     known,
     literal,
 )
+from jupyter_jit.capture.texts import conversions
 from jupyter_jit.capture.tracer import Stop, Tracer
 
 # Guesses, in nanoseconds, of what Python spends on a step. The rest cost `_CHEAP`.
@@ -148,7 +149,11 @@ def _unpack(tracer: Tracer, count: int, symbol: Sym) -> Sym:
     if isinstance(symbol, Tup | Lst):
         tracer.check(tracer.op("eq", len(symbol.items), count), reasons.LENGTHS_DIFFER)
         return Tup(symbol.items)
-    if isinstance(symbol, AnyArray | Around) or objects.is_sequence(symbol):
+    if (
+        isinstance(symbol, AnyArray | Around)
+        or objects.is_sequence(symbol)
+        or class_of(symbol) is str
+    ):
         size = iterators.size(tracer, symbol)
         assert size
         tracer.check(tracer.op("eq", size, count), reasons.LENGTHS_DIFFER)
@@ -286,6 +291,8 @@ def _python(tracer: Tracer, arg: tuple[str, int, int, type | None], *operands: S
         return done
     if cls in (dict, set) and (made := containers.written_out(tracer, cls, template, operands)):
         return made
+    if text := conversions.of_f_string(tracer, template, operands):
+        return text
     expected = None
     if cls is not None:
         expected = tracer.experience.contents.sample(cls(), tracer.site)

@@ -77,6 +77,27 @@ class View:
 
 
 @dataclass(frozen=True, slots=True)
+class Letter:
+    """The string of one code point."""
+
+    point: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """The string `base[start : start + length]`, all of which is in range."""
+
+    base: Value
+    start: Value
+    length: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Growing(Window):
+    """A window on the beginning of a buffer, which `ir/texts.py` explains."""
+
+
+@dataclass(frozen=True, slots=True)
 class Arr:
     """An exact `np.ndarray`."""
 
@@ -370,7 +391,7 @@ class Keywords:
 Sym = (
     Num | Known | Ref | Obj | Arr | Lazy | Small | Tup | Lst | Keywords | Slice | Range
     | Method | Bound | Cell | Closure | Either | Counted | Generator | Fld | Long | Formula
-    | Meshed | Part | View | Suspended | Piped
+    | Meshed | Part | View | Letter | Window | Suspended | Piped
 )  # fmt: skip
 
 TRANSIENT = (Lst, Keywords, Counted, Generator, Piped)
@@ -387,6 +408,9 @@ _BRANCHES: dict[type, tuple[str, ...]] = {
     Obj: ("value",),
     Cursor: ("value",),
     View: ("table",),
+    Letter: ("point",),
+    Window: ("base", "start", "length"),
+    Growing: ("base", "start", "length"),
     Arr: ("value",),
     Small: ("items",),
     Fld: ("token", "index", "planes", "number", "plane"),
@@ -456,6 +480,8 @@ def class_of(symbol: Sym) -> type | None:
         return symbol.cls
     if isinstance(symbol, Long | Formula):
         return int
+    if isinstance(symbol, Letter | Window):
+        return str
     if isinstance(symbol, AnyArray):
         return np.ndarray
     return {Tup: tuple, Lst: list, Row: list, Range: range, Fld: Field}.get(type(symbol))

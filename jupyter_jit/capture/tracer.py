@@ -133,6 +133,8 @@ class Tracer(Emitter):
         self.originals: dict[Sym, Value] = {}
         self.made: set[Value] = set()
         self.being_sorted: list[Value] = []
+        # For `windows.py`: the loop in whose own body each window was made.
+        self.windows: dict[Sym, Site | None] = {}
         # The functions that have made an array out of none.
         self.makers: set[object] = set()
         # What takes each value that a generator yields.

@@ -73,6 +73,7 @@ _DESCRIBERS: dict[type, Callable[..., State | None]] = {
     type(iter(range(1 << 64))): _range,
     type(iter([])): _positioned("sequence"),
     type(iter(())): _positioned("sequence"),
+    **{type(iter(text)): _positioned("sequence") for text in ("a", "\xff", b"a")},
     type(iter(_Indexable())): _positioned("sequence"),
     type(reversed([])): _positioned("reversed"),
     reversed: _positioned("reversed"),

@@ -47,9 +47,10 @@ def kind_of_class(cls: type) -> str:
 DICTS = (dict, defaultdict, Counter)
 SETS = (set, frozenset)
 CONTAINERS = (list, tuple, deque, *DICTS, *SETS)
+TEXTS = (str, bytes, bytearray)
 
 CLASSES: dict[str, type] = {
-    kind_of_class(cls): cls for cls in (*NUMBERS, *CONTAINERS, str, bytes, type(None), *LAID_OUT)
+    kind_of_class(cls): cls for cls in (*NUMBERS, *CONTAINERS, *TEXTS, type(None), *LAID_OUT)
 }
 
 

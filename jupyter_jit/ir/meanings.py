@@ -147,10 +147,21 @@ def _call(*arguments: Any, function: str) -> Any:
         raise Declined from None
 
 
+def _ask(*arguments: Any, function: str) -> int:
+    try:
+        return int(_call(*arguments, function=function))
+    except Declined:
+        return UNDECIDED
+
+
 def _object(kind: str, parts: Sequence[Any]) -> Any:
     match kind:
         case "object":
             return parts[0]
+        case "letter":
+            return chr(parts[0])
+        case "window":
+            return parts[0][parts[1] : parts[1] + parts[2]] if parts[2] else ""
         case "slice":
             return slice(*parts)
         case kinds.LONG:
@@ -207,6 +218,8 @@ RULES: dict[str, Callable[..., Any]] = {
     "default": _default,
     "meets": lambda a, b: all(map(is_plain, min(a, b, key=len))),
     "next": _next,
+    "letter": lambda text, index, kind: ord(text[index]) if kind == "str" else text[index],
+    "ask": _ask,
     "compute": _call,
     "change": _call,
 }

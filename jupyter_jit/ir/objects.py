@@ -6,8 +6,9 @@ So they compare and hash only what is *plain*: numbers, text, None, objects that
 themselves, and tuples and frozen sets of those.
 
 Values that are not objects yet are the last operands. attrs["shapes"] has a *shape* for each, which
-says how its operands make an object: "object", a number's kind from `kinds.py`, or a tuple of
-"tuple", "list" or "slice" and the shapes of the items. They are written <like this> below.
+says how its operands make an object: "object", a number's kind from `kinds.py`, "letter" for
+a code point, "window" for a string, a start and a length, or a tuple of "tuple", "list" or "slice"
+and the shapes of the items. They are written <like this> below.
 """
 
 import pkgutil
@@ -22,6 +23,8 @@ Shape = str | tuple[Any, ...]
 T = TypeVar("T")
 
 ABSENT, UNDECIDED = -1, -2
+
+_LEAVES = {kinds.LONG: 2, "window": 3}
 
 MAKES = Effect.READS_OBJECTS | Effect.ALLOCATES | Effect.EXITS
 _CHANGES = Effect.READS_OBJECTS | Effect.WRITES_OBJECTS | Effect.EXITS
@@ -58,6 +61,8 @@ OPERATIONS: dict[str, Operation] = {
     "length": _reads("object -> i64"),
     # On a list, or a tuple if attrs["tuple"]. Indices are in range.
     "item": _reads("object i64 -> object"),
+    # The code point or the byte at an index that is in range. attrs["kind"] names the class.
+    "letter": _reads("object i64 -> i64"),
     # search(items, <value>) is the first index that matches, or ABSENT.
     # count(items, <value>) is how many do.
     "search": _reads("object any ... -> i64", solitary=True),
@@ -89,6 +94,8 @@ OPERATIONS: dict[str, Operation] = {
     "next": _changes("object object -> object"),
     # These call the built-in function attrs["function"] with <values>. Whoever emits them has made
     # sure that it runs no other code, and that if it raises, it has changed nothing.
+    # `ask` is for one that gives a truth, or an int from -1 up, and makes no container.
+    "ask": _reads("any ... -> i64", solitary=True),
     "compute": _makes("any ... -> object"),
     "change": _changes("any ... -> object"),
 }
@@ -112,7 +119,7 @@ def unflatten(shape: Shape, leaves: Iterator[Any], make: Callable[[str, Sequence
     """Returns `make(kind, parts)`, whose parts are leaves, or what it made of the items."""
     if isinstance(shape, tuple):
         return make(shape[0], [unflatten(item, leaves, make) for item in shape[1:]])
-    return make(shape, [next(leaves) for _ in range(1 + (shape == kinds.LONG))])
+    return make(shape, [next(leaves) for _ in range(_LEAVES.get(shape, 1))])
 
 
 def options(attrs: dict[str, Any]) -> dict[str, Any]:

@@ -77,6 +77,8 @@ def describe(value, seen, ulp=0):
     if isinstance(value, list | tuple | dict | set | frozenset | collections.deque):
         items = value.items() if isinstance(value, dict) else value
         return cls.__name__, [describe(item, seen, ulp) for item in items]
+    if cls is bytearray:
+        return cls, bytes(value)
     if cls is Field:
         indices, values = value.to_coordinates()
         return repr(value), _contents(indices), describe(values.copy(), {}, ulp)

@@ -29,6 +29,8 @@ _RECORDS = {
     "function seats parts tiles results carried_bytes frame_bytes exit_bytes words point contest "
     "cycles threads led done waited",
     "contest": "lap laps since sweeps work anchor helped alone helpers_won",
+    # Some letters of `width` bytes each, none above `top`. A single one lies in the record itself.
+    "span": "data width length top letter",
     "deferred": "address bits bytes",
     # The pool's seats lie behind it. Each has a cache line to itself.
     "pool": "leased helpers shy_until shyness credit latest _ _",
@@ -47,6 +49,12 @@ _FOREIGN = {
     "class.next": 224,
     "int.digits": 24,
     "str.hash": 24,
+    "str.state": 32,
+    "str.ascii": 40 if sys.version_info >= (3, 12) else 48,
+    "str.wide": str.__basicsize__ - WORD,
+    "bytes.data": 32,
+    "bytearray.data": 40,
+    "bytearray.exports": 48,
     "dict.tag": 24,
     "dict.keys": 32,
     "defaultdict.factory": dict.__basicsize__,

@@ -7,7 +7,7 @@ Each module has tables of rules. An operator's rule takes the container first: i
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from jupyter_jit.capture import iterators, objects, packing, signatures
+from jupyter_jit.capture import iterators, objects, packing, signatures, texts
 from jupyter_jit.capture.containers import building, combining, deques, dicts, lists, ordering, sets
 from jupyter_jit.capture.containers.building import written_out
 from jupyter_jit.capture.containers.dicts import as_table
@@ -62,6 +62,8 @@ def _apply(
 
 
 def operate(tracer: Tracer, operator: str, *operands: Sym) -> Sym | None:
+    if of_text := texts.operate(tracer, operator, *operands):
+        return of_text
     if operator == "*" and _family(operands[1]) in (list, tuple):
         operands = operands[::-1]
     return _apply(tracer, _OPERATORS.get((_family(operands[0]), operator)), operands, {})
@@ -76,7 +78,7 @@ def call_method(
 def size(tracer: Tracer, symbol: Sym) -> Value | None:
     """`len(symbol)`."""
     symbol = symbol.table if isinstance(symbol, View) else as_table(tracer, symbol)
-    if not (isinstance(symbol, Obj) and symbol.cls in (*kinds.CONTAINERS, str, bytes)):
+    if not (isinstance(symbol, Obj) and symbol.cls in kinds.CONTAINERS):
         return iterators.size(tracer, symbol)
     dicts.keep_apart(tracer, symbol, is_written=False)
     return objects.length(tracer, symbol)

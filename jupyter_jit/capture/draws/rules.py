@@ -30,6 +30,7 @@ from jupyter_jit.capture.symbols import (
     integer,
     known,
 )
+from jupyter_jit.capture.texts import strings
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.ir import BOOL, FALSE, OBJECT, Value, kinds
 from jupyter_jit.ir.draws import DRAWS, Draw
@@ -39,7 +40,7 @@ from jupyter_jit.ir.types import U64
 _OF_A_UNIFORM, _OF_ANOTHER, _OF_NUMPYS_INTEGERS = 30, 300, 1500
 # NumPy fills a larger array at least as fast, and lets other threads run meanwhile.
 _MOST_ELEMENTS = 256
-_MOST_OPTIONS, _MOST_LETTERS = 32, 8
+_MOST_OPTIONS = 32
 # Before then, `random.choice` asked an array for its truth.
 _CHOOSES_FROM_ARRAYS = sys.version_info >= (3, 11, 2)
 
@@ -222,6 +223,9 @@ def _choice(call: _Call, given: Given) -> Sym | None:
             return memory.load(tracer, array, (position,))
         case Tup(items):
             return objects.pick(tracer, items, position)
+    assert options
+    if strings.is_string(options):
+        return strings.letter_at(tracer, options, position)
     assert isinstance(options, Obj)
     item = objects.item(tracer, options, position)
     return objects.read_after_effect(tracer, item, Inside(options.origins))
@@ -229,9 +233,9 @@ def _choice(call: _Call, given: Given) -> Sym | None:
 
 def _as_sequence(tracer: Tracer, population: Sym) -> Sym | None:
     """Returns what `random.choice` indexes, in a form from which any item can be had."""
+    if strings.is_string(population):
+        return population
     match population:
-        case Known(_, str(text)) if len(text) <= _MOST_LETTERS:
-            return Tup(tuple(map(known, text)))
         case Tup(items) | Lst(items):
             return Tup(tracer.ledger.real(items)) if len(items) <= _MOST_OPTIONS else None
         case Range():

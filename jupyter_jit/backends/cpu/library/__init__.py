@@ -6,7 +6,16 @@ A function takes its operation's operands and attributes. If the operation can e
 from collections.abc import Callable
 from typing import Any
 
-from jupyter_jit.backends.cpu.library import boxes, equality, lists, ordering, sorting, tables
+from jupyter_jit.backends.cpu.library import (
+    boxes,
+    equality,
+    letters,
+    lists,
+    ordering,
+    shortcuts,
+    sorting,
+    tables,
+)
 from jupyter_jit.backends.cpu.library.dialect import inline
 
 
@@ -44,6 +53,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "default": tables.default,
     "meets": tables.meets,
     "next": lists.next,
-    "compute": lists.call,
-    "change": lists.call,
+    "letter": letters.letter,
+    "ask": shortcuts.ask,
+    "compute": shortcuts.call,
+    "change": shortcuts.call,
 }

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from jupyter_jit.backends.cpu.layout import CONSTANTS, WORD
+from jupyter_jit.backends.cpu.library import letters
 from jupyter_jit.backends.cpu.library.dialect import inline, shared
 from jupyter_jit.backends.cpu.library.machine import get, put, python, the, the_class
 from jupyter_jit.ir.kinds import LONG
@@ -34,7 +35,11 @@ class Loose:
 
     @property
     def is_number(self) -> bool:
-        return self.kind not in ("object", "tuple", "list", "slice")
+        return self.kind not in ("object", "tuple", "list", "slice") and not self.is_text
+
+    @property
+    def is_text(self) -> bool:
+        return self.kind in ("letter", "window")
 
     @property
     def places(self) -> list[tuple[int, Any]]:
@@ -157,6 +162,8 @@ def box(loose: Loose) -> Any:
         return python("PyLong_FromUnsignedLongLong", loose.value)
     if loose.kind in ("tuple", "list"):
         return _sequence(loose)
+    if loose.is_text:
+        return letters.box(loose)
     if loose.kind == "slice":
         return _slice(box(Loose("tuple", loose.parts)))
     number = python("PyType_GenericAlloc", the_class(loose.kind), 0)

@@ -262,7 +262,13 @@ class _Body:
                 return tuple(map(self.value, items))
             case ast.Call(function, args, keywords):
                 named = {str(each.arg): self.value(each.value) for each in keywords}
-                return emit(w, self.value(function), *map(self.value, args), **named)
+                given: list[Any] = []
+                for arg in args:
+                    is_starred = isinstance(arg, ast.Starred)
+                    given += self.value(arg) if is_starred else [self.value(arg)]
+                return emit(w, self.value(function), *given, **named)
+            case ast.Starred(items):
+                return self.value(items)
             case ast.BinOp(a, op, b):
                 return self.apply(op, self.value(a), self.value(b))
             case ast.UnaryOp(ast.USub(), a):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from jupyter_jit.backends.cpu.layout import WORD
+from jupyter_jit.backends.cpu.library import letters
 from jupyter_jit.backends.cpu.library.boxes import (
     TUPLE_ITEMS,
     Loose,
@@ -103,7 +104,7 @@ def equal(a: int, b: int, depth: int) -> Any:
     if a == b:
         return 1
     if is_exactly(a, "str") and is_exactly(b, "str"):
-        return length_of(a) == length_of(b) and not python("PyUnicode_Compare", a, b, gives="i32")
+        return letters.are_equal(Loose("object", (a,)), Loose("object", (b,)))
     if is_exactly(a, "int") and is_exactly(b, "int") and is_short(a) and is_short(b):
         return short_value(a) == short_value(b)
     if not are_alike(a, b) or depth >= DEEPEST:
@@ -128,6 +129,9 @@ def matches(x: int, loose: Loose) -> Any:
     elif loose.kind in ("float", "np.float64"):
         if is_any_of(x, ("float", "np.float64")):
             return get(x, "object.value", "double") == loose.value
+    elif loose.is_text:
+        if is_exactly(x, "str"):
+            return letters.are_equal(Loose("object", (x,)), loose)
     elif loose.kind == "tuple" and is_tuple(x) and length_of(x) == len(loose.parts):
         for offset, item in loose.places:
             same = matches(get(x + TUPLE_ITEMS, offset), item)

@@ -4,7 +4,7 @@ from typing import Any
 
 from jupyter_jit.backends.cpu.layout import CONSTANTS
 from jupyter_jit.backends.cpu.library.dialect import primitive, word
-from jupyter_jit.backends.cpu.writer import Reg, Writer
+from jupyter_jit.backends.cpu.writer import NO, Reg, Writer
 
 Offset = Reg | int | str
 
@@ -80,3 +80,9 @@ def bits_of(w: Writer, value: Reg) -> Reg:
 @primitive
 def as_double(w: Writer, value: Any) -> Reg:
     return w.convert("sitofp", word(w, value), "double")
+
+
+@primitive
+def copy(w: Writer, target: Any, source: Any, count: Any) -> None:
+    places = (_address(w, each, 0) for each in (target, source))
+    w.call("void", "llvm.memcpy.p0.p0.i64", *places, word(w, count), NO)

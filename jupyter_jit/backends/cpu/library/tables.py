@@ -7,6 +7,7 @@ import sys
 from typing import Any
 
 from jupyter_jit.backends.cpu.layout import CONSTANTS, WORD
+from jupyter_jit.backends.cpu.library import letters
 from jupyter_jit.backends.cpu.library.boxes import (
     TUPLE_ITEMS,
     Loose,
@@ -71,6 +72,10 @@ def _hash(key: Loose) -> Any:
         if is_exactly(key.value, "str") and get(key.value, "str.hash") != _UNHASHED:
             return get(key.value, "str.hash")
         return _hash_of_object(key.value)
+    if key.is_text:
+        found = letters.hash_of(key)
+        if found != _UNHASHED:
+            return found
     if key.kind != "tuple":
         return _hash_of_new(box(key))
     total = _FIFTH
