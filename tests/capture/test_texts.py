@@ -10,6 +10,7 @@ pytestmark = pytest.mark.bytecode
 
 # Every width of letter, with lengths around those of a word and of a block.
 TEXTS = r"""
+import random
 from collections import Counter
 texts = ["", "a", " ", "It was  the best,\tof times. ", "caf\xe9 cr\xe8me\xa0br\xfbl\xe9e, plain"]
 texts += ["\u201cStra\xdfe\u201d \u0130 a,b\u2003c \u0663", "ab \U0001f600,\ud800 ab\0", ",,a,"]
@@ -97,6 +98,9 @@ for text in texts:
             best = text[:3]
         out.append(best)
         text = text[5:]
+## random letters
+for text in texts[1:]:
+    out.append((random.choice("ACGT"), random.choice(text), "".join(random.choices(text, k=3))))
 ## unpacking
 for pair in ["ab", "\xe9\u0130"] * 3:
     a, b = pair

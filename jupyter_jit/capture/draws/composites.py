@@ -22,6 +22,7 @@ from jupyter_jit.capture.symbols import (
     Small,
     Sym,
     Tup,
+    class_of,
     integer,
 )
 from jupyter_jit.capture.tracer import Tracer
@@ -89,7 +90,7 @@ class _Cook:
         """Returns a population that is not empty, and its size."""
         tracer, is_numpys = self.tracer, self.owner is not random.Random
         ends: tuple[Sym, Sym] = NONE, _ONE
-        items = self.sequence(given)
+        items = given if class_of(given) is str and not is_numpys else self.sequence(given)
         count = iterators.size(tracer, items) if items else None
         if isinstance(given, Range):
             count, ends = iterators.size(tracer, given), (integer(given.start), integer(given.step))

@@ -17,7 +17,6 @@ from jupyter_jit.capture.symbols import (
     NONE,
     AnyArray,
     Arr,
-    Known,
     Long,
     Lst,
     Obj,
@@ -28,7 +27,6 @@ from jupyter_jit.capture.symbols import (
     Sym,
     Tup,
     integer,
-    known,
 )
 from jupyter_jit.capture.texts import strings
 from jupyter_jit.capture.tracer import Tracer

@@ -2,7 +2,7 @@
 
 import string
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import partial
 
 from jupyter_jit.capture import guesses, objects, packing, reasons
 from jupyter_jit.capture.containers import building, dicts
@@ -23,7 +23,7 @@ from jupyter_jit.capture.symbols import (
 from jupyter_jit.capture.texts import conversions, strings
 from jupyter_jit.capture.texts.strings import OURS, ask, holds, is_string, make, point_of
 from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.ir import FALSE, const
+from jupyter_jit.ir import const
 
 _ASCII = "".join(map(chr, range(128)))
 _MOST_LETTERS = 40
