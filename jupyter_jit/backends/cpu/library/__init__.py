@@ -26,7 +26,7 @@ def _is_plain(x: int) -> Any:
     return equality.is_plain(x, 0)
 
 
-BRIEF = ("length", "item", "entry")
+BRIEF = ("length", "item", "entry", "letter")
 """The operations that are less code than a call."""
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
