@@ -9,7 +9,7 @@ from typing import Any
 
 from jupyter_jit.capture import iterators, objects, packing, signatures, texts
 from jupyter_jit.capture.containers import building, combining, deques, dicts, lists, ordering, sets
-from jupyter_jit.capture.containers.building import written_out
+from jupyter_jit.capture.containers.building import of_class, written_out
 from jupyter_jit.capture.containers.dicts import as_table
 from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import Known, Obj, Ref, Sym, View, class_of
