@@ -9,6 +9,7 @@ from jupyter_jit.capture.frames import Place, Scope, Snapshot
 from jupyter_jit.capture.symbols import ANYTHING, Obj, Site, Sym
 from jupyter_jit.guards import Assumptions, Source
 from jupyter_jit.ir import Function, Value, kinds
+from jupyter_jit.ir.objects import Shape
 from jupyter_jit.report import FieldUse, Reason, Span, Stop
 
 Wager = tuple[Site, str]
@@ -129,6 +130,8 @@ class Captured:
     bets: dict[int, Wager] = field(default_factory=dict)
     # The causes at which something of another form came out of a container.
     surprises: dict[int, tuple[Site, Sym]] = field(default_factory=dict)
+    # The lists that are unboxed, with the shape of their items.
+    unboxed: dict[Value, Shape] = field(default_factory=dict)
     # The steps that NumPy would have performed, and whether any of them takes a loop.
     array_sites: set[Site] = field(default_factory=set)
     has_array_loops: bool = False

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from jupyter_jit.capture import forms, numbers, opaque, packing, reasons
+from jupyter_jit.capture import forms, numbers, opaque, packing, reasons, unboxed
 from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
@@ -201,8 +201,9 @@ def get_item(tracer: Tracer, sequence: Obj | Tup, key: Sym) -> Sym | None:
     if index is None:
         return None
     if isinstance(sequence, Obj):
-        value = item(tracer, sequence, position(tracer, index, length(tracer, sequence)))
-        return read(tracer, value, at(sequence, index))
+        place = position(tracer, index, length(tracer, sequence))
+        found = unboxed.fetch(tracer, sequence, place)
+        return found or read(tracer, item(tracer, sequence, place), at(sequence, index))
     if not sequence.items:
         raise Stop(reasons.OUT_OF_BOUNDS)
     return pick(tracer, sequence.items, position(tracer, index, integer(len(sequence.items)).value))

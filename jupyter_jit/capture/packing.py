@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from jupyter_jit.capture import objects, opaque, reasons, windows
+from jupyter_jit.capture import objects, opaque, reasons, unboxed, windows
 from jupyter_jit.capture.contents import Inside, holding
+from jupyter_jit.capture.knowledge import Wager
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
     NONE,
@@ -24,7 +25,7 @@ from jupyter_jit.capture.symbols import (
     transform,
 )
 from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.ir import OBJECT, OPERATIONS, Effect, Value, kinds
+from jupyter_jit.ir import OBJECT, OPERATIONS, Const, Effect, Value, kinds
 from jupyter_jit.ir.objects import UNDECIDED, Shape
 from jupyter_jit.ir.types import parse_type
 
@@ -43,8 +44,8 @@ def require(tracer: Tracer, holds: Value) -> None:
     _bet(tracer)
 
 
-def _bet(tracer: Tracer) -> None:
-    tracer.out.bets[len(tracer.out.causes) - 1] = tracer.site, reasons.NEEDS_PYTHON.kind
+def _bet(tracer: Tracer, wager: Wager | None = None) -> None:
+    tracer.out.bets[len(tracer.out.causes) - 1] = wager or (tracer.site, reasons.NEEDS_PYTHON.kind)
 
 
 def emit(
@@ -56,14 +57,14 @@ def emit(
     """
     operation = OPERATIONS[name]
     exits = Effect.EXITS in operation.effects
-    packed = [_pack(tracer, symbol, keeps=exits) for symbol in values]
+    packed = [_pack(tracer, symbol, keeps=exits and "record" not in attrs) for symbol in values]
     operands = [*operands, *(leaf for _, leaves in packed for leaf in leaves)]
     objects.keep_off(tracer, operands)
     attrs |= {"shapes": tuple(shape for shape, _ in packed)} if "any" in operation.signature else {}
     types = list(map(parse_type, operation.signature.partition("->")[2].split()))
     if exits:
         results = tracer.exiting(name, reasons.NEEDS_PYTHON, operands, types, **attrs)
-        _bet(tracer)
+        _bet(tracer, unboxed.WAGER if "record" in attrs else None)
         return (results or operands)[0]
     (result,) = tracer.emit(name, operands, types, **attrs)
     if result.scalar.kind == "i":
@@ -75,14 +76,15 @@ def change(
     tracer: Tracer, name: str, container: Obj, *operands: Value, values: Sequence[Sym] = ()
 ) -> Value:
     """Emits an operation that changes a container."""
-    result = emit(tracer, name, [container.value, *operands], values)
+    attrs = unboxed.attrs(tracer, container, *values)
+    result = emit(tracer, name, [container.value, *operands], values, **attrs)
     tracer.changed(container.value)
     return result
 
 
-def compute(tracer: Tracer, function: str, *arguments: Sym) -> Value:
+def compute(tracer: Tracer, function: str, *arguments: Sym, **attrs: Any) -> Value:
     """Calls a built-in function that changes nothing."""
-    return emit(tracer, "compute", [], arguments, function=in_full(function))
+    return emit(tracer, "compute", [], arguments, function=in_full(function), **attrs)
 
 
 def apply(tracer: Tracer, function: str, container: Obj, *arguments: Sym) -> Value:
@@ -108,8 +110,9 @@ def box(tracer: Tracer, symbol: Sym) -> Value:
     return leaves[0] if shape == "object" else _box(tracer, shape, leaves)
 
 
-def _box(tracer: Tracer, shape: Shape, leaves: Sequence[Value]) -> Value:
-    return tracer.exiting("box", reasons.NEEDS_PYTHON, leaves, [OBJECT], shapes=(shape,))[0]
+def _box(tracer: Tracer, shape: Shape, leaves: Sequence[Value], **attrs: Any) -> Value:
+    attrs["shapes"] = (shape,)
+    return tracer.exiting("box", reasons.NEEDS_PYTHON, leaves, [OBJECT], **attrs)[0]
 
 
 def is_boxed_natively(tracer: Tracer, number: Num) -> bool:
@@ -182,6 +185,7 @@ def made(tracer: Tracer, value: Value, cls: type, *sources: Obj) -> Obj:
     """Returns the symbol for a new container, which holds what these others do."""
     new = Obj(value, cls, origins(tracer, cls))
     tracer.made.add(value)
+    tracer.lists += [new] if cls is list else []
     for source in sources:
         pass_on(tracer, Inside(source.origins), Inside(new.origins))
         if cls in kinds.DICTS:
@@ -195,5 +199,6 @@ def new_list(tracer: Tracer, items: Sequence[Sym]) -> Obj:
     stored = [
         put_in(tracer, Inside(where, name=n if is_record else None), x) for n, x in enumerate(items)
     ]
-    shape, leaves = _pack_all(tracer, "list", stored, True)
-    return made(tracer, _box(tracer, shape, leaves), list)
+    attrs = unboxed.attrs(tracer, Obj(Const(OBJECT), list, where), *stored)
+    shape, leaves = _pack_all(tracer, "list", stored, not attrs)
+    return made(tracer, _box(tracer, shape, leaves, **attrs), list)

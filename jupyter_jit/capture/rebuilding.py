@@ -16,6 +16,7 @@ from jupyter_jit.capture.frames import Place
 from jupyter_jit.capture.knowledge import Captured
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
+    NONE,
     UNBOUND,
     UNTOUCHED,
     Arr,
@@ -54,6 +55,7 @@ from jupyter_jit.capture.symbols import (
     Zipped,
 )
 from jupyter_jit.ir import Const, Scalar, Value
+from jupyter_jit.ir.objects import as_list
 from jupyter_jit.layouts import Cells, Field
 from jupyter_jit.layouts.field import Access, field_of
 from jupyter_jit.layouts.tree import TREES
@@ -158,6 +160,9 @@ class Rebuilder:
                 return self.constant(self._captured.spellings.get(id(value), value))
             case Ref(source):
                 return str(source)
+            case Obj(value) if record := self._captured.unboxed.get(value):
+                made = self._shared.get(NONE) or self._share(NONE, "{}")
+                return call(as_list, leaf(value), self.constant(record), made)
             case Obj(value) | Arr(value):
                 return leaf(value)
             case Letter(point):

@@ -14,6 +14,7 @@ from jupyter_jit.capture import (
     reasons,
     sketches,
     taking_over,
+    unboxed,
 )
 from jupyter_jit.capture.frames import Place, Scope
 from jupyter_jit.capture.inputs import Inputs
@@ -65,6 +66,8 @@ def capture(
             if not entry.program.reducible:
                 return _declined(tracer, reasons.IRREDUCIBLE)
             _trace(tracer, entry, len(values))
+            if _is_settled(tracer):
+                return _conclude(tracer)
         except Restart as restart:
             # The guards that were needed to inline it are no longer.
             is_afresh = restart.site is not None
@@ -75,11 +78,6 @@ def capture(
             break
         else:
             is_afresh = False
-            if not tracer.ledger.is_settled:
-                lessons.stored |= tracer.ledger.required
-                lessons.carried.clear()
-            elif tracer.settled and not experience.contents.outgrown(tracer.readings):
-                return _conclude(tracer)
         finally:
             # The tracer is in cycles, which would keep the user's arrays until they are collected.
             tracer.guesses.clear()
@@ -91,6 +89,16 @@ def capture(
             lessons.inputs.assumptions.forget_examples()
             lessons = _begin(entry, code, values, experience, opaque, for_gpu)
     return _declined(tracer, reasons.TOO_COMPLEX)
+
+
+def _is_settled(tracer: Tracer) -> bool:
+    """Whether a pass has learnt nothing that calls for another."""
+    if not tracer.ledger.is_settled:
+        tracer.lessons.stored |= tracer.ledger.required
+        tracer.lessons.carried.clear()
+        return False
+    has_grown = tracer.experience.contents.outgrown(tracer.readings)
+    return tracer.settled and not has_grown and unboxed.is_settled(tracer)
 
 
 def assigned_names(entry: Entry) -> frozenset[str]:

@@ -63,6 +63,7 @@ class Lessons:
     carried: dict[tuple[Scope, int], dict[Place, Sym]] = field(default_factory=dict)
     read_on_entry: set[Place] = field(default_factory=set)
     stored: set[Birth] = field(default_factory=set)
+    unboxed: dict[Hashable, Sym] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,7 @@ class Tracer(Emitter):
         self.readings: set[tuple[Inside, Sym | None]] = set()
         self.originals: dict[Sym, Value] = {}
         self.made: set[Value] = set()
+        self.lists: list[Obj] = []
         self.being_sorted: list[Value] = []
         # For `windows.py`: the loop in whose own body each window was made.
         self.windows: dict[Sym, Site | None] = {}

@@ -185,7 +185,11 @@ class Objects:
             return [dict.__getitem__(given[0], self._keys[given[1]])]
         if name == "unbox":
             return kinds.unbox(given[0], attrs.get("kind"))
-        return [RULES[name](*given, **objects.options(attrs))][:results]
+        options = objects.options(attrs)
+        if options.pop("record", None) and name == "fetch":
+            found = given[0][given[1]]
+            return kinds.unbox(found[attrs["field"]] if type(found) is tuple else found)
+        return [RULES[name](*given, **options)][:results]
 
     def _find(self, table: Any, key: Any, *, slot: int) -> int:
         if not is_plain(key):

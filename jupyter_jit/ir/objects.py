@@ -11,6 +11,7 @@ a code point, "window" for a string, a start and a length, or a tuple of "tuple"
 and the shapes of the items. They are written <like this> below.
 """
 
+import ctypes
 import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -75,9 +76,13 @@ OPERATIONS: dict[str, Operation] = {
     "pop": _changes("object -> object"),
     # sorted(items, a key for each, whether in reverse) is a new list.
     "sorted": _makes("object object bool -> object"),
-    # As in `heapq`. The heap that is popped has items.
-    "heap_push": _changes("object object ->"),
+    # As in `heapq`: heap_push(heap, <value>), and heap_pop of a heap that has items.
+    "heap_push": _changes("object any ... ->"),
     "heap_pop": _changes("object -> object"),
+    # A list that is *unboxed* is no real one, and all its items have the shape attrs["record"].
+    # That marks the operations that make or change it, and its `pop` and `heap_pop` give anything.
+    # fetch(items, index) is the number at attrs["field"] of an item.
+    "fetch": _reads("object i64 -> any"),
     # find(table, <key>) is the key's *slot*, which is not negative, or ABSENT. A slot holds until
     # an object may have changed. The table is a dictionary, or with attrs["set"] a set.
     "find": _reads("object any ... -> i64", solitary=True),
@@ -113,6 +118,28 @@ REDONE = (ArithmeticError, LookupError, MemoryError, RuntimeError, TypeError, Va
 def resolved(name: str) -> Any:
     """Returns the object that a name such as "builtins:list.insert" stands for, and keeps it."""
     return pkgutil.resolve_name(name)
+
+
+def fields_of(record: Shape) -> tuple[str, ...]:
+    return record[1:] if isinstance(record, tuple) else (record,)
+
+
+def as_list(items: Any, record: Shape, made: dict[int, list[Any]]) -> Any:
+    """Returns the real list for an unboxed one. `made` has those of the same exit, by identity.
+
+    Machine code's is a bytearray that counts records for its length. The evaluator's is real.
+    """
+    if type(items) is not bytearray or id(items) in made:
+        return made.get(id(items), items)
+    classes = [kinds.CLASSES[kind] for kind in fields_of(record)]
+    start = ctypes.addressof((ctypes.c_char * 0).from_buffer(items))
+    words = memoryview(ctypes.string_at(start, 8 * len(classes) * len(items)))
+    columns = (
+        map(cls, words.cast("d" if issubclass(cls, float) else "q")[field :: len(classes)])
+        for field, cls in enumerate(classes)
+    )
+    rows = zip(*columns, strict=True) if isinstance(record, tuple) else next(columns)
+    return made.setdefault(id(items), list(rows))
 
 
 def unflatten(shape: Shape, leaves: Iterator[Any], make: Callable[[str, Sequence[Any]], T]) -> T:

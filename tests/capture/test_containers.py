@@ -409,3 +409,50 @@ for i in range(21):
     {statement}
 """
     partly_native(IMPORTS + script, raises=error)
+
+
+PRIVATE = """
+## dice
+import random
+wins = 0
+for i in range(60):
+    ours = sorted([random.randint(1, 6) for _ in range(i % 4)], reverse=True)
+    for a, b in zip(ours, sorted([3, i % 7])):
+        wins += a > b
+## a heap of pairs, which two variables hold at the end
+for start in range(4):
+    heap = also = [(0.0, start)]
+    for i in range(200):
+        heapq.heappush(heap, (i * 7 % 13 * -0.5 * (i % 3), i % 2))
+        if i % 3 == 0:
+            cost, node = heapq.heappop(also)
+## a table that is handed over in mid-loop
+for n in range(1, 9):
+    row = [1] * 30
+    flags = [False, True] * n
+    for i in range(1, 30):
+        row[i] = row[i - 1] * n + flags.pop() * 0 if flags else row[i - 1] * n
+## NumPy's numbers
+a = np.arange(20.0)
+for n in range(5):
+    stack = []
+    for x in a:
+        stack.append(x * n)
+"""
+
+
+def is_unboxed(session):
+    return any("record=" in str(variant.ir) for variant in session.variants(ir=True))
+
+
+@pytest.mark.parametrize(**programs(PRIVATE))
+def test_a_private_list_holds_no_objects(script):
+    assert is_unboxed(partly_native(IMPORTS + script))
+
+
+@pytest.mark.parametrize(
+    "use", ["kept.append(row)", "print(row)", "kept = row[1:]", "row[0] = 0.5"]
+)
+def test_any_other_list_is_real(use):
+    script = f"kept = []\nfor n in range(5):\n    row = [n] * 3\n    row[1] += 1\n    {use}"
+    assert not is_unboxed(partly_native(script))

@@ -41,12 +41,12 @@ def check_evaluated(running):
         bench.check_evaluated(running)
 
 
-def _filled(rng, text, **holes):
+def filled(rng, text, **holes):
     """Each hole becomes one of its choices, at the indentation of its line."""
     holes = {"WORK": _WORK} | holes
 
     def fill(found):
-        choice = _filled(rng, rng.choice(holes[found[2]]), **holes)
+        choice = filled(rng, rng.choice(holes[found[2]]), **holes)
         return textwrap.indent(choice, found[1])
 
     return re.sub(rf"((?:^ +)?)\b({'|'.join(holes)})\b", fill, text, flags=re.MULTILINE)
@@ -54,7 +54,7 @@ def _filled(rng, text, **holes):
 
 def _program(rng, cell, **holes):
     return Program(
-        _SETUP, _filled(rng, textwrap.dedent(cell), **holes), rng.choice([None, 0, 2, 4, 7])
+        _SETUP, filled(rng, textwrap.dedent(cell), **holes), rng.choice([None, 0, 2, 4, 7])
     )
 
 

@@ -12,7 +12,7 @@ import time
 from collections import Counter
 from dataclasses import replace
 
-from tests.generated import arrays, bench, flows, loops, meshes, programs, simulations
+from tests.generated import arrays, bench, containers, flows, loops, meshes, programs, simulations
 from tests.generated.outcomes import outcome
 
 KINDS = {
@@ -26,6 +26,8 @@ KINDS = {
     "caches": (flows.caches, [flows.check_evaluated, bench.check_native]),
     "generators": (flows.generators, [flows.check_evaluated, bench.check_native]),
     "handlers": (flows.handlers, [flows.check_evaluated, bench.check_native]),
+    "containers": (containers.program, [flows.check_evaluated, bench.check_native]),
+    "private-lists": (containers.private, [bench.check_evaluated, bench.check_native]),
     "simulations": (simulations.program, [bench.check_native]),
     "long-arrays": (arrays.long_program, [bench.check_threads]),
     "meshes": (meshes.program, [bench.check_native]),

@@ -4,6 +4,7 @@ import struct
 import traceback
 import types
 import warnings
+from collections import deque
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -117,7 +118,7 @@ def describe(value, met=None):
         return cls.__name__, "nan" if value != value else (float(value), struct.pack("d", value))
     if isinstance(value, int | np.generic | str | range | slice | None):
         return cls.__name__, hex(value) if cls is int else repr(value)
-    if cls is tuple:
+    if isinstance(value, tuple):
         return tuple(describe(item, met) for item in value)
     if cls is np.ndarray and value.base is not None:
         return _describe_array(
@@ -130,9 +131,12 @@ def describe(value, met=None):
         return _describe_array(value)
     if cls is list:
         return [describe(item, met) for item in value]
-    if cls is dict or cls.__name__ == "Box":
-        items = value if cls is dict else vars(value)
-        return [(key, describe(item, met)) for key, item in items.items()]
+    if cls in (set, frozenset, deque):
+        return cls.__name__, [describe(item, met) for item in value]
+    if isinstance(value, dict) or cls.__module__ == "__main__":
+        slots = {name: getattr(value, name, None) for name in getattr(cls, "__slots__", ())}
+        items = value if isinstance(value, dict) else slots or vars(value)
+        return cls.__name__, [(describe(k, met), describe(x, met)) for k, x in items.items()]
     return cls.__name__
 
 

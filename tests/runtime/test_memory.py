@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import jupyter_jit
-from jupyter_jit.runtime import Options, probes
+from jupyter_jit.runtime import Options, paying, probes
 from tests.runtime.harness import Session, native, partly_native, same
 
 WORK = """
@@ -147,3 +147,55 @@ def test_old_copies_of_a_function_let_go_of_their_namespace():
     gc.collect()
     assert jupyter_jit.stats()["native_runs"] == before + len(copies)
     assert copies[0]() is None
+
+
+OBJECTS = """
+import heapq
+class Point:
+    def __init__(self, x, tag):
+        self.x, self.tag = x, tag
+def shifted(points, by):
+    for point in points:
+        yield Point(point.x + by, point.tag)
+def churn(table, rows, points, word, how):
+    total = 0.0
+    for i, row in enumerate(rows):
+        heap, scratch = [(2.5, word)], [0.5] * 12
+        heapq.heappush(heap, (row[0], word[1:] + "s"))
+        table[word, i] = [row, heapq.heappop(heap), {word}]
+        scratch[i * (20 if how == 1 else 1)] = sorted(row)[0]
+        for point in shifted(points, scratch[0]):
+            points[0].tag = point.tag
+            total += point.x
+        try:
+            total += len(table[word, i + (how == 2)])
+        except KeyError:
+            total += table.pop(i if how == 2 and i else (word, i))[0][0]
+        total += sorted([word, 1.5 if how == 3 and i else word])[0] == word
+    return total
+"""
+
+
+@pytest.mark.parametrize("how", range(4), ids=["end", "index", "key", "comparison"])
+def test_objects_stay_flat_over_many_calls(how, monkeypatch):
+    monkeypatch.setattr(paying.Account, "is_overdrawn_by", lambda *_: False)
+    session = Session(Options(eager=True))
+    session.execute(OBJECTS)
+    table, rows, word = {}, [[1.5, 1000.5], [3.5, 2.5]], "WORD".lower()
+    points = [session["Point"](0.5, word), session["Point"](1.5, rows)]
+
+    def after(calls):
+        for _ in range(calls):
+            table.clear()
+            with contextlib.suppress(LookupError, TypeError):
+                session["churn"](table, rows, points, word, how)
+        gc.collect()
+        watched = (table, rows, *rows, *rows[0], word, points, *points, session["Point"])
+        return [sys.getrefcount(each) for each in watched], sys.getallocatedblocks()
+
+    after(1000)
+    (counts, blocks), runs = after(10), session.count("native_runs")
+    later_counts, later_blocks = after(100_000)
+    assert session.count("native_runs") - runs >= 100_000
+    assert later_counts == counts
+    assert later_blocks - blocks < 200

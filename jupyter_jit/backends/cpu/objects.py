@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from jupyter_jit.backends.cpu import arrays, scalars, values
 from jupyter_jit.backends.cpu.layout import CONSTANTS
-from jupyter_jit.backends.cpu.library import BRIEF, FUNCTIONS, boxes, dialect
+from jupyter_jit.backends.cpu.library import (
+    BRIEF,
+    BRIEF_ON_RECORDS,
+    FUNCTIONS,
+    ON_RECORDS,
+    boxes,
+    dialect,
+)
 from jupyter_jit.backends.cpu.values import Parts
 from jupyter_jit.backends.cpu.writer import NULL, Reg, Writer, i64
 from jupyter_jit.ir import BOOL, OBJECT, Array, Op, kinds, objects
@@ -68,16 +75,28 @@ def _is(out: Lowering, op: Op) -> Parts:
     return [out.w.op("icmp eq", *out.regs(op.operands))]
 
 
+def _fetch(out: Lowering, op: Op) -> Parts:
+    w, (items, index) = out.w, out.regs(op.operands)
+    first = w.op("mul", index, len(objects.fields_of(op.attrs["record"])))
+    place = w.offset(
+        w.load("ptr", items, "bytearray.data"), w.op("add", first, op.attrs["field"]), "i64"
+    )
+    word = w.load("double" if op.result.scalar.is_float else "i64", place)
+    return [dialect.truth(w, word) if op.result.type == BOOL else word]
+
+
 def _from_library(out: Lowering, op: Op) -> Parts | None:
     w = out.w
     options = objects.options(op.attrs)
+    functions = ON_RECORDS if "record" in options else FUNCTIONS
 
     def body(own: Writer, params: list[Reg]) -> Reg:
         given = objects.arguments(op.name, op.attrs, params, boxes.Loose)
-        return dialect.word(own, dialect.emit(own, FUNCTIONS[op.name], *given, **options))
+        return dialect.word(own, dialect.emit(own, functions[op.name], *given, **options))
 
+    is_brief = op.name in (BRIEF_ON_RECORDS if "record" in options else BRIEF)
     name = f"{op.name} {options} {op.attrs.get('shapes', '')}"
-    result = dialect.outlined(w, name, out.regs(op.operands), body, inlines=op.name in BRIEF)
+    result = dialect.outlined(w, name, out.regs(op.operands), body, inlines=is_brief)
     if op.state:
         declined = w.not_(dialect.truth(w, result))
         with w.when(declined, rarely=True):
@@ -125,6 +144,7 @@ RULES: dict[str, Callable[[Lowering, Op], Parts | None]] = {
     "is_a": _is_a,
     "unbox": _unbox,
     "is": _is,
+    "fetch": _fetch,
     **dict.fromkeys(FUNCTIONS, _from_library),
     "call": _call,
     "recheck": _recheck,

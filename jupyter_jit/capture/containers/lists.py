@@ -1,6 +1,6 @@
 """Lists, and tuples of any length."""
 
-from jupyter_jit.capture import numbers, objects, opaque, packing, reasons
+from jupyter_jit.capture import numbers, objects, opaque, packing, reasons, unboxed
 from jupyter_jit.capture.containers import building
 from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.numbers import Num
@@ -18,7 +18,7 @@ from jupyter_jit.capture.symbols import (
     integer,
 )
 from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.ir import Value
+from jupyter_jit.ir import Value, const
 from jupyter_jit.ir.objects import ABSENT
 
 
@@ -131,15 +131,23 @@ def insert(tracer: Tracer, items: Obj, key: Sym, value: Sym, /) -> Sym | None:
     return NONE if index else None
 
 
+def take(tracer: Tracer, operation: str, items: Obj) -> Sym:
+    """Emits "pop" or "heap_pop"."""
+    size = objects.length(tracer, items)
+    tracer.check(tracer.op("ne", size, 0), reasons.NO_ITEM)
+    fetched = unboxed.fetch(
+        tracer, items, tracer.op("sub", size, 1) if operation == "pop" else const(0)
+    )
+    found = packing.change(tracer, operation, items)
+    return fetched or objects.read_after_effect(tracer, found, Inside(items.origins))
+
+
 def _pop(tracer: Tracer, items: Obj, key: Sym | None = None, /) -> Sym | None:
     if key is None:
-        tracer.check(tracer.op("ne", objects.length(tracer, items), 0), reasons.NO_ITEM)
-        found = packing.change(tracer, "pop", items)
-    elif index := as_index(tracer, key):
-        found = packing.apply(tracer, "list.pop", items, integer(index))
-    else:
-        return None
-    return objects.read_after_effect(tracer, found, Inside(items.origins))
+        return take(tracer, "pop", items)
+    index = as_index(tracer, key)
+    found = index and packing.apply(tracer, "list.pop", items, integer(index))
+    return objects.read_after_effect(tracer, found, Inside(items.origins)) if found else None
 
 
 def plainly(function: str) -> Rule:
@@ -171,7 +179,9 @@ def _repeat(tracer: Tracer, sequence: Sym, times: Sym) -> Sym | None:
     if count is None:
         return None
     items = _to_read(tracer, sequence)
-    return _like(tracer, packing.compute(tracer, "operator:mul", items, integer(count)), items)
+    attrs = unboxed.attrs(tracer, items)
+    made = packing.compute(tracer, "operator:mul", items, integer(count), **attrs)
+    return _like(tracer, made, items)
 
 
 METHODS: dict[tuple[type | None, str], Rule] = {

@@ -5,7 +5,7 @@ import heapq
 from functools import partial
 from typing import Any
 
-from jupyter_jit.capture import calls, numbers, objects, packing, reasons
+from jupyter_jit.capture import calls, numbers, objects, packing, unboxed
 from jupyter_jit.capture.containers import building, lists
 from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.numbers import Num
@@ -103,7 +103,8 @@ def in_sorted_order(tracer: Tracer, source: Sym, key: Sym, reverse: Sym) -> Obj 
 
         if not building.fill(tracer, items, take):
             return None
-    made = packing.emit(tracer, "sorted", [items.value, keys.value, reverse.value])
+    attrs = unboxed.attrs(tracer, items)
+    made = packing.emit(tracer, "sorted", [items.value, keys.value, reverse.value], **attrs)
     return packing.made(tracer, made, list, items)
 
 
@@ -126,18 +127,14 @@ def _as_list(tracer: Tracer, symbol: Sym) -> Obj | None:
 
 def _heappush(tracer: Tracer, heap: Sym, item: Sym, /) -> Sym | None:
     if items := _as_list(tracer, heap):
-        new = packing.box(tracer, packing.put_in(tracer, Inside(items.origins), item))
-        packing.change(tracer, "heap_push", items, new)
+        new = packing.put_in(tracer, Inside(items.origins), item)
+        packing.change(tracer, "heap_push", items, values=[new])
     return NONE if items else None
 
 
 def _heappop(tracer: Tracer, heap: Sym, /) -> Sym | None:
     items = _as_list(tracer, heap)
-    if items is None:
-        return None
-    tracer.check(tracer.op("ne", objects.length(tracer, items), 0), reasons.NO_ITEM)
-    found = packing.change(tracer, "heap_pop", items)
-    return objects.read_after_effect(tracer, found, Inside(items.origins))
+    return items and lists.take(tracer, "heap_pop", items)
 
 
 def _bisect(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jupyter_jit.capture import generators, guesses, iterators, objects, reasons
+from jupyter_jit.capture import generators, guesses, iterators, objects, reasons, unboxed
 from jupyter_jit.capture.arrays import arguments, memory, model, nests
 from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.draws import composites, domains
@@ -225,6 +225,8 @@ def _choice(call: _Call, given: Given) -> Sym | None:
     if strings.is_string(options):
         return strings.letter_at(tracer, options, position)
     assert isinstance(options, Obj)
+    if fetched := unboxed.fetch(tracer, options, position):
+        return fetched
     item = objects.item(tracer, options, position)
     return objects.read_after_effect(tracer, item, Inside(options.origins))
 

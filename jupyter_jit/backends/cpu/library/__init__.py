@@ -15,6 +15,7 @@ from jupyter_jit.backends.cpu.library import (
     shortcuts,
     sorting,
     tables,
+    unboxed,
 )
 from jupyter_jit.backends.cpu.library.dialect import inline
 
@@ -28,6 +29,7 @@ def _is_plain(x: int) -> Any:
 
 BRIEF = ("length", "item", "entry", "letter")
 """The operations that are less code than a call."""
+BRIEF_ON_RECORDS = ("set_item", "append", "pop")
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "box": boxes.box,
@@ -57,4 +59,15 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "ask": shortcuts.ask,
     "compute": shortcuts.call,
     "change": shortcuts.call,
+}
+
+ON_RECORDS: dict[str, Callable[..., Any]] = {
+    "box": unboxed.box,
+    "compute": unboxed.repeat,
+    "set_item": unboxed.set_item,
+    "append": unboxed.append,
+    "pop": unboxed.pop,
+    "sorted": unboxed.sorted,
+    "heap_push": unboxed.heap_push,
+    "heap_pop": unboxed.heap_pop,
 }

@@ -166,6 +166,8 @@ class _Body:
         value = word(self.w, value)
         if not isinstance(self.names.get(name), Variable):
             self.names[name] = self.w.variable(value)
+        if self.names[name].like.type != value.type:
+            raise TypeError(f"`{name}` of {self.function.__name__} holds values of two types")
         self.names[name].set(value)
 
     # Statements

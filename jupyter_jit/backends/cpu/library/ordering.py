@@ -7,6 +7,7 @@ from jupyter_jit.backends.cpu.library import lists
 from jupyter_jit.backends.cpu.library.boxes import (
     TUPLE_ITEMS,
     Loose,
+    box,
     is_exactly,
     is_short,
     items_of,
@@ -97,8 +98,16 @@ def _parent(position: int) -> int:
     return position - 1 >> 1
 
 
+@inline
+def heap_push(heap: int, value: Loose) -> Any:
+    new = box(value)
+    is_pushed = new and _push(heap, new)
+    python("Py_DecRef", new, gives="void")
+    return is_pushed
+
+
 @shared
-def heap_push(heap: int, new: int) -> Any:
+def _push(heap: int, new: int) -> Any:
     position = length_of(heap)
     target = position
     while target:
