@@ -13,11 +13,14 @@ from benchmarks import (
     meshes,
     notebooks,
     overheads,
+    sessions,
     vector_math,
 )
 
 SUITES = {
     "overheads": lambda names, options: overheads.main(),
+    "restart": lambda names, options: sessions.restart(),
+    "editing": lambda names, options: sessions.editing(),
     "loops": lambda names, options: notebooks.main("loops", names, options),
     "arrays": lambda names, options: notebooks.main("arrays", names, options),
     "objects": lambda names, options: notebooks.main("objects", names, options),

@@ -28,12 +28,13 @@ def growth(function):
     with contextlib.suppress(AttributeError):
         ctypes.CDLL(None).malloc_trim(0)
     reset.write_text("5")
-    before = _status("VmRSS")
+    before = status("VmRSS")
     function()
-    return _status("VmHWM") - before
+    return status("VmHWM") - before
 
 
-def _status(field):
+def status(field):
+    """Returns one of the sizes that Linux gives for this process, in bytes."""
     return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 

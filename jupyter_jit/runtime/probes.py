@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from jupyter_jit.capture import is_library_file
 from jupyter_jit.cpython import Entry
 from jupyter_jit.report import Stop
-from jupyter_jit.runtime import callees, clocks, resting
+from jupyter_jit.runtime import callees, clocks, debuggers, resting
 from jupyter_jit.runtime.bindings import Binding
 from jupyter_jit.runtime.counters import counters
 from jupyter_jit.runtime.options import StrictError, limits
@@ -85,7 +85,9 @@ class Probe:
 
     def hit(self, first: bool, values: tuple[Any, ...]) -> Run:
         """Returns what `Binding.start` does, or None for Python to carry on."""
-        __tracebackhide__ = True
+        __tracebackhide__ = __debuggerskip__ = True
+        if debuggers.is_attached():
+            return self._stand_back()
         for binding in self._bindings:
             # Arguments that are kept but not used would make the loop's iterator look shared.
             arguments = None if binding.variant.stale else binding.check(values)
@@ -96,6 +98,12 @@ class Probe:
                     return self._decline(_hit_in_vain(binding.variant, frame), frame)
                 return binding.start(arguments)
         return self._miss(first, values)
+
+    def _stand_back(self) -> Run:
+        self.unit.notify(debuggers.NOTICE)
+        self._last = 0.0
+        resting.rest(self, entirely=False)
+        return None
 
     def _miss(self, first: bool, values: tuple[Any, ...]) -> Run:
         __tracebackhide__ = True

@@ -17,6 +17,8 @@ from jupyter_jit.runtime.regions import workshop
 
 _WORK = ("call", "call_unpacked", "binary")
 
+cpu.show_numba(cpython.original)
+
 
 class Unit:
     """`notices` are what the user should be told about how the code runs. A cell has a `file`."""

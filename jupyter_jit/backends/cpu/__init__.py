@@ -8,6 +8,7 @@ of is in `support/`.
 from jupyter_jit.backends.cpu.draws import is_faithful
 from jupyter_jit.backends.cpu.engine import UnlinkedError, support, target
 from jupyter_jit.backends.cpu.entry import Executable, UnsupportedError
+from jupyter_jit.backends.cpu.neighbours import show_numba
 from jupyter_jit.backends.cpu.pool import default_threads, reserve, reserved
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "is_faithful",
     "reserve",
     "reserved",
+    "show_numba",
     "support",
     "target",
 ]

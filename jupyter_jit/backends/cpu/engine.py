@@ -50,6 +50,12 @@ _PASSES = (
 llvm.set_option("", "-enable-phi-of-ops=false")
 
 
+class _PassManager(llvm.ModulePassManager):  # type: ignore[misc]
+    """llvmlite's own inherits a `_dispose` that does nothing, and leaks its passes."""
+
+    _dispose = llvm.newpassmanagers.NewPassManager._dispose
+
+
 class UnlinkedError(Exception):
     """The code calls a routine of ours that this process has not linked."""
 
@@ -74,7 +80,7 @@ def _optimised(source: str) -> Iterator[llvm.ModuleRef]:
         global_compiler_lock,
         llvm.create_context() as context,
         llvm.parse_assembly(source, context) as module,
-        llvm.create_new_module_pass_manager() as passes,
+        _PassManager() as passes,
         llvm.create_pipeline_tuning_options() as options,
         llvm.create_pass_builder(_compiler()._tm, options) as builder,
     ):
