@@ -38,3 +38,10 @@ def no_internal_errors(request):
 def little_room(monkeypatch):
     """Has sparse fields start so small that they soon need to grow."""
     monkeypatch.setattr(tree, "_FIRST_PAGES", 4)
+
+
+@pytest.fixture
+def cache_folder(tmp_path, monkeypatch):
+    """Turns the disk cache on, for child processes too. The folder does not exist yet."""
+    monkeypatch.setenv("JUPYTER_JIT_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"

@@ -35,7 +35,8 @@ def parse_options(line: str, defaults: object, expand: Callable[[str], str]) -> 
     if "$" in line or "{" in line:  # expanding copies the user's whole namespace
         line = expand(line)
     try:
-        given = vars(_parser.parse_args(shlex.split(line)))
+        # A line from a web page may have spaces that `shlex` does not know.
+        given = vars(_parser.parse_args(shlex.split(" ".join(line.split()))))
         for name, value in given.items():
             if value is None:
                 given[name] = getattr(defaults, name)

@@ -11,7 +11,7 @@ from IPython.core.interactiveshell import InteractiveShell
 
 # Not "# ", which is how a user turns the magic off.
 _MARK = "#> "
-_MARKED = re.compile(rf"(?:{_MARK}.*\n)*?{_MARK}%%jit\b(.*)")
+_MARKED = re.compile(rf"(?:[ \t]*(?:#.*)?\n)*?{_MARK}%%jit\b(.*)")
 
 _JIT = re.compile(r"%%jit(?![^\s#])")
 # Cell magics that give their body back to IPython's compiler, so that `%%jit` can work inside them.
@@ -36,17 +36,18 @@ class Transformer:
         Wrappers such as `%%time` are repeated above the comments, in whichever order they came.
         IPython takes those lines off again when it hands each wrapper its body.
         """
-        header = list(takewhile(_is_header, lines))
+        title = list(takewhile(_is_comment, lines))
+        header = list(takewhile(_is_header, lines[len(title) :]))
         if not any(_JIT.match(line) for line in header):
             return lines
         wrappers = [line for line in header if _WRAPPER.match(line)]
         comments = [f"{_MARK}{line.rstrip()}\n" for line in header]
 
         # The first clean-up saw the magic's line, which hid the body's indentation and prompts.
-        body = lines[len(header) :]
+        body = lines[len(title) + len(header) :]
         for clean_up in self._shell.input_transformers_cleanup:
             body = clean_up(body)
-        return [*wrappers, *comments, *cell_magic(body)]
+        return [*wrappers, *title, *comments, *cell_magic(body)]
 
     def prefilter(self, lines: list[str]) -> list[str]:
         """Treats a one-line body as IPython treats a one-line cell, where `pwd` means `%pwd`."""
@@ -58,6 +59,10 @@ class Transformer:
         assert manager is not None
         with self._shell.builtin_trap:
             return [*comments, manager.prefilter_lines(last) + "\n"]
+
+
+def _is_comment(line: str) -> bool:
+    return line.isspace() or line.lstrip().startswith("#")
 
 
 def _is_header(line: str) -> bool:

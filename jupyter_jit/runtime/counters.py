@@ -20,7 +20,8 @@ def stats() -> dict[str, int]:
     """Returns how much the compiler has done in this process.
 
     `native_runs` counts the runs of native code that finished a loop iteration or a function,
-    `compilations` the times that machine code was generated, `side_exits` the runs that handed over
-    to Python before their end, and `internal_errors` the bugs of ours that fell back to Python.
+    `compilations` the times that machine code was generated and not found in the cache,
+    `side_exits` the runs that handed over to Python before their end, and `internal_errors` the
+    bugs of ours that fell back to Python.
     """
     return asdict(counters)

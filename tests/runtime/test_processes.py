@@ -1,10 +1,13 @@
 """Compiled functions among threads, forks and pickles."""
 
+import contextlib
 import multiprocessing
 import os
 import pickle
 import subprocess
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,7 +15,8 @@ import numpy as np
 import pytest
 
 import jupyter_jit
-from jupyter_jit.runtime import Options
+from jupyter_jit.backends.cpu import engine
+from jupyter_jit.runtime import Options, Unit, linking
 from tests.runtime.harness import Session
 
 ROWS = """
@@ -99,3 +103,53 @@ for threads in 1, 3:
     root = Path(jupyter_jit.__file__).parents[1]
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True)
     assert printed.split() == ["0", "2"]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+def test_a_child_that_is_forked_while_another_thread_compiles_can_compile(monkeypatch):
+    compiled, plain = compiled_and_plain()
+    inside, parent, optimised = threading.Event(), os.getpid(), engine._optimised
+
+    @contextlib.contextmanager
+    def slowly(source):
+        with optimised(source) as module:
+            inside.set()
+            time.sleep(0.3 * (os.getpid() == parent))
+            yield module
+
+    def child():
+        before = jupyter_jit.stats()["native_runs"]
+        assert (compiled(60, 0.5) == plain(60, 0.5)).all()
+        assert jupyter_jit.stats()["native_runs"] == before + 1
+
+    monkeypatch.setattr(engine, "_optimised", slowly)
+    monkeypatch.setattr(linking, "_executables", {})
+    process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
+    with ThreadPoolExecutor(1) as pool:
+        result = pool.submit(compiled, 60, 1)
+        assert inside.wait(120)
+        process.start()
+    process.join(120)
+    assert process.exitcode == 0
+    assert (result.result() == plain(60, 1)).all()
+
+
+@pytest.mark.parametrize(
+    ("numba", "openmp", "threads"),
+    [
+        ("", "", 6),
+        ("3", "", 3),
+        ("", "1", 1),
+        ("", "4,2", 4),
+        ("3", "1", 3),
+        ("64", "", 6),
+        ("0", "many", 6),
+    ],
+)
+def test_threads_keep_to_the_affinity_and_the_environment(numba, openmp, threads, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda process: set(range(6)), raising=False)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", numba)
+    monkeypatch.setenv("OMP_NUM_THREADS", openmp)
+    assert Unit("cell", Options()).threads == threads
+    assert Unit("cell", Options(threads=8)).threads == 8
