@@ -123,8 +123,7 @@ class Probe:
         is_hot = self._is_hot() and not self._awaits_caller(sys._getframe(2))
         is_timed = region.heat >= 0 and not (self.entry.loop or region.reaches_native_code)
         if is_timed and not is_hot and not 0 < gap < _WORTH_TIMING:
-            region.stopwatch = Stopwatch(sys._getframe(2))
-            clocks.claim_rest_of(region, sys._getframe(2))
+            self._time_call(sys._getframe(2))
         # A variant may fit that only lacks a binding. Finding out is slow, so it is done ever less.
         if not is_hot and (self._misses & self._misses - 1 or not region.variants):
             return None
@@ -138,7 +137,13 @@ class Probe:
             if added and (found := added.captured.assumptions.matches(values, code)):
                 self._hurry_outermost()
                 return self._bind(added, found, code)
+            if is_timed and not self._is_hot():  # it was only expected to be
+                self._time_call(sys._getframe(2))
         return self._decline(region.problem, sys._getframe(2)) if region.problem else None
+
+    def _time_call(self, frame: FrameType) -> None:
+        self.region.stopwatch = Stopwatch(frame)
+        clocks.claim_rest_of(self.region, frame)
 
     def _time_iteration(self, *, has_begun: bool) -> None:
         if self._since is not None and not has_begun:

@@ -1,14 +1,15 @@
 """IPython's other magics, debuggers and Numba, beside `%%jit`."""
 
+import bdb
 import gc
 import io
 import os
-import pdb
 import pstats
 import sys
 import weakref
 
 import pytest
+from IPython.core import debugger
 
 from benchmarks import sessions
 from jupyter_jit import cache
@@ -43,7 +44,7 @@ def type_in(monkeypatch):
     before = sys.gettrace()
     yield lambda *lines: monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(lines) + "\n"))
     sys.settrace(before)
-    pdb.Pdb.clearBreakpoints()
+    bdb.Breakpoint.clearBreakpoints()
 
 
 def test_autoreload(notebook, tmp_path, monkeypatch):
@@ -103,8 +104,7 @@ walk([1, 2, 3])""")
 @pytest.mark.bytecode
 def test_a_breakpoint_stops_in_code_that_has_been_compiled(notebook, type_in):
     assert notebook.run(f"{SQUARES}squares(10)").native
-    file = notebook.names["squares"].__code__.co_filename
-    type_in(f"break {file}:5, i == 4", "continue", "p 'total', total", "clear 1", "continue")
+    type_in("step", "break 5, i == 4", "continue", "p 'total', total", "clear 1", "continue")
     ran = notebook.run("%debug result = squares(10)")
     assert "('total', 14)" in ran.out
     assert "a debugger is attached" in ran.err
@@ -114,7 +114,7 @@ def test_a_breakpoint_stops_in_code_that_has_been_compiled(notebook, type_in):
 
 @pytest.mark.bytecode
 def test_a_call_of_breakpoint_can_step_and_change_a_variable(notebook, type_in, monkeypatch):
-    monkeypatch.setattr(sys, "breakpointhook", pdb.set_trace)
+    monkeypatch.setattr(sys, "breakpointhook", debugger.set_trace)
     cell = SQUARES.replace("    return", "        if i == 5:\n            breakpoint()\n    return")
     type_in("p 'stopped', total", "tbreak 5", "continue", "p 'next', i", "!total = 0", "continue")
     ran = notebook.run(f"{cell}squares(8)")

@@ -6,6 +6,7 @@ import jupyter_jit
 from jupyter_jit import passes
 from jupyter_jit.backends import cpu
 from jupyter_jit.backends.cpu import engine, entry
+from jupyter_jit.report import Span
 from jupyter_jit.runtime import Options, Unit, limits, linking, regions
 from tests.runtime.harness import Session, native, partly_native, programs
 
@@ -116,7 +117,7 @@ def test_code_that_has_moved_is_reported_where_it_is_now(restart):
         (region,) = unit.report(ir=True).regions
         (variant,) = region.variants
         assert f"@ {file!r}:{blank_lines + 1}" in variant.ir
-        assert f"line {blank_lines + 2}" in variant.loops[0].vector.reason.text
+        assert variant.loops[0].span == Span(file, blank_lines + 1)
         restart()
 
 
