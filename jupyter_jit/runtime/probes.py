@@ -240,14 +240,24 @@ class Probe:
         return None
 
 
+def _hurry_caller(probes: list[Probe], line: int) -> None:
+    """A short function that is hot outside any loop, as a sort's key is, makes its caller hot."""
+    loops = (probe.entry.loop for probe in probes)
+    if not any(loop and loop.line <= line <= loop.last_line for loop in loops):
+        for probe in probes:
+            if not (probe.entry.loop or probe.region.variants):
+                probe.region.heat = limits.hot_seconds * probe.region.foresight.patience
+
+
 def _hit_in_vain(variant: Variant, frame: FrameType) -> Stop:
     """Returns why a variant was declined. Only its callers show whether that has a remedy."""
     assert variant.declined
     variant.idle_hits += 1
     if variant.declined.reason is TOO_SHORT and frame.f_back:
         caller = frame.f_back.f_code
-        is_marked = any(isinstance(each, Probe) for each in caller.co_consts)
-        if not (is_marked or is_library_file(caller.co_filename)):
+        probes = [each for each in caller.co_consts if isinstance(each, Probe)]
+        _hurry_caller(probes, frame.f_back.f_lineno)
+        if not (probes or is_library_file(caller.co_filename)):
             reason = replace(TOO_SHORT, remedy="put `%%jit` on the loop that calls it")
             variant.declined = replace(variant.declined, reason=reason)
     return variant.declined
