@@ -98,6 +98,11 @@ for text in texts:
             best = text[:3]
         out.append(best)
         text = text[5:]
+## sorting by text
+words = [t[:n] for t in texts for n in (1, 7, 8, 9)] + ["\xff", "\xffa", "\u0100", "a\0", "\xfeb"]
+for i in range(3):
+    out.append((sorted(words), sorted(words, key=lambda w: (len(w) % 2, (w[i:], -len(w)), w))))
+    out.append(sorted(words, key=lambda w: (w[:i], tuple(w[1:3])), reverse=True))
 ## random letters
 for text in texts[1:]:
     out.append((random.choice("ACGT"), random.choice(text), "".join(random.choices(text, k=3))))

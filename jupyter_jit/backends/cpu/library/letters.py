@@ -214,13 +214,15 @@ def of_ascii(data: int, count: int) -> Any:
     if not 0 < count <= _SHORT:
         return _new_ascii(data, count)
     key = _last(data + count, count) if count <= WORD else get(data) * 31 + get(data, count - WORD)
-    position = unsigned("lshr", key * 0x9E3779B97F4A7C15, 64 - _RECENT_BITS)
-    place = get(the(_HERE + "RECENT"), "list.items") + WORD * position
-    old = get(place)
-    if boxes.length_of(old) == count and _same_bytes(old + CONSTANTS["str.ascii"], data, count):
-        return boxes.retain(old)
+    pair = unsigned("lshr", key * 0x9E3779B97F4A7C15, 65 - _RECENT_BITS)
+    place = get(the(_HERE + "RECENT"), "list.items") + 2 * WORD * pair
+    for offset in (0, WORD):
+        old = get(place, offset)
+        if boxes.length_of(old) == count and _same_bytes(old + CONSTANTS["str.ascii"], data, count):
+            return boxes.retain(old)
     new = _new_ascii(data, count)
     if new:
+        put(place, WORD, get(place))
         put(place, 0, boxes.retain(new))
         boxes.release(old)
     return new
