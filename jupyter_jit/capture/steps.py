@@ -25,6 +25,7 @@ from jupyter_jit.capture import (
     protocols,
     raising,
     reasons,
+    tables,
     unpacking,
     variables,
 )
@@ -145,7 +146,7 @@ def _not(tracer: Tracer, _: None, operand: Sym) -> Sym:
 
 
 def _unpack(tracer: Tracer, count: int, symbol: Sym) -> Sym:
-    symbol = protocols.items_of(tracer, variables.not_none(tracer, symbol))
+    symbol = tables.items_of(tracer, protocols.items_of(tracer, variables.not_none(tracer, symbol)))
     if isinstance(symbol, Tup | Lst):
         tracer.check(tracer.op("eq", len(symbol.items), count), reasons.LENGTHS_DIFFER)
         return Tup(symbol.items)

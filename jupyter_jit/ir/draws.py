@@ -12,7 +12,7 @@ from jupyter_jit.ir import arithmetic, kinds
 from jupyter_jit.ir.types import F64, I64, OBJECT, Type
 
 Domain = Literal[
-    "real", "nonzero", "scale", "positive", "rate", "chance", "odds",
+    "real", "nonzero", "scale", "positive", "ample", "rate", "chance", "odds",
     "whole", "natural", "count", "bits", "list",
 ]  # fmt: skip
 """The values for which a draw is defined. `capture/draws/domains.py` has the conditions."""
@@ -116,10 +116,12 @@ DRAWS: dict[str, Draw] = {
         *_draws(_NEW, "integers", *_BOUNDS, gives=np.int64, rising=True),
         *_draws(_NEW, "standard_cauchy"),
         *_draws(_NEW, "rayleigh", _SCALE),
-        *_draws(_NEW, "gamma", Param("shape", "scale"), _SCALE),
-        *_draws(_NEW, "standard_gamma", Param("shape", "scale")),
+        *_draws(_NUMPY, "gamma", Param("shape", "scale"), _SCALE),
+        *_draws(_NUMPY, "standard_gamma", Param("shape", "scale")),
         *_draws(_NEW, "beta", Param("a", "positive"), Param("b", "positive")),
-        *_draws(_NEW, "chisquare standard_t", Param("df", "positive")),
+        *_draws(_OLD, "beta", Param("a", "ample"), Param("b", "ample")),
+        *_draws(_NUMPY, "chisquare", Param("df", "positive")),
+        *_draws(_NEW, "standard_t", Param("df", "positive")),
         *_draws(_NEW, "pareto weibull power", Param("a", "positive")),
         *_draws(_NEW, "geometric", Param("p", "odds"), gives=int),
     )

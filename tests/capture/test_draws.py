@@ -24,6 +24,7 @@ def loop(body, setup=""):
         "own.shuffle(deck); x = own.choice(deck), own.choice('HT'), own.uniform(table[1], i)",
         "x = own.getrandbits(64), own.getrandbits(i), own.expovariate(2)",
         "x = np.random.randint(i + 1), old.randn(), old.choice([-1, 1]), old.rand(2, 2)",
+        "x = old.gamma(i / 8, 2), old.beta(0.2 + i / 20, 0.7), old.chisquare(i + 1)",
         "x = rng.integers(6), rng.normal(size=3), rng.choice(table), rng.poisson(i)",
     ],
 )
@@ -59,6 +60,13 @@ def test_draws_that_are_made_of_others_are_native(body):
 )
 def test_bad_weights_and_sizes_are_the_librarys_errors(draw):
     partly_native(loop(f"x = {draw}"), raises=ValueError)
+
+
+def test_numpy_chooses_its_own_strings_from_the_list_as_it_is():
+    body = """seen.append((old.choice(words, p=[0.3, 0.7]), rng.choice(["H", "T"])))
+    if i == 30: words[1] = 'fog'"""
+    session = partly_native(loop(body, "words, seen = ['sun', 'rain'], []"))
+    assert not any("choice" in call.reason.text for call in session.variants()[0].calls)
 
 
 def test_numpy_makes_one_array_of_a_mixed_list():

@@ -41,6 +41,9 @@ def f(df):
         t += df.shape[0] * df.shape[1] + len(df.a) + len(df.index) + df.index[-1] + holed.index[2]
     return t
 t = f(df), f(df.iloc[::2])
+## a frame's values
+for i in range(n):
+    t += grid.values[i, 0] + grid.to_numpy()[i][1]
 ## labels of a Series
 p = pd.Series({"rate": 0.5, "size": 3.0})
 for i in range(5):
@@ -114,6 +117,17 @@ for i in range(n):
 for i in (0, 1, 3, 4, 8, 9):
     t += holed.loc[i, "a"] + holed.k[i]
     holed.at[i, "a"] = t
+## loops over words and dates
+mixed["some"] = pd.array([1, None] * (n // 2), dtype="Int64")
+for i, a, k, h, up, word, some in mixed.itertuples():
+    t += a * k
+    out.append((word, some))
+for (d, a), word in zip(dated.a.items(), mixed.word):
+    t += a * d.day
+    out.append(word)
+def f():
+    return sum(dated.at[d, "a"] for d in dated.index) + sum(i for i in holed.index)
+u = f()
 ## columns that vary
 for i in range(n):
     for j in range(3):
@@ -121,9 +135,9 @@ for i in range(n):
 """)
 )
 def test_look_ups_leave_the_rest_native(script):
-    session = native(TABLES + script, but=("python-call", "copy-on-write", "column"))
+    session = native(TABLES + script, but=("python-call", "copy-on-write", "column", "not-yet"))
     assert calls_in(session) <= {
-        "looking up a label or a date",
+        "looking up a label or an element",
         "reading an element that is no number",
         "storing a string",
     }
@@ -197,6 +211,16 @@ for i in range(n):
     if i == 6: df.columns = ["k", "a", "h"]
     if i == 8: df.insert(0, "first", 0.0)
     if i == 9: df.sort_values("h", ascending=False, inplace=True)
+## a frame's values, which it then splits
+for i in range(n):
+    t += grid.values[i, 1]
+    if i == 4: grid["y"] = 1.0
+## a loop over dates is taken over midway
+for d, word in zip(dated.index, mixed.word):
+    t += d.day
+    if d.day == 4:
+        import os
+    out.append(word)
 ## new rows and columns
 for i in range(n + 3):
     df.loc[i, "a"] = 1.0

@@ -16,7 +16,9 @@ from jupyter_jit.capture.symbols import (
     NONE,
     AnyArray,
     Arr,
+    Known,
     Lst,
+    Obj,
     Range,
     Ref,
     Small,
@@ -27,7 +29,7 @@ from jupyter_jit.capture.symbols import (
 )
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.guards import Source
-from jupyter_jit.ir import I64, Value
+from jupyter_jit.ir import I64, OBJECT, Value
 
 Inline = Callable[[Sym, Sequence[Sym]], Sym | None]
 
@@ -103,6 +105,23 @@ class _Cook:
             return None
         return Tup((items or NONE, integer(count), *ends)), count
 
+    def words(self, given: Sym) -> Obj | None:
+        """Returns NumPy's strings for a list or tuple of Python's, which is known on entry."""
+        assumptions = self.tracer.assumptions
+        source = self.tracer.inputs.origins.get(given.value) if isinstance(given, Obj) else None
+        if isinstance(given, Tup | Lst) and all(isinstance(x, Known) for x in given.items):
+            listed = ", ".join(assumptions.constant(getattr(x, "value", 0)) for x in given.items)
+            source = assumptions.read(f"[{listed}]", "")
+        if source is None or _as_words(assumptions.example(source)) is None:
+            return None
+        words = assumptions.read(f"{assumptions.constant(_as_words)}({source})", source.path)
+        assumptions.assume(words, f"{words} is not None", "holds strings")
+        assumptions.cost += _COSTS[self.owner]
+        earlier = self._lifted(f"list({source})")
+        if isinstance(given, Obj) and not self.finds(recipes.are_same, given, earlier):
+            return None
+        return Obj(self.tracer.inputs.param(str(words), OBJECT), list)
+
     def amount(self, given: Sym, most: Value | int) -> bool:
         if not isinstance(given, Num) or given.type != I64:
             return False
@@ -122,9 +141,18 @@ class _Cook:
         )
 
 
+def _as_words(items: Any) -> list[Any] | None:
+    is_short = type(items) in (list, tuple) and 0 < len(items) <= _MOST_WRITTEN
+    return list(np.array(items)) if is_short and all(type(x) is str for x in items) else None
+
+
 def _choice(
     cook: _Cook, a: Sym, size: Sym = NONE, replace: Sym = _TRUE, p: Sym = NONE
 ) -> Sym | None:
+    if size == NONE and replace == _TRUE and (words := cook.words(a)):
+        count = objects.length(cook.tracer, words)
+        chances = cook.weights(p, recipes.are_chances, count, size)
+        return chances and cook.follow(recipes.word, words, chances)
     found = cook.population(a) if replace == _TRUE or (replace == _FALSE and p == NONE) else None
     if found is None:
         return None

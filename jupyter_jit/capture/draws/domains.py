@@ -32,6 +32,8 @@ _CONDITIONS: dict[Domain, Callable[[Tracer, Value], Value]] = {
     # NumPy takes -0.0 for negative.
     "scale": lambda t, x: t.all(_real(t, x), t.op("lt", 0.0, t.op("copysign", 1.0, x))),
     "positive": _positive,
+    # No power of a uniform number to the reciprocal of this underflows.
+    "ample": _between(0.1, _VAST),
     "rate": _between(0, _MANY),
     "chance": _between(0, 1),
     "odds": _between(5e-324, 1),

@@ -88,6 +88,20 @@ def choice(uniform: Uniform, integer: Integer, population: Any, chances: Any, si
     return chosen
 
 
+def are_same(items: Any, earlier: Any) -> bool:
+    if len(items) != len(earlier):
+        return False
+    for position in range(len(items)):  # noqa: SIM110
+        if items[position] is not earlier[position]:
+            return False
+    return True
+
+
+def word(uniform: Uniform, integer: Integer, words: Any, chances: Any) -> Any:
+    """NumPy's `choice` of one of the strings that it has made an array of."""
+    return words[_position(uniform, integer, len(words), chances)]
+
+
 def _up_to(integer: Integer, last: int) -> int:
     """Masks 32-bit words until one is small enough."""
     mask = last

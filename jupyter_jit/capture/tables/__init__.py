@@ -5,7 +5,7 @@ and `df["x"].iloc`, is a `Part`, which is never made unless Python gets to see i
 None to leave a step to pandas.
 """
 
-from jupyter_jit.capture.tables.rows import item_at, take_over
+from jupyter_jit.capture.tables.rows import item_at, items_of, take_over
 from jupyter_jit.capture.tables.rules import (
     attribute,
     call,
@@ -26,6 +26,7 @@ __all__ = [
     "is_table",
     "is_test",
     "item_at",
+    "items_of",
     "iterate",
     "length",
     "set_item",

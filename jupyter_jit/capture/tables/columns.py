@@ -1,4 +1,4 @@
-"""Finds a table's labels and columns under guards, and reads and writes their elements."""
+"""Finds a table's labels and columns under guards."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -7,20 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from jupyter_jit.capture import arrays, guesses, numbers, objects, opaque, parts, reasons
+from jupyter_jit.capture import guesses, numbers, objects, opaque, parts, reasons
 from jupyter_jit.capture.arrays import memory
 from jupyter_jit.capture.numbers import Num
-from jupyter_jit.capture.symbols import Arr, Known, Obj, Range, Ref, Sym, Tup, integer, known
+from jupyter_jit.capture.symbols import Arr, Known, Obj, Range, Ref, Sym, integer, known
 from jupyter_jit.capture.tables import dates, internals
 from jupyter_jit.capture.tracer import Restart, Tracer
 from jupyter_jit.guards import Source
-from jupyter_jit.ir import BOOL, F64, I64, Array, Const, Value, kinds
+from jupyter_jit.ir import BOOL, I64, Array, Const, Value
 from jupyter_jit.ir.types import scalar_of
 from jupyter_jit.report import Reason
 
 # A guess at the nanoseconds that it takes guards to find a column.
 _ON_ENTRY = 3000
-NO_NUMBER = reasons.python_call("reading an element that is no number")
 
 
 def save(tracer: Tracer, nanoseconds: int) -> None:
@@ -111,13 +110,13 @@ def locate(tracer: Tracer, labels: Source, key: Sym, *, by_label: bool) -> Value
             return likely
     if not (date or isinstance(key, Num | Obj | Ref)):
         return None
-    found = _inquire(tracer, internals.position_of, labels, key, integer(0), reasons.NO_LABEL)
+    found = inquire(tracer, internals.position_of, labels, key, integer(0), reasons.NO_LABEL)
     return found.value if isinstance(found, Num) else None
 
 
 def _is_at(tracer: Tracer, labels: Source, ticks: Value, unit: str, position: Value) -> bool:
     """Bets that a date is in the index just where it was read from."""
-    index = _ticks(tracer, labels)
+    index = ticks_of(tracer, labels)
     is_unique = tracer.assumptions.read(f"{labels}.is_unique", labels.path)
     if not index or index[1] != unit or not settled(tracer, is_unique, "repeats labels as before"):
         return False
@@ -129,7 +128,7 @@ def _is_at(tracer: Tracer, labels: Source, ticks: Value, unit: str, position: Va
     return guesses.hope(tracer, tracer.op("eq", there, ticks), reasons.ELSEWHERE)
 
 
-def _ticks(tracer: Tracer, values: Source) -> tuple[Arr, str] | None:
+def ticks_of(tracer: Tracer, values: Source) -> tuple[Arr, str] | None:
     """Returns the integers and the unit of an array or index of dates."""
     unit = settled(
         tracer, ask(tracer, internals.unit_of, values.path, values), "holds dates as before"
@@ -162,17 +161,19 @@ def locate_column(
     return found
 
 
-def _inquire(
+def inquire(
     tracer: Tracer, question: Callable[..., Any], about: Source, key: Sym, form: Sym, unless: Reason
 ) -> Sym | None:
     """Has Python answer a question that changes nothing, and bets on the form of the answer."""
     if (tracer.site, unless.kind) in tracer.experience.lost:
         return None
-    reason = reasons.python_call("looking up a label or a date")
+    reason = reasons.python_call("looking up a label or an element")
     answer = opaque.inquire(tracer, "{0}({1}, {2})", [known(question), Ref(about), key], reason)
-    kind = kinds.kind_of_array(form.value.array, form.writable) if isinstance(form, Arr) else "int"
-    guesses.hope(tracer, tracer.emit("is_a", [answer], [BOOL], kind=kind)[0], unless)
-    return objects.expect(tracer, answer, form)
+
+    def demand(holds: Value) -> None:
+        guesses.hope(tracer, holds, unless)
+
+    return objects.expect(tracer, answer, form, demand)
 
 
 def values_of(
@@ -222,81 +223,4 @@ def _any_column(tracer: Tracer, frame: Source, column: Value, writes: bool) -> S
     axis(tracer, frame, "index")
     form = Arr(Const(Array(element, 1, "A")), writes)
     question = internals.unshared_values if writes else internals.values
-    return _inquire(tracer, question, frame, integer(column), form, reasons.OTHER_COLUMN)
-
-
-def read(tracer: Tracer, values: Sym | None, position: Value) -> Sym | None:
-    """Returns the element at a position that is in range."""
-    if isinstance(values, Arr):
-        return arrays.get_item(tracer, values, integer(position))
-    if not isinstance(values, Ref):
-        return None
-    if date := _stamp_at(tracer, values.source, position):
-        return date
-    example, likely = tracer.assumptions.example(values.source), guesses.guess(tracer, position)
-    if len(example) and tracer.site not in tracer.experience.results:
-        tracer.experience.saw(tracer.site, example[(likely or 0) % len(example)])
-    return opaque.perform(tracer, "{0}[{1}]", [values, integer(position)], NO_NUMBER, harmless=True)
-
-
-def read_label(tracer: Tracer, labels: Sym, position: Value) -> Sym:
-    """The same for a label that is no number, as only a part of the current step."""
-    if isinstance(labels, Ref) and (date := _stamp_at(tracer, labels.source, position)):
-        return date
-    return Obj(opaque.inquire(tracer, "{0}[{1}]", [labels, integer(position)], NO_NUMBER))
-
-
-def _stamp_at(tracer: Tracer, values: Source, position: Value) -> Sym | None:
-    found = _ticks(tracer, values)
-    if found is None:
-        return None
-    ticks = memory.load(tracer, found[0].value, (position,)).value
-    return dates.stamp(ticks, found[1], tracer.op("sub", size(tracer, values), position))
-
-
-def read_date(tracer: Tracer, objects: Source, position: Value) -> Sym | None:
-    """Returns an element of an array of objects, if they look like dates."""
-    unit = settled(tracer, ask(tracer, internals.unit_of_first, objects.path, objects), "")
-    key = Tup((integer(position), known(unit)))
-    ticks = unit and _inquire(tracer, internals.ticks_at, objects, key, integer(0), reasons.MISSING)
-    if not isinstance(ticks, Num):
-        return None
-    return dates.stamp(ticks.value, unit, tracer.op("sub", size(tracer, objects), position))
-
-
-def write(tracer: Tracer, values: Sym | None, position: Value, value: Sym) -> Sym | None:
-    if isinstance(value, Num):
-        return _write_number(tracer, values, position, value)
-    if not isinstance(values, Ref):
-        return None
-    takes_it = ask(tracer, internals.takes_words, values.source.path, values.source)
-    if not settled(tracer, takes_it, "has the same dtype"):
-        return None
-    for part in parts.alive(tracer):
-        # These have yet to read their words from the table.
-        if part.role in ("row", "tuples"):
-            raise Restart(part.site)
-    reason, operands = reasons.python_call("storing a string"), (values, integer(position), value)
-    return opaque.perform(tracer, "{0}[{1}] = {2}", operands, reason, harmless=True)
-
-
-def _write_number(tracer: Tracer, values: Sym | None, position: Value, number: Num) -> Sym | None:
-    """Stores a number that the column can hold exactly. pandas refuses most others."""
-    if not isinstance(values, Arr) or not values.writable:
-        return None
-    element, given = values.value.array.element, number.type
-    if given != element:
-        if not {given.kind, element.kind} <= {"i", "f"}:
-            return None
-        op, stored = tracer.op, tracer.cast(number.value, element)
-        is_kept = op("eq", tracer.cast(stored, given), number.value)
-        if given.kind != element.kind:
-            is_kept = tracer.all(
-                is_kept, op("lt", op("abs", tracer.cast(number.value, F64)), 2.0**53)
-            )
-        elif given.is_float:
-            is_kept = op("or", is_kept, op("ne", stored, stored))
-        if not guesses.hope(tracer, is_kept, reasons.LOSSY):
-            return None
-        number = Num(element.dtype.type, (stored,))
-    return arrays.set_item(tracer, values, integer(position), number)
+    return inquire(tracer, question, frame, integer(column), form, reasons.OTHER_COLUMN)

@@ -91,6 +91,18 @@ def copies_rows(frame: Any) -> bool:
     return not frame._mgr.is_single_block
 
 
+def bare(values: Any) -> Any:
+    """Returns something with the same elements, which is sooner asked for them."""
+    is_wrapped = type(values) is sys.modules["pandas"].arrays.StringArray
+    return values._ndarray if is_wrapped else values
+
+
+def matrix(frame: Any) -> Any:
+    """Returns `frame.values`, if that is a view of numbers."""
+    is_view = frame._mgr.is_single_block and type(store(frame, 0)) is np.ndarray
+    return frame.values if is_view else None
+
+
 def takes_words(values: Any) -> bool:
     return bool(values.dtype == object) or type(values) is sys.modules["pandas"].arrays.StringArray
 

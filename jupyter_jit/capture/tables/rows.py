@@ -23,7 +23,7 @@ from jupyter_jit.capture.symbols import (
     integer,
     known,
 )
-from jupyter_jit.capture.tables import columns, internals, walks
+from jupyter_jit.capture.tables import columns, elements, internals, walks
 from jupyter_jit.capture.tables.columns import ask, save, settled
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.guards import Source
@@ -56,7 +56,7 @@ def row_at(tracer: Tracer, frame: Source, position: Value) -> Sym | None:
     held: list[Sym] = []
     for number in range(width):
         values = _column_of_frame(tracer, frame, number)
-        item = columns.read(tracer, values, position) if isinstance(values, Arr) else NONE
+        item = elements.read(tracer, values, position) if isinstance(values, Arr) else NONE
         if kind != "object":
             if not isinstance(item, Num):
                 return None
@@ -103,10 +103,12 @@ def _element(tracer: Tracer, row: Part, number: int | None) -> Sym | None:
     if held.items[number] != NONE:
         return held.items[number]
     if row.role == "row":
-        return columns.read(tracer, _column_of_frame(tracer, origin.source, number), position.value)
+        return elements.read(
+            tracer, _column_of_frame(tracer, origin.source, number), position.value
+        )
     values = _column_of_walk(tracer, origin.source, number + (row.role == "rows"))
-    date = isinstance(values, Ref) and columns.read_date(tracer, values.source, position.value)
-    return date or columns.read(tracer, values, position.value)
+    date = isinstance(values, Ref) and elements.read_date(tracer, values.source, position.value)
+    return date or elements.read(tracer, values, position.value)
 
 
 def _field(names: tuple[str, ...], name: str) -> int | None:
@@ -154,25 +156,29 @@ def take_over(tracer: Tracer, state: Source) -> Counted | None:
 
 def iterate(tracer: Tracer, values: Sym | None) -> Counted | None:
     """`iter(series)`, given its values."""
-    if not isinstance(values, Arr):
+    if isinstance(values, Ref):
+        is_plain = ask(tracer, walks.is_column, values.source.path, values.source)
+        count = columns.size(tracer, values.source) if settled(tracer, is_plain, "") else None
+    else:
+        count = arrays.dims(tracer, values)[0] if isinstance(values, Arr) else None
+    if values is None or count is None:
         return None
-    operands = (values, known(walks.Values))
-    stream = Tabular(Part("walk", "{1}({0}).at", operands, tracer.site))
-    return Counted(stream, _ZERO, arrays.dims(tracer, values)[0])
+    walk = Part("values", "{1}({0}).at", (values, known(walks.Values)), tracer.site)
+    return Counted(Tabular(walk), _ZERO, count)
 
 
 def _plain(tracer: Tracer, column: Sym, position: Value) -> Sym:
     """Returns what `walks.items_from` would give, if that is a number, and else None."""
     if isinstance(column, Range):
         return integer(tracer.op("add", column.start, tracer.op("mul", column.step, position)))
-    item = columns.read(tracer, column, position) if isinstance(column, Arr) else None
+    item = elements.read(tracer, column, position) if isinstance(column, Arr) else None
     return (isinstance(item, Num) and numbers.method(tracer, item, "item", [])) or NONE
 
 
 def item_at(tracer: Tracer, stream: Tabular, position: Value) -> Sym:
     walk, origin = stream.walk, stream.walk.operands[0]
-    if not isinstance(origin, Ref):
-        return _plain(tracer, origin, position)
+    if walk.role == "values" or not isinstance(origin, Ref):
+        return _item(tracer, origin, position)
     example = tracer.assumptions.example(origin.source)
     kind, width = example.kind, len(example.columns)
     listed = [_column_of_walk(tracer, origin.source, number) for number in range(width)]
@@ -180,7 +186,7 @@ def item_at(tracer: Tracer, stream: Tabular, position: Value) -> Sym:
         held = [_plain(tracer, column, position) for column in listed]
     else:
         held = [
-            (isinstance(column, Arr) and columns.read(tracer, column, position)) or NONE
+            (isinstance(column, Arr) and elements.read(tracer, column, position)) or NONE
             for column in listed[1:]
         ]
     save(tracer, _OF_A_TUPLE if kind == "tuples" else _OF_A_ROW)
@@ -188,5 +194,22 @@ def item_at(tracer: Tracer, stream: Tabular, position: Value) -> Sym:
     row = Part(kind, "{0}.item({1}, {2})", operands, walk.site, life="held")
     if kind == "tuples":
         return row
-    label = _plain(tracer, listed[0], position)
-    return Tup((columns.read_label(tracer, listed[0], position) if label == NONE else label, row))
+    return Tup((_item(tracer, listed[0], position), row))
+
+
+def _item(tracer: Tracer, column: Sym, position: Value) -> Sym:
+    number = _plain(tracer, column, position)
+    return elements.peek(tracer, column, position) if number == NONE else number
+
+
+def items_of(tracer: Tracer, row: Sym) -> Sym:
+    """Returns a row of `itertuples` as a plain tuple, and all else as it is."""
+    match row:
+        case Part("tuples", _, (Ref(walk), Num() as position, Tup(held))):
+            listed = (_column_of_walk(tracer, walk, number) for number in range(len(held)))
+            items = (
+                elements.peek(tracer, column, position.value) if item == NONE else item
+                for item, column in zip(held, listed, strict=True)
+            )
+            return Tup(tuple(items))
+    return row

@@ -24,7 +24,7 @@ from jupyter_jit.capture.symbols import (
     integer,
     known,
 )
-from jupyter_jit.capture.tables import columns, dates, internals, rows, series
+from jupyter_jit.capture.tables import columns, dates, elements, internals, rows, series
 from jupyter_jit.capture.tables.columns import save
 from jupyter_jit.capture.tables.series import STATISTICS, within
 from jupyter_jit.capture.tracer import Stop, Tracer
@@ -51,11 +51,14 @@ def length(tracer: Tracer, symbol: Sym) -> Value | None:
 
 
 def iterate(tracer: Tracer, symbol: Sym) -> Counted | None:
-    """`iter(symbol)`, for a Series, or for an index that is a range."""
+    """`iter(symbol)`, for a Series or an index."""
     if table := within(symbol, "index"):
         labels = series.labels(tracer, table)
-        if not labels or not (steps := columns.steps_of(tracer, labels)):
+        if not labels:
             return None
+        if not (steps := columns.steps_of(tracer, labels)):
+            values = columns.ask(tracer, internals.label_values, labels.path, labels)
+            return rows.iterate(tracer, tracer.inputs.lift(values))
         count = columns.size(tracer, labels)
         return Counted(Counting(steps.start, steps.step, steps.stop), Const(I64, 0), count)
     is_series = series.rank(tracer, symbol) == 1
@@ -82,9 +85,9 @@ def attribute(tracer: Tracer, holder: Sym, name: str) -> Sym | None:
         return None
     if name in _LOOPS and rank == 2 and tracer.frame.scope.program.loops:
         raise Stop(reasons.TABLE_LOOP)
-    if name in (*_INDEXERS, "index", *(["columns"] if rank == 2 else [*STATISTICS, "to_numpy"])):
+    if name in (*_INDEXERS, "index", "to_numpy", *(["columns"] if rank == 2 else STATISTICS)):
         return _member(tracer, holder, name)
-    if name == "values" and rank == 1:
+    if name == "values":
         return series.read_only(tracer, holder)
     if name == "shape" and (count := length(tracer, holder)):
         if rank == 1 or not isinstance(holder, Ref):
@@ -227,7 +230,7 @@ def get_item(tracer: Tracer, holder: Sym, key: Sym) -> Sym | None:
             column = series.column(tracer, table, key.items[1], by_label=by_label)
             return series.window(tracer, column, bounds)
     cell = _cell(tracer, holder, key)
-    found = cell and columns.read(tracer, *cell)
+    found = cell and elements.read(tracer, *cell)
     save(tracer, _OF_A_READ * rank * bool(found))
     return found
 
@@ -241,7 +244,7 @@ def _label_at(tracer: Tracer, table: Sym, key: Sym) -> Sym | None:
     if steps := columns.steps_of(tracer, labels):
         return integer(tracer.op("add", steps.start, tracer.op("mul", position, steps.step)))
     values = columns.ask(tracer, internals.label_values, labels.path, labels)
-    return columns.read(tracer, tracer.inputs.lift(values), position)
+    return elements.read(tracer, tracer.inputs.lift(values), position)
 
 
 def set_item(tracer: Tracer, holder: Sym, key: Sym, value: Sym) -> Sym | None:
@@ -251,6 +254,6 @@ def set_item(tracer: Tracer, holder: Sym, key: Sym, value: Sym) -> Sym | None:
         return None
     is_storable = isinstance(value, Num) or class_of(value) is str
     cell = _cell(tracer, holder, key, writes=True) if is_storable else None
-    done = cell and columns.write(tracer, *cell, value)
+    done = cell and elements.write(tracer, *cell, value)
     save(tracer, _OF_A_WRITE * bool(done))
     return done

@@ -11,7 +11,7 @@ import numpy as np
 from jupyter_jit.capture import arrays, guesses, reasons
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import NONE, Arr, Part, Ref, Slice, Sym, integer
-from jupyter_jit.capture.tables import columns
+from jupyter_jit.capture.tables import columns, internals
 from jupyter_jit.capture.tables.columns import save
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.guards import Source
@@ -117,7 +117,17 @@ def window(tracer: Tracer, series: Sym | None, bounds: Slice | None) -> Part | N
 
 
 def read_only(tracer: Tracer, series: Sym) -> Sym | None:
-    """`series.values`."""
+    """`series.values`, or those of a frame that has them in one array."""
+    if isinstance(series, Ref) and columns.rank_of(tracer, series) == 2:
+        frame = series.source
+        matrix = tracer.inputs.lift(columns.ask(tracer, internals.matrix, frame.path, frame))
+        if not isinstance(matrix, Arr):
+            return None
+        columns.axis(tracer, frame, "columns")
+        tracer.assumptions.watch(columns.ask(tracer, internals.copies_rows, frame.path, frame))
+        tracer.assumptions.watch(columns.ask(tracer, internals.store, frame.path, frame, 0))
+        save(tracer, _OF_ITS_VALUES)
+        return matrix
     if isinstance(series, Part) and series.role == "window":
         whole, bounds = read_only(tracer, series.operands[0]), series.operands[1]
         return arrays.get_item(tracer, whole, bounds) if isinstance(whole, Arr) else None

@@ -8,15 +8,16 @@ import gc
 import sys
 import types
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from jupyter_jit.capture.tables import internals
+from jupyter_jit.ir.types import array_type
 
-_RANGE_ITERATOR = type(iter(range(0)))
+_RANGE_ITERATOR, _ARRAY_ITERATOR = type(iter(range(0))), type(iter(np.empty(0)))
 
 
 def describe(iterator: Any) -> tuple[Any, ...] | None:
@@ -24,14 +25,15 @@ def describe(iterator: Any) -> tuple[Any, ...] | None:
     if "pandas" not in sys.modules:
         return None
     if type(iterator) is map:
-        walk: Any = _values(iterator) or _tuples(iterator)
+        walk: Any = _mapped(iterator) or _tuples(iterator)
         return walk and ("table", walk)
     if type(iterator) is not types.GeneratorType or not iterator.gi_frame:
         return None
     pandas, code = sys.modules["pandas"], iterator.gi_code
     is_range = code is pandas.RangeIndex.__iter__.__code__
     if not is_range and code is not pandas.DataFrame.iterrows.__code__:
-        return None
+        walk = _values(iterator)
+        return walk and ("table", walk)
     if not iterator.gi_suspended:
         return ("unstarted",)
     if is_range:
@@ -67,7 +69,7 @@ def _listed(iterator: Any) -> tuple[Any, int | None] | None:
         if type(item) is not types.BuiltinMethodType or item.__name__ != "item":
             return None
         array = item.__self__
-        if type(array) is not np.ndarray or array.ndim != 1:
+        if type(array) is not np.ndarray or array.ndim != 1 or not is_column(array):
             return None
         if len(sources) != 1 or type(sources[0]) is not _RANGE_ITERATOR:
             return None
@@ -77,8 +79,33 @@ def _listed(iterator: Any) -> tuple[Any, int | None] | None:
     frame = iterator.gi_frame if type(iterator) is types.GeneratorType else None
     if not frame or not str(frame.f_globals.get("__name__")).startswith("pandas."):
         return None
-    is_iter = frame.f_code.co_name == "__iter__"
-    return (internals.array_behind(frame.f_locals["self"]), None) if is_iter else None
+    if frame.f_code.co_name != "__iter__":
+        return None
+    column = internals.array_behind(frame.f_locals["self"])
+    if not is_column(column):
+        return None
+    done = _given_so_far(iterator, frame.f_locals)
+    return column, None if done is None else len(column) - done
+
+
+def is_column(values: Any) -> bool:
+    """Whether going over this gives what indexing it does, but for the class of a number."""
+    if type(values) is np.ndarray:
+        return values.dtype == object or array_type(values) is not None
+    pandas = sys.modules["pandas"]
+    is_listed = isinstance(values, (pandas.api.extensions.ExtensionArray, pandas.DatetimeIndex))
+    return type(values) is range or (is_listed and values.ndim == 1)
+
+
+def _given_so_far(generator: Any, variables: Mapping[str, Any]) -> int | None:
+    """Most of pandas' arrays count their way along. Dates are converted a chunk at a time."""
+    if not generator.gi_suspended:
+        return 0
+    if generator.gi_code is sys.modules["pandas"].api.extensions.ExtensionArray.__iter__.__code__:
+        return variables["i"] + 1 if "i" in variables else None
+    if "start_i" not in variables or type(generator.gi_yieldfrom) is not _ARRAY_ITERATOR:
+        return None
+    return int(variables["start_i"] + generator.gi_yieldfrom.__reduce__()[2])
 
 
 def _tail(column: Any, count: int) -> Any:
@@ -104,9 +131,11 @@ def _is_shared(iterators: tuple[Any, ...], first: int = 0) -> bool:
 
 def _values(iterator: Any) -> Values | None:
     listed = _listed(iterator)
-    if not listed or listed[1] is None or _is_shared(_made_of(iterator), 1):
-        return None
-    return Values(_tail(listed[0], listed[1]))
+    return Values(_tail(listed[0], listed[1])) if listed and listed[1] is not None else None
+
+
+def _mapped(iterator: Any) -> Values | None:
+    return None if _is_shared(_made_of(iterator), 1) else _values(iterator)
 
 
 class Tuples:

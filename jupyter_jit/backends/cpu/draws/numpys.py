@@ -182,6 +182,72 @@ class Legacy(Modern):
     def lognormal(self, mean: Reg, sigma: Reg) -> Reg:
         return self.w.libm("exp", self.normal(mean, sigma))
 
+    def standard_gamma(self, shape: Reg) -> Reg:
+        w = self.w
+        x = w.holding(real(0))
+        with w.when(w.op("fcmp oeq", shape, 1)):
+            x.set(self.unit_exponential())
+        with w.when(w.op("and", w.op("fcmp ogt", shape, 0), w.op("fcmp olt", shape, 1))):
+            x.set(self._small_gamma(shape))
+        with w.when(w.op("fcmp ogt", shape, 1)):
+            x.set(self._large_gamma(shape))
+        return x.get()
+
+    def _small_gamma(self, shape: Reg) -> Reg:
+        """Rejection from a power of a uniform number, with an exponential tail."""
+        w, rest = self.w, self.w.op("fsub", real(1), shape)
+        again = w.enter("again")
+        u = self.random()
+        base, limit = w.holding(u), w.holding(self.unit_exponential())
+        with w.when(w.op("fcmp ogt", u, rest)):
+            y = w.op("fmul", w.libm("log", w.op("fdiv", w.op("fsub", real(1), u), shape)), -1.0)
+            base.set(self.scaled(rest, shape, y))
+            limit.set(w.op("fadd", limit.get(), y))
+        x = w.libm("pow", base.get(), w.op("fdiv", real(1), shape))
+        w.jump_if(w.op("fcmp ogt", x, limit.get()), again)
+        return x
+
+    def _large_gamma(self, shape: Reg) -> Reg:
+        """Marsaglia and Tsang's method: the cube of a normal number, with a squeeze."""
+        w, b = self.w, self.w.op("fsub", shape, 1 / 3)
+        c = w.op("fdiv", real(1), w.intrinsic("sqrt", w.op("fmul", b, 9.0)))
+        again = w.enter("again")
+        x = self.standard_normal()
+        root = self.scaled(real(1), c, x)
+        w.jump_if(w.op("fcmp ole", root, 0), again)
+        v, u, square = (
+            w.op("fmul", w.op("fmul", root, root), root),
+            self.random(),
+            w.op("fmul", x, x),
+        )
+        squeeze = w.op("fsub", real(1), w.op("fmul", w.op("fmul", square, 0.0331), square))
+        with w.when(w.op("fcmp oge", u, squeeze)):
+            gap = w.op("fadd", w.op("fsub", real(1), v), w.libm("log", v))
+            bound = self.scaled(w.op("fmul", w.op("fmul", x, 0.5), x), b, gap)
+            w.jump_if(w.op("fcmp uge", w.libm("log", u), bound), again)
+        return w.op("fmul", b, v)
+
+    def gamma(self, shape: Reg, scale: Reg) -> Reg:
+        return self.w.op("fmul", scale, self.standard_gamma(shape))
+
+    def chisquare(self, df: Reg) -> Reg:
+        return self.gamma(self.w.op("fdiv", df, 2.0), real(2))
+
+    def beta(self, a: Reg, b: Reg) -> Reg:
+        """A ratio of gammas, or by Jöhnk's method if both shapes are small."""
+        w = self.w
+        x, y = w.variable(a), w.variable(b)
+        is_large = w.op("or", w.op("fcmp ogt", a, 1), w.op("fcmp ogt", b, 1))
+        with w.when(is_large):
+            x.set(self.standard_gamma(a))
+            y.set(self.standard_gamma(b))
+        with w.when(w.not_(is_large)):
+            again = w.enter("again")
+            for variable, shape in ((x, a), (y, b)):
+                variable.set(w.libm("pow", self.random(), w.op("fdiv", real(1), shape)))
+            w.jump_if(w.op("fcmp ogt", w.op("fadd", x.get(), y.get()), 1), again)
+        return w.op("fdiv", x.get(), w.op("fadd", x.get(), y.get()))
+
     def binomial(self, n: Reg, p: Reg) -> Reg:
         if not _SHARES_BINOMIALS:
             raise UnknownLayoutError
