@@ -135,7 +135,9 @@ for i in range(n):
 """)
 )
 def test_look_ups_leave_the_rest_native(script):
-    session = native(TABLES + script, but=("python-call", "copy-on-write", "column", "not-yet"))
+    session = native(
+        TABLES + script, but=("python-call", "copy-on-write", "column", "not-yet", "too-brief")
+    )
     assert calls_in(session) <= {
         "looking up a label or an element",
         "reading an element that is no number",

@@ -29,7 +29,7 @@ from jupyter_jit.capture.symbols import (
 )
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.guards import Source
-from jupyter_jit.ir import I64, OBJECT, Value
+from jupyter_jit.ir import I64, Value
 
 Inline = Callable[[Sym, Sequence[Sym]], Sym | None]
 
@@ -114,13 +114,16 @@ class _Cook:
             source = assumptions.read(f"[{listed}]", "")
         if source is None or _as_words(assumptions.example(source)) is None:
             return None
-        words = assumptions.read(f"{assumptions.constant(_as_words)}({source})", source.path)
+        words = assumptions.read(f"{assumptions.constant(_as_words)}({source})", "NumPy's strings")
         assumptions.assume(words, f"{words} is not None", "holds strings")
         assumptions.cost += _COSTS[self.owner]
-        earlier = self._lifted(f"list({source})")
+        earlier = self.tracer.inputs.lift(
+            assumptions.read(f"list({source})", "the strings on entry")
+        )
         if isinstance(given, Obj) and not self.finds(recipes.are_same, given, earlier):
             return None
-        return Obj(self.tracer.inputs.param(str(words), OBJECT), list)
+        lifted = self.tracer.inputs.lift(words)
+        return lifted if isinstance(lifted, Obj) else None
 
     def amount(self, given: Sym, most: Value | int) -> bool:
         if not isinstance(given, Num) or given.type != I64:
