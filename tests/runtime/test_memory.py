@@ -176,8 +176,8 @@ def churn(table, rows, points, word, how):
 """
 
 
-@pytest.mark.parametrize("how", range(4), ids=["end", "index", "key", "comparison"])
-def test_objects_stay_flat_over_many_calls(how, monkeypatch):
+def test_objects_stay_flat_over_many_calls(monkeypatch):
+    """The calls take turns to end well, and to fail on an index, a key and a comparison."""
     monkeypatch.setattr(paying.Account, "is_overdrawn_by", lambda *_: False)
     session = Session(Options(eager=True))
     session.execute(OBJECTS)
@@ -185,16 +185,16 @@ def test_objects_stay_flat_over_many_calls(how, monkeypatch):
     points = [session["Point"](0.5, word), session["Point"](1.5, rows)]
 
     def after(calls):
-        for _ in range(calls):
+        for call in range(calls):
             table.clear()
             with contextlib.suppress(LookupError, TypeError):
-                session["churn"](table, rows, points, word, how)
+                session["churn"](table, rows, points, word, call % 4)
         gc.collect()
         watched = (table, rows, *rows, *rows[0], word, points, *points, session["Point"])
         return [sys.getrefcount(each) for each in watched], sys.getallocatedblocks()
 
     after(1000)
-    (counts, blocks), runs = after(10), session.count("native_runs")
+    (counts, blocks), runs = after(12), session.count("native_runs")
     later_counts, later_blocks = after(100_000)
     assert session.count("native_runs") - runs >= 100_000
     assert later_counts == counts
