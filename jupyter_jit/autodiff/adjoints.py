@@ -197,7 +197,8 @@ class _Sweep:
         w, body, long = self.w, op.body.ops.copy(), self.long.get(op)
         is_free = "segments" not in op.attrs and order.is_free(op, self.activity)
         places = [place for place, value in enumerate(op.carried) if value in self.activity]
-        outer = [x for x in free_values(op) if x in self.activity and not is_array(x)]
+        used = {value for each in op.body.walk() for value in each.operands}
+        outer = [x for x in free_values(op) if x in used and x in self.activity and not is_array(x)]
         lo, end = op.operands[0], self.tapes.end_of(w, op)
         initial = [self.take(x) for x in (*(op.results[place] for place in places), *outer)]
         loop = w.loop(initial, (lo, end))

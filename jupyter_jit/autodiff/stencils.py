@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from jupyter_jit.analysis import dependences
+from jupyter_jit.analysis import dependences, reductions
 from jupyter_jit.analysis.affine import Forms
 from jupyter_jit.autodiff.programs import part_of
 from jupyter_jit.ir import Builder, Const, Op, Value, clone_ops
@@ -40,7 +40,10 @@ class Stencil:
             for store in updates
         )
         is_straight = all(op.is_loop or not op.blocks for op in nest.walk())
-        if not (is_perfect and is_alike and is_straight) or first.operands[0] in inside:
+        only_sums = all(len([*reductions.accumulators(x)]) == len(x.carried) for x in loops)
+        if not (is_perfect and is_alike and is_straight and only_sums):
+            return None
+        if first.operands[0] in inside:
             return None
         subscripts = [forms[index] for index in dependences.indices(first)]
         moving = [tuple(term for term in each.terms if term[0] in inside) for each in subscripts]

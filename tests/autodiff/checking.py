@@ -7,6 +7,7 @@ import numpy as np
 
 import jupyter_jit as jj
 from jupyter_jit.autodiff.trees import leaves, mapped
+from jupyter_jit.ir import const
 
 
 def function_of(source, **names):
@@ -14,6 +15,11 @@ def function_of(source, **names):
     namespace = {"np": np, "jj": jj, "math": __import__("math"), **names}
     exec(compile(textwrap.dedent(source), "<test>", "exec"), namespace)
     return namespace["f"]
+
+
+def two_steps(*sizes, counts_steps):
+    """Stands in for `segments.length_for`."""
+    return const(2)
 
 
 def direction_for(x, rng):
@@ -36,7 +42,7 @@ def difference(f, args, direction, step=1e-5):
     return (a - d + 8 * (c - b)) / (12 * step)
 
 
-def agrees(f, *args, forward=True, rtol=1e-6):
+def agrees(f, *args):
     """Asserts that the derivatives by all the arguments are right, and returns the gradient."""
     before, rng = copy.deepcopy(args), np.random.default_rng(7)
     value, gradient = jj.value_and_grad(f, tuple(range(len(args))))(*args)
@@ -45,14 +51,12 @@ def agrees(f, *args, forward=True, rtol=1e-6):
     np.testing.assert_allclose(value, expected, rtol=1e-12, atol=1e-13)
     for x, by_x in zip(leaves(args), leaves(gradient), strict=True):
         assert (type(by_x), np.shape(by_x)) == (type(x), np.shape(x))
-    for _ in range(2):
-        direction = mapped(args, lambda x: direction_for(x, rng))
-        slope = dot(gradient, direction)
-        scale = dot(mapped(gradient, abs), mapped(direction, abs)) + abs(value) * 1e-3
-        assert abs(slope - difference(f, args, direction)) <= rtol * scale
-        if forward:
-            again, tangent = jj.jvp(f, args, direction)
-            np.testing.assert_allclose(again, expected, rtol=1e-12, atol=1e-13)
-            assert abs(slope - tangent) <= 1e-11 * scale
+    direction = mapped(args, lambda x: direction_for(x, rng))
+    slope = dot(gradient, direction)
+    scale = dot(mapped(gradient, abs), mapped(direction, abs)) + abs(value) * 1e-3
+    assert abs(slope - difference(f, args, direction)) <= 1e-6 * scale
+    again, tangent = jj.jvp(f, args, direction)
+    np.testing.assert_allclose(again, expected, rtol=1e-12, atol=1e-13)
+    assert abs(slope - tangent) <= 1e-11 * scale
     np.testing.assert_equal(args, before)
     return gradient

@@ -1,7 +1,7 @@
 import pytest
 
 from jupyter_jit.autodiff import closing, running, segments, variants
-from jupyter_jit.ir import const, verify
+from jupyter_jit.ir import verify
 from jupyter_jit.runtime.trials import Evaluated
 
 pytest.register_assert_rewrite("tests.autodiff.checking")
@@ -18,7 +18,9 @@ def fresh_and_verified(monkeypatch):
 @pytest.fixture
 def short_segments(monkeypatch):
     """Has even short loops keep checkpoints, and run their steps again."""
-    monkeypatch.setattr(segments, "length_for", lambda *sizes, counts_steps: const(2))
+    from tests.autodiff.checking import two_steps
+
+    monkeypatch.setattr(segments, "length_for", two_steps)
 
 
 @pytest.fixture

@@ -5,6 +5,8 @@
 
 import random
 import sys
+from contextlib import nullcontext
+from unittest import mock
 
 import numpy as np
 
@@ -81,8 +83,9 @@ class Generator:
             lines.append(self.pick("return total(a, b, c, u, v, w, grid)", *in_loops, "pass"))
         return [f"    {line}" for line in lines]
 
-    def statement(self, depth):
-        kind = self.pick("simple", "simple", "if", "for", "for", "while") if depth else "simple"
+    def statement(self, depth, *kinds):
+        kinds = kinds or ("simple", "simple", "simple", "if", "if", "for", "while")
+        kind = self.pick(*kinds) if depth else "simple"
         if kind == "simple":
             return [self.simple()]
         if kind == "if":
@@ -102,7 +105,7 @@ class Generator:
         self.counters.pop()
         return head + body
 
-    def source(self):
+    def source(self, depth):
         total = "a - b * c + u @ fixed + v @ w + (grid * grid).mean()"
         return "\n".join(
             [
@@ -110,16 +113,69 @@ class Generator:
                 f"def total(a, b, c, u, v, w, grid): return {total}",
                 "def f(a, b, u, v, grid):",
                 "    c, w = 0.5, u * b",
-                *self.block(self.pick(1, 2, 2, 3)),
-                *self.block(1),
+                *(f"    {line}" for line in self.statement(depth, "for", "for", "while")),
                 "    return total(a, b, c, u, v, w, grid)",
             ]
         )
 
 
-def check(seed):
+class Nests(Generator):
+    """Loops and slices at offsets from one another, whose reversals may be reordered or split."""
+
+    def offset(self):
+        return self.pick(0, 0, 0, 1, -1, 2)
+
+    def element(self, written=False):
+        i, j = (f"{name} + {self.offset()}" for name in (self.counters * 2)[:2])
+        regular = [f"$x[{i}]", f"$x[{j}]", f"grid[{i}, {j}]", f"grid[{i}, {j}]", f"other[{i}, {j}]"]
+        odd = [f"grid[{j}, {i}]", f"other[2, {j}]", "$x[3]", f"$x[order[{j}]]", f"$x[17 - ({j})]"]
+        return self.fill(self.pick(*regular * 3, *odd, *["$n"] * (not written)))
+
+    def piece(self, rank, written=False):
+        i, j = (f"{2 + n}:{15 + n}" for n in (self.offset(), self.offset()))
+        if rank == 1:
+            others = [f"grid[{i}, 4]", f"other[5, {i}]", *[f"np.roll($x[{i}], 2)"] * (not written)]
+            return self.fill(self.pick(*[f"$x[{i}]"] * 4, *others))
+        spread = [
+            f"$x[{i}]",
+            f"$x[{i}, None]",
+            f"grid[{i}, {j}].T",
+            f"np.roll(grid[{i}, {j}], 1, 1)",
+        ]
+        whole = [f"grid[{i}, {j}]", f"other[{i}, {j}]"]
+        return self.fill(self.pick(*whole * 3, *spread * (not written)))
+
+    def update(self, part, *targets):
+        a, b, c, d = (part() for _ in range(4))
+        value = self.pick(f"{a} * {b} - {c}", f"{a} + {b} - {c} * {d}", f"np.sin({a}) * {b}")
+        target = self.pick(part(written=True), part(written=True), *targets)
+        return f"{target} {self.pick('=', '+=', '+=', '-=')} 0.1 * ({value})"
+
+    def statement(self, depth, *kinds):
+        if self.rng.random() < 0.4:
+            rank = self.pick(1, 2)
+            return [self.update(lambda written=False: self.piece(rank, written))]
+        self.counters = self.pick(["i"], ["i", "j"])
+        body = [self.update(self.element, "c") for _ in range(self.pick(1, 1, 2))]
+        if self.rng.random() < 0.2:
+            body = [f"if {self.element()} > 0.1:", *(f"    {line}" for line in body)]
+        for name in reversed(self.counters):
+            ends = self.pick("1, len(u) - 2", "2, count + 8", *["i, 15"] * (name == "j"))
+            body = [f"for {name} in range({ends}):", *(f"    {line}" for line in body)]
+        return body
+
+    def source(self, depth):
+        lines = [line for _ in range(depth) for line in self.statement(0)]
+        if self.rng.random() < 0.3:
+            lines = ["for _ in range(count - 3):", *(f"    {line}" for line in lines)]
+        total = "return a * c + u @ fixed + v @ w + (grid * other).mean()"
+        start = "c, w, other = 0.5, u * b, np.cos(grid)"
+        return "\n    ".join(["\ndef f(a, b, u, v, grid):", start, *lines, total])
+
+
+def check(kind, seed, depth=2):
     """Returns whether the program could be checked, which takes it to be smooth where it is."""
-    rng, source = np.random.default_rng(seed), Generator(seed).source()
+    rng, source = np.random.default_rng(seed), kind(seed).source(depth)
     fixed, u, v, *rows = rng.uniform(-1, 1, (3 + LENGTH, LENGTH))
     f = checking.function_of(source, fixed=fixed, order=rng.integers(0, LENGTH, LENGTH), count=6)
     args = rng.random(), rng.random(), u.copy(), v.copy(), np.array(rows)
@@ -128,7 +184,13 @@ def check(seed):
     if not np.isclose(*slopes, rtol=1e-6):
         return False
     try:
-        checking.agrees(f, *args)
+        # Half of the programs have their loops cut into segments of two steps.
+        with (
+            mock.patch.object(segments, "length_for", checking.two_steps)
+            if seed % 2
+            else nullcontext()
+        ):
+            checking.agrees(f, *args)
     except BaseException as error:
         error.add_note(f"seed {seed}:{source}")
         raise
@@ -138,5 +200,4 @@ def check(seed):
 if __name__ == "__main__":
     first, count = map(int, sys.argv[1:])
     for seed in range(first, first + count):
-        segments.WORTH_KEEPING = seed % 2 * 10**6
-        print(seed, check(seed), flush=True)
+        print(seed, [check(kind, seed, 1 + seed % 3) for kind in (Generator, Nests)], flush=True)

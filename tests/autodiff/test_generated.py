@@ -1,13 +1,19 @@
-"""Random programs, in machine code."""
+"""Random programs, against finite differences and in both modes."""
 
 import pytest
 
-from jupyter_jit.autodiff import segments
-from tests.autodiff import generating
+from tests.autodiff.generating import Generator, Nests, check
+
+pytestmark = pytest.mark.filterwarnings("ignore:the result")
 
 
-@pytest.mark.filterwarnings("ignore:the result")
-@pytest.mark.parametrize("seed", range(10))
-def test_a_generated_program_agrees_with_finite_differences_in_both_modes(seed, monkeypatch):
-    monkeypatch.setattr(segments, "WORTH_KEEPING", seed % 2 * 10**6)
-    assert generating.check(seed)
+@pytest.mark.parametrize("seed", range(7, 11))
+@pytest.mark.parametrize("kind", [Generator, Nests])
+def test_in_machine_code(kind, seed):
+    assert check(kind, seed)
+
+
+@pytest.mark.parametrize("seed", range(1000, 1010))
+@pytest.mark.parametrize("kind", [Generator, Nests])
+def test_in_the_evaluator(kind, seed, evaluated):
+    assert check(kind, seed)

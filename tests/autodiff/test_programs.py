@@ -90,6 +90,14 @@ def swaps_buffers(x, a):
     return u @ v
 
 
+def sums_a_stencil(x, a):
+    u, total = np.outer(x, x), a
+    for i in range(1, len(u) - 1):
+        for j in range(1, len(u) - 1):
+            total += u[i + 1, j] * u[i, j - 1] - u[i - 1, j]
+    return total * a
+
+
 def keeps_its_history(x, a):
     path = np.zeros((N + 1, len(x)))
     path[0] = x
@@ -182,6 +190,7 @@ PROGRAMS = [
     slices_in_place,
     a_new_array_each_step,
     swaps_buffers,
+    sums_a_stencil,
     keeps_its_history,
     shrinks,
     chooses_an_array,

@@ -18,7 +18,7 @@ def kernels_run(monkeypatch):
 @pytest.mark.parametrize(
     ("name", "sizes"),
     [
-        ("heat", {"steps": 5, "side": 40}),
+        ("heat", {"steps": 20, "side": 20}),
         ("softmax", {"samples": 300, "width": 20, "classes": 3}),
         ("springs", {"steps": 3, "side": 8}),
     ],
