@@ -178,6 +178,7 @@ def _inline(
         return None
 
     scope = running.scope if running else scope_for(tracer, callee, program)
+    recursion.notice(tracer, scope)
     if isinstance(callee, Closure):
         given = zip(code.co_freevars, callee.cells.items, strict=True)
         scope.cells.update({name: cell.place for name, cell in given if isinstance(cell, Cell)})

@@ -109,6 +109,8 @@ class Snapshot:
     result: Sym | None = None
     state: State | None = None
     waits: bool = False
+    # Whether the region's own frame is the outermost activation of that routine.
+    is_routine: bool = False
     # What was made later has a higher serial number.
     serial: int = field(default_factory=lambda: Value(OBJECT).serial)
 

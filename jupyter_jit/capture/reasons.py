@@ -127,6 +127,9 @@ RECURSIVE = Reason(
     "the function calls itself too deeply, or with ever new kinds of value",
     "write the recursion as a loop",
 )
+FROM_ITS_START = Reason(
+    "in-recursion", "the function calls itself, so it is compiled as a whole, from its start"
+)
 NEAR_THE_LIMIT = Reason("recursion-limit", "calls were nested nearly as deep as Python allows")
 
 

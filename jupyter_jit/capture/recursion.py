@@ -10,18 +10,19 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from jupyter_jit import cpython
-from jupyter_jit.capture import forms, opaque, reasons
-from jupyter_jit.capture.frames import Attempt, Frame, Path, Scope, Snapshot
+from jupyter_jit.capture import forms, opaque, packing, reasons, variables
+from jupyter_jit.capture.contents import Inside
+from jupyter_jit.capture.frames import Attempt, Frame, Path, Place, Scope, Snapshot
 from jupyter_jit.capture.joins import Join
 from jupyter_jit.capture.loops import Passed
-from jupyter_jit.capture.symbols import Closure, Ref, Site, Sym
-from jupyter_jit.capture.tracer import Restart, Stop, Tracer
+from jupyter_jit.capture.symbols import Closure, Either, Obj, Ref, Site, Sym, Tup, walk
+from jupyter_jit.capture.tracer import Declined, Restart, Stop, Tracer
 from jupyter_jit.ir import I64, Block, Op, Type, Value
 
 # The keys of a routine's lessons, where a loop has its header.
 _IN, _OUT = -1, -2
 # Forms beyond these would grow for ever, as those of a tree of tuples do.
-_MOST_OPTIONS, _MOST_SLOTS = 5, 64
+_MOST_OPTIONS, _MOST_SLOTS, _MOST_TUPLES = 5, 64, 5
 # The levels that are left to Python, which needs some to take over, and then finds the limit.
 _SPARE_LEVELS = 50
 # What Python spends on a call, in nanoseconds, besides its steps.
@@ -44,7 +45,6 @@ def running(tracer: Tracer, callee: Closure | Ref, program: cpython.Program) -> 
         if settings.complete and scope.function is function:
             raise Stop(reasons.RECURSIVE)
         if not scope.site and scope.program.key == program.key:
-            # The region's own frame cannot be a routine's, so that begins with its callee.
             if settings.complete or not is_possible or tracer.site in tracer.lessons.opaque:
                 raise Stop(reasons.RECURSIVE)
         elif scope.function is function:
@@ -52,6 +52,36 @@ def running(tracer: Tracer, callee: Closure | Ref, program: cpython.Program) -> 
             tracer.lessons.carried.clear()
             raise Restart(None if is_possible else scope.site)
     return None
+
+
+def notice(tracer: Tracer, scope: Scope) -> None:
+    """Before a call is inlined: starts again if it is the region's own function that is called.
+
+    The region is then one routine, whose outermost activation is the region's frame. If it cannot
+    be, the routine begins with the callee.
+    """
+    root, lessons = tracer.root, tracer.lessons
+    if scope.program.key != root.program.key or not scope.function or lessons.routine:
+        return
+    code = tracer.assumptions.example(scope.code)
+    if tracer.entry.loop and cpython.original(code) is not code and not root.program.suspends:
+        raise Declined(reasons.FROM_ITS_START)
+    is_same = (scope.globals, scope.cells) == (root.globals, root.cells)
+    if is_same and not tracer.entry.loop and scope.site not in lessons.opaque:
+        lessons.routine = scope
+        lessons.carried.clear()
+        raise Restart
+
+
+def run_region(tracer: Tracer, scope: Scope) -> None:
+    """Writes a region that is one routine."""
+    root, entry = tracer.root, tracer.entry
+    parameters = root.program.code.co_varnames[: cpython.parameter_count(root.program.code)]
+    live = (name for name in parameters if name in entry.locals)
+    tracer.push(begin(tracer, scope, {n: variables.contents(tracer, root.local(n)) for n in live}))
+    ends = (point.step for point in entry.points if root.program.steps[point.step].kind == "return")
+    tracer.move_to(min(ends))
+    tracer.finish()
 
 
 def _site(program: cpython.Program) -> Site:
@@ -87,10 +117,11 @@ class Routine:
     def call(self, arguments: Mapping[str, Sym]) -> Sym:
         tracer, scope = self.tracer, self.scope
         waiting = self._wait()
-        variables = {p: symbol for p, symbol in tracer.path.variables.items() if p.is_outer}
+        outer = {p: symbol for p, symbol in tracer.path.variables.items() if p.is_outer}
+        entering = Path([Frame(scope, 0, [])], outer)
         for name, symbol in arguments.items():
-            variables[scope.cells.get(name) or scope.local(name)] = self._passable(symbol)
-        entering = Path([Frame(scope, 0, [])], variables)
+            place = scope.cells.get(name) or scope.local(name)
+            entering.variables[place] = self._passable(place, symbol)
         if self._start:
             self._in.widen_where_changed(entering, self._start)
             if attempt := tracer.path.attempt:
@@ -128,20 +159,44 @@ class Routine:
         """Returns the caller's frames. The innermost activation has the outer places."""
         path = self.tracer.path
         for place in [place for place in path.variables if place.is_outer]:
-            path.variables[place] = self._passable(path.variables[place])
+            path.variables[place] = self._passable(place, path.variables[place])
         snapshot = self.tracer.snapshot(finishing=True)
         snapshot.variables = {p: s for p, s in snapshot.variables.items() if not p.is_outer}
         snapshot.waits = True
+        snapshot.is_routine = self.scope is self.tracer.lessons.routine and not self._start
         return snapshot
 
-    def _passable(self, symbol: Sym) -> Sym:
+    def _passable(self, place: Place, symbol: Sym) -> Sym:
         """Activations are rebuilt one by one, so all that they share must exist."""
+        tracer = self.tracer
         opaque.require_identity(symbol)
-        return self.tracer.ledger.real(opaque.lasting(self.tracer, symbol))
+        symbol = tracer.ledger.real(opaque.lasting(tracer, symbol))
+        if place not in tracer.lessons.boxed:
+            return symbol
+        origins = frozenset([(_site(self.scope.program), place.key)])
+
+        def boxed(option: Sym) -> Sym:
+            if not isinstance(option, Tup):
+                return option
+            for item in option.items:
+                packing.put_in(tracer, Inside(origins), item)
+            return Obj(packing.box(tracer, option), tuple, origins)
+
+        return tracer.dispatch([symbol], boxed)
 
     def _limit(self, passed: Passed) -> None:
-        for form in passed.lesson.values():
-            if len(forms.options_of(form)) > _MOST_OPTIONS or len(forms.slots(form)) > _MOST_SLOTS:
+        """Tuples that grow from call to call are passed as objects. Nothing else may grow."""
+        lessons = self.tracer.lessons
+        for place, form in passed.lesson.items():
+            options = forms.options_of(form)
+            tuples = [node for node in walk(form) if isinstance(node, Tup)]
+            is_ragged = any(isinstance(o, Either) for each in tuples for o in each.items)
+            grows = len(tuples) > _MOST_TUPLES or (len(tuples) > 1 and (is_ragged or options[1:]))
+            if grows and place not in lessons.boxed and not place.is_outer:
+                lessons.boxed.add(place)
+                lessons.carried.clear()
+                raise Restart
+            if len(options) > _MOST_OPTIONS or len(forms.slots(form)) > _MOST_SLOTS:
                 raise Restart(self.scope.site)
 
     def _levels_below(self) -> Value:
@@ -193,8 +248,8 @@ class Routine:
 
     def _leave(self, returned: Join) -> None:
         tracer, path = self.tracer, self.tracer.path
-        result = self._passable(*tracer.pop(1))
-        path.variables = {p: self._passable(s) for p, s in path.variables.items() if p.is_outer}
+        result = self._passable(self._result, *tracer.pop(1))
+        path.variables = {p: self._passable(p, s) for p, s in path.variables.items() if p.is_outer}
         tracer.frame.stack[:] = [result]
         tracer.settle()
         returned.arrive()

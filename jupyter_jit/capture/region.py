@@ -12,6 +12,7 @@ from jupyter_jit.capture import (
     iterators,
     raising,
     reasons,
+    recursion,
     sketches,
     taking_over,
     unboxed,
@@ -20,7 +21,7 @@ from jupyter_jit.capture.frames import Place, Scope
 from jupyter_jit.capture.inputs import Inputs
 from jupyter_jit.capture.knowledge import Captured, Experience
 from jupyter_jit.capture.symbols import Site
-from jupyter_jit.capture.tracer import Afresh, Lessons, Restart, Settings, Tracer
+from jupyter_jit.capture.tracer import Afresh, Declined, Lessons, Restart, Settings, Tracer
 from jupyter_jit.cpython import Entry
 from jupyter_jit.guards import Assumptions, wording
 from jupyter_jit.ir.draws import Draw
@@ -61,7 +62,7 @@ def capture(
     opaque: set[Site] = set()
     lessons = _begin(entry, code, values, experience, opaque, for_gpu)
     for _ in range(_MOST_PASSES):
-        tracer = Tracer(lessons.scopes[None], entry.start, lessons, experience, settings)
+        tracer = Tracer(lessons.scopes[None], entry, lessons, experience, settings)
         try:
             if not entry.program.reducible:
                 return _declined(tracer, reasons.IRREDUCIBLE)
@@ -72,6 +73,8 @@ def capture(
             # The guards that were needed to inline it are no longer.
             is_afresh = restart.site is not None
             opaque.update([restart.site] if restart.site else [])
+        except Declined as declined:
+            return _declined(tracer, declined.reason)
         except Afresh:
             is_afresh = True
         except RecursionError:
@@ -147,7 +150,10 @@ def _trace(tracer: Tracer, entry: Entry, count: int) -> None:
             tracer.frame.stack[-1] = fed
         elif has_iterator:
             tracer.frame.stack[-1] = iterators.lift(tracer, state, outermost=True) or iterator
-        control.interpret(tracer, None, entry.loop)
+        if routine := tracer.lessons.routine:
+            recursion.run_region(tracer, routine)
+        else:
+            control.interpret(tracer, None, entry.loop)
 
 
 def _conclude(tracer: Tracer) -> Captured:

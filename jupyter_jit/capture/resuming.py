@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable
+from functools import cache, partial
 from typing import Any
 
 from jupyter_jit import cpython
@@ -19,6 +20,8 @@ def exit_function(captured: Captured, entry: Entry, point: int) -> Callable[...,
     """
     snapshot = captured.snapshots[point]
     assert snapshot.state
+    if snapshot.is_routine:
+        return partial(_leave_routine, captured, cache(partial(exit_function, captured, entry)))
     build = _Builder(captured, snapshot.state.values, snapshot.variables)
     root, *inlined = snapshot.frames
     if snapshot.waits:
@@ -37,6 +40,26 @@ def exit_function(captured: Captured, entry: Entry, point: int) -> Callable[...,
     build.lines.append(f"return resume({stack}, variables, finish)")
     head = f"leave(s, error, make_probe, values):\n [{build.params}] = values"
     return _define(captured, build.function(head), unwind=_Unwinding(captured), **names)
+
+
+def _last_activation(captured: Captured, s: list[Any], end: int) -> tuple[int, list[Any], int]:
+    """Returns the point and the values that an exit has put before `s[end]`, and their start."""
+    state = captured.snapshots[s[end - 1]].state
+    assert state
+    start = end - 1 - len(state.values)
+    return state.point, s[start : end - 1], start
+
+
+def _leave_routine(
+    captured: Captured,
+    leaves: Callable[[int], Callable[..., Any]],
+    s: list[Any],
+    error: BaseException | None,
+    make_probe: object,
+    _: object,
+) -> Any:
+    point, values, start = _last_activation(captured, s, len(s))
+    return leaves(point)(s[:start], error, make_probe, values)
 
 
 def _define(captured: Captured, text: str, **names: Any) -> Callable[..., Any]:
@@ -71,12 +94,9 @@ class _Unwinding:
     def __call__(self, s: list[Any], error: BaseException | None, make_probe: object) -> Any:
         activations, end, waits = [], len(s), True
         while waits:
-            point = s[end - 1]
-            snapshot = self._captured.snapshots[point]
-            assert snapshot.state
-            start, waits = end - 1 - len(snapshot.state.values), snapshot.waits
-            activations.append((point, s[start : end - 1]))
-            end = start
+            point, values, end = _last_activation(self._captured, s, end)
+            activations.append((point, values))
+            waits = self._captured.snapshots[point].waits
         finish = None
         for point, values in reversed(activations):
             resume = self._functions.get(point) or self._function(point)

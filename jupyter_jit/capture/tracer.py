@@ -27,6 +27,7 @@ from jupyter_jit.capture.symbols import (
     Sym,
     lazy_in,
 )
+from jupyter_jit.cpython import Entry
 from jupyter_jit.ir import TRUE, Block, Const, State, Type, Value
 from jupyter_jit.ir.draws import Draw
 from jupyter_jit.report import Reason, Span
@@ -49,6 +50,13 @@ class Restart(Exception):
         self.site = site
 
 
+class Declined(Exception):
+    """The region is better left to Python."""
+
+    def __init__(self, reason: Reason) -> None:
+        self.reason = reason
+
+
 class Afresh(Exception):
     """The region's experience has grown, and no lesson of the passes so far can be trusted."""
 
@@ -64,6 +72,9 @@ class Lessons:
     read_on_entry: set[Place] = field(default_factory=set)
     stored: set[Birth] = field(default_factory=set)
     unboxed: dict[Hashable, Sym] = field(default_factory=dict)
+    # For `recursion.py`: the routine that is the whole region, and what is passed as an object.
+    routine: Scope | None = None
+    boxed: set[Place] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -101,7 +112,12 @@ class Tracer(Emitter):
     """One pass over a region."""
 
     def __init__(
-        self, root: Scope, start: int, lessons: Lessons, experience: Experience, settings: Settings
+        self,
+        root: Scope,
+        entry: Entry,
+        lessons: Lessons,
+        experience: Experience,
+        settings: Settings,
     ) -> None:
         inputs = lessons.inputs
         self.out = Captured(inputs.assumptions, params=inputs.origins, written=inputs.written)
@@ -114,8 +130,8 @@ class Tracer(Emitter):
         self.assumptions = inputs.assumptions
         self.experience = experience
         self.settings = settings
-        self.root = root
-        self.path = Path([Frame(root, start, [])])
+        self.root, self.entry = root, entry
+        self.path = Path([Frame(root, entry.start, [])])
         carried = (form for loop in lessons.carried.values() for form in loop.values())
         self.ledger = Ledger(lessons.stored, carried)
         # The scope that warnings come from, while the elements of a lazy array are computed.
@@ -149,7 +165,7 @@ class Tracer(Emitter):
         self.open_loops: list[Span] = []
         self.settled = True
         self.productive = False
-        self.move_to(start)
+        self.move_to(entry.start)
 
     @property
     def frame(self) -> Frame:

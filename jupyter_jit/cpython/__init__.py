@@ -12,6 +12,7 @@ from .depth import levels_left, stack_bytes
 from .entries import Entry, Point, entries
 from .generators import is_foldable, may_push, pushed_state
 from .graph import Block, Loop
+from .instructions import parameter_count
 from .iterators import WIDEST_ZIP, iterator_state
 from .patching import patch
 from .program import Catcher, Program, decode, nested, original
@@ -53,6 +54,7 @@ __all__ = [
     "memos",
     "nested",
     "original",
+    "parameter_count",
     "patch",
     "pushed_state",
     "raising",

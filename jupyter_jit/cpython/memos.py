@@ -43,5 +43,6 @@ def opened(wrapper: Any) -> tuple[FunctionType, dict[Any, Any]] | None:
     if type(wrapper) is not _WRAPPER or wrapper.cache_parameters() != _UNBOUNDED:
         return None
     fields, objects = examined()[0], _Objects.from_address(id(wrapper))
-    function, cache = objects[fields.function], objects[fields.cache]
+    function: Any = objects[fields.function]
+    cache: Any = objects[fields.cache]
     return (function, cache) if type(function) is FunctionType else None
