@@ -11,43 +11,45 @@ from benchmarks.tables import Table
 
 SHORT, LONG = 50, 500
 ALLOWED = LONG * math.log(LONG) / (SHORT * math.log(SHORT))
-# For each kind of function: the line that its pieces go under, if any, and the piece number `k`.
+# The body of each kind of function. What follows `#` is repeated, with `k` counting from 1.
 KINDS = {
-    "scalar statements": (
-        "for i in range(len(a)):",
-        "v{k} = v{before} * 0.{k}1 + a[i]\ntotal += v{k} / {k}.5",
-    ),
-    "element statements": (
-        "for i in range(1, len(a)):",
-        "a[i] = b[i - 1] * 0.{k}1 + a[i] / {k}.5\nb[i] -= a[i] * 0.00{k}",
-    ),
-    "many loops": (
-        None,
-        "v{k} = v{before} * 0.5\nfor i in range(1, len(a)):\n"
-        "    a[i] = b[i - 1] * 0.{k}1 + v{k}\n    if a[i] > {k}:\n        total += b[i]",
-    ),
-    "array statements": (
-        None,
-        "a[1:] = b[:-1] * 0.{k}1 + a[1:] / {k}.5\nv{k} = (a * b).sum() + v{before}\n"
-        "b -= a * 0.00{k}\nt{k} = a + b * v{k}\ntotal += t{k}.max()",
-    ),
-    "branches": (
-        "for i in range(len(a)):",
-        "if a[i] > 0.{k}1:\n    v{k} = v{before} * 0.5\n    count += 1\n"
-        "else:\n    v{k} = b[i] - {k}",
-    ),
+    "scalar statements": """
+    for i in range(len(a)):#
+        v{k} = v{before} * 0.{k}1 + a[i]
+        total += v{k} / {k}.5""",
+    "element statements": """
+    for i in range(1, len(a)):#
+        a[i] = b[i - 1] * 0.{k}1 + a[i] / {k}.5
+        b[i] -= a[i] * 0.00{k}""",
+    "many loops": """#
+    v{k} = v{before} * 0.5
+    for i in range(1, len(a)):
+        a[i] = b[i - 1] * 0.{k}1 + v{k}
+        if a[i] > {k}:
+            total += b[i]""",
+    "array statements": """#
+    a[1:] = b[:-1] * 0.{k}1 + a[1:] / {k}.5
+    v{k} = (a * b).sum() + v{before}
+    b -= a * 0.00{k}
+    t{k} = a + b * v{k}
+    total += t{k}.max()""",
+    "branches": """
+    for i in range(len(a)):#
+        if a[i] > 0.{k}1:
+            v{k} = v{before} * 0.5
+            count += 1
+        else:
+            v{k} = b[i] - {k}
+        total += v{k}""",
 }
 
 
 def source(kind, lines):
-    header, piece = KINDS[kind]
-    pieces = lines // len(piece.splitlines())
-    body = [piece.format(k=k + 1, before=k) for k in range(pieces)] + [f"total += v0 + v{pieces}"]
-    if "v{k}" not in piece:
-        body.pop()
-    text = "\n".join(body).replace("\n", "\n        " if header else "\n    ")
-    text = f"{header}\n        {text}" if header else text
-    return f"def f(a, b):\n    total, v0, count = 0.0, 1.0, 0\n    {text}\n    return total, count"
+    header, piece = KINDS[kind].split("#")
+    body = "".join(piece.format(k=k + 1, before=k) for k in range(lines // piece.count("\n")))
+    return (
+        f"def f(a, b):\n    total, v0, count = 0.0, 1.0, 0{header}{body}\n    return total, count"
+    )
 
 
 def seconds(kind, lines):

@@ -9,6 +9,7 @@ from statistics import median
 
 import numpy as np
 
+from benchmarks import growth
 from benchmarks.processes import fresh, shell
 
 REPEATS, BATCHES = 5, 100
@@ -139,3 +140,5 @@ def main():
     print(f"{f'median of {REPEATS} processes':38}{'measured':>12}{'target':>12}")
     for name, measured, target, unit in rows:
         print(f"{name:38}{measured:9.3f} {unit:2}{target:9.1f} {unit}")
+    print()
+    growth.main()

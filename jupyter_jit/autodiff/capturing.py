@@ -21,7 +21,7 @@ from jupyter_jit.runtime import Options
 
 # What is not inlined has no derivative, so this is far beyond the limit for other code.
 _INLINE_DEPTH = 32
-_UNSETTLED = ("too-complex", "irreducible", "two-names")
+_UNSETTLED = ("too-complex", "irreducible", "two-names", "size-limit", "time-limit")
 _ODD_RESULT = Reason(
     "result",
     "the function returns something other than numbers, arrays and tuples of them",

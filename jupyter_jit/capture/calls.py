@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from jupyter_jit import cpython, guards
+from jupyter_jit import cpython, guards, limits
 from jupyter_jit.capture import (
     bars,
     caching,
@@ -129,6 +129,9 @@ def _opaque(tracer: Tracer, callee: Sym, args: Sequence[Sym], keywords: Mapping[
         case Method(Obj(_, cls), name) if cls is list and name in _HARMLESS_LIST_METHODS:
             harmless = True if name == "append" or all(map(opaque.is_plain, args)) else None
     reason = opaque.why_call(tracer, callee, args)
+    match callee:
+        case Closure() | Bound() | Ref(_, types.FunctionType) if _is_at_the_bottom(tracer):
+            reason = limits.too_deep(opaque.title(callee), tracer.settings.max_inline_depth)
     operands = [callee, *args, *keywords.values()]
     return opaque.perform(
         tracer, f"{{0}}({', '.join(listed)})", operands, reason, harmless=harmless
@@ -160,7 +163,7 @@ def _has_finaliser(cls: Any) -> bool:
 def _inline(
     tracer: Tracer, callee: Closure | Ref, args: Sequence[Sym], keywords: Mapping[str, Sym]
 ) -> Sym | None:
-    frames, site = tracer.path.frames, tracer.site
+    site = tracer.site
     if isinstance(callee, Closure):
         code = tracer.assumptions.example(callee.code)
     else:
@@ -173,7 +176,7 @@ def _inline(
         cpython.is_foldable(program) and not libraries.is_library_file(code.co_filename)
     )
     suitable = program.reducible and is_plain and not needs_dictionary
-    too_deep = not running and len(frames) > tracer.settings.max_inline_depth
+    too_deep = not running and _is_at_the_bottom(tracer)
     if not suitable or too_deep or site in tracer.lessons.opaque:
         return None
 
@@ -194,6 +197,10 @@ def _inline(
     return (
         recursion.begin(tracer, scope, bound) if scope.is_recursive else _run(tracer, scope, bound)
     )
+
+
+def _is_at_the_bottom(tracer: Tracer) -> bool:
+    return len(tracer.path.frames) > tracer.settings.max_inline_depth
 
 
 def scope_for(

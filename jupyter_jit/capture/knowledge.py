@@ -136,6 +136,8 @@ class Captured:
     array_sites: set[Site] = field(default_factory=set)
     has_array_loops: bool = False
     declined: Stop | None = None
+    # What capture took of the time that a compilation is allowed.
+    seconds: float = 0.0
     is_for_gpu: bool = False
     # For `cupys.py`: whether its arrays are CuPy's, the numbers that come from them, and CuPy's
     # functions by the identity of those of NumPy's that stand for them.

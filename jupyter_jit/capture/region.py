@@ -25,6 +25,7 @@ from jupyter_jit.capture.tracer import Afresh, Declined, Lessons, Restart, Setti
 from jupyter_jit.cpython import Entry
 from jupyter_jit.guards import Assumptions, wording
 from jupyter_jit.ir.draws import Draw
+from jupyter_jit.limits import Exceeded
 from jupyter_jit.report import Reason, Stop
 
 _MOST_PASSES = 60
@@ -77,6 +78,8 @@ def capture(
             return _declined(tracer, declined.reason)
         except Afresh:
             is_afresh = True
+        except Exceeded as exceeded:
+            return _declined(tracer, exceeded.reason)
         except RecursionError:
             break
         else:
@@ -158,6 +161,7 @@ def _trace(tracer: Tracer, entry: Entry, count: int) -> None:
 
 def _conclude(tracer: Tracer) -> Captured:
     out = tracer.out
+    out.seconds = tracer.settings.deadline.spent
     sketches.note_extents(tracer)
     if not tracer.productive:
         out.declined = (

@@ -28,9 +28,13 @@ from jupyter_jit.capture.symbols import (
     lazy_in,
 )
 from jupyter_jit.cpython import Entry
-from jupyter_jit.ir import TRUE, Block, Const, State, Type, Value
+from jupyter_jit.ir import TRUE, Block, Const, Op, State, Type, Value
 from jupyter_jit.ir.draws import Draw
+from jupyter_jit.limits import Deadline, Exceeded, limits, too_large
 from jupyter_jit.report import Reason, Span
+
+# Operations between two looks at the clock.
+_BETWEEN_LOOKS = 64
 
 
 class Stop(Exception):
@@ -97,6 +101,7 @@ class Settings:
     catch: Callable[[Tracer, Value, Reason], bool]
     # Whether the code is to be differentiated, so that Python can do no part of it.
     complete: bool = False
+    deadline: Deadline = field(default_factory=Deadline)
 
 
 class Walk(Protocol):
@@ -160,6 +165,7 @@ class Tracer(Emitter):
         self.routines: list[Any] = []
         # How many steps have had a side effect.
         self.effects = 0
+        self._operations = 0
         self.walks: dict[Scope, Walk] = {}
         self.innermost_loop: Site | None = None
         self.open_loops: list[Span] = []
@@ -174,6 +180,14 @@ class Tracer(Emitter):
     @property
     def site(self) -> Site:
         return self.frame.scope.program.key, self.frame.step
+
+    def append(self, op: Op) -> None:
+        super().append(op)
+        self._operations += 1
+        if self._operations > limits.max_operations:
+            raise Exceeded(too_large())
+        if not self._operations % _BETWEEN_LOOKS:
+            self.settings.deadline.check()
 
     def move_to(self, step: int) -> None:
         frame = self.frame

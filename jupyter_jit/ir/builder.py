@@ -21,6 +21,9 @@ class Builder:
         self.block = block
         self.span = span
 
+    def append(self, op: Op) -> None:
+        self.block.ops.append(op)
+
     def emit(
         self,
         name: str,
@@ -36,7 +39,7 @@ class Builder:
         op.add_results(*types)
         if (folded := fold(op)) is not None:
             return folded
-        self.block.ops.append(op)
+        self.append(op)
         return op.results
 
     def op(self, name: str, /, *operands: Operand, **attrs: Any) -> Value:
@@ -81,7 +84,7 @@ class Builder:
         return op
 
     def yield_to(self, target: Op, values: Sequence[Value] = ()) -> None:
-        self.block.ops.append(Op("yield", list(values), target=target, span=self.span))
+        self.append(Op("yield", list(values), target=target, span=self.span))
 
     @contextmanager
     def inside(self, block: Block) -> Iterator[None]:
@@ -93,7 +96,7 @@ class Builder:
 
     def _structure(self, name: str, operands: list[Value], *blocks: Block) -> Op:
         op = Op(name, operands, blocks=list(blocks), span=self.span)
-        self.block.ops.append(op)
+        self.append(op)
         return op
 
 

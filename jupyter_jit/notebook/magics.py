@@ -53,6 +53,17 @@ class JitMagics(Magics):
     max_inline_depth = Int(
         limits.max_inline_depth, min=0, help="How deep nested calls are compiled into their caller."
     ).tag(config=True)
+    max_operations = Int(
+        limits.max_operations,
+        min=1,
+        help="How large a function or loop is compiled, with all that it calls.",
+    ).tag(config=True)
+    max_unrolled = Int(
+        limits.max_unrolled, min=0, help="How many operations unrolling may add to it."
+    ).tag(config=True)
+    max_compile_seconds = Float(
+        limits.max_compile_seconds, min=0, help="When a compilation is given up."
+    ).tag(config=True)
     cache_megabytes = Int(
         limits.cache_megabytes, min=0, help="How much compiled code is kept on disk. 0 is no cache."
     ).tag(config=True)
@@ -150,7 +161,7 @@ class JitMagics(Magics):
         for name, value in self._replaced_limits.items():
             setattr(limits, name, value)
 
-    @observe("hot_seconds", "max_variants", "max_inline_depth", "cache_megabytes")
+    @observe(*vars(limits), "cache_megabytes")
     def _set_limit(self, change: dict[str, Any]) -> None:
         self._replaced_limits.setdefault(change["name"], getattr(limits, change["name"]))
         setattr(limits, change["name"], change["new"])

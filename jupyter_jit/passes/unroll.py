@@ -1,12 +1,12 @@
 """Replaces a short loop with constant bounds by its iterations, so that its index is a constant."""
 
 from jupyter_jit.ir import Const, Function, Op, Rewriter, const
+from jupyter_jit.limits import limits
 from jupyter_jit.passes.iterations import emit_iteration, size_if_copyable
 
 _TRIPS = 8
-# In operations: what one loop may grow to, and what all of them together may add.
+# The operations that one loop may grow to.
 _LOOP_BUDGET = 600
-_FUNCTION_BUDGET = 1500
 # Copies of a loop that goes over neighbouring cells of a field share most of their lookups.
 _SHARED_WITH_FIELDS = 3
 
@@ -15,7 +15,7 @@ def run(function: Function) -> None:
     loops = [op for op in function.walk() if op.name == "for" and _trips(op)]
     if not loops:
         return
-    budget = _FUNCTION_BUDGET
+    budget = limits.max_unrolled
     with Rewriter(function) as rewriter:
         for loop in reversed(loops):  # inner ones first
             trips, size = len(_trips(loop)), size_if_copyable(loop)

@@ -5,13 +5,14 @@ share a `Region`, which owns `Variant`s. A `Binding` ties a variant to one probe
 """
 
 from jupyter_jit.backends.cuda import one_file as cuda_file
+from jupyter_jit.limits import limits
 from jupyter_jit.runtime.api import explain, is_explainable, jit
 from jupyter_jit.runtime.comparing import UncopyableError, compare
 from jupyter_jit.runtime.counters import stats
 from jupyter_jit.runtime.linking import prepare
 from jupyter_jit.runtime.listings import joined, labellers
 from jupyter_jit.runtime.notices import Announcer
-from jupyter_jit.runtime.options import Options, StrictError, limits
+from jupyter_jit.runtime.options import Options, StrictError
 from jupyter_jit.runtime.progress import activity
 from jupyter_jit.runtime.regions import begin_period, end_period
 from jupyter_jit.runtime.resting import reopen

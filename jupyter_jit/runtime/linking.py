@@ -9,6 +9,7 @@ from jupyter_jit import cache, cpython, passes
 from jupyter_jit.backends import cpu
 from jupyter_jit.ir import Function, clone_ops
 from jupyter_jit.ir.text import to_text
+from jupyter_jit.limits import limits
 from jupyter_jit.report import Span
 from jupyter_jit.runtime import interrupts
 from jupyter_jit.runtime.counters import counters
@@ -69,7 +70,7 @@ class Saved:
         text = to_text(function)
         for number, file in enumerate(self._files):
             text = text.replace(f"  @ {file!r}:", f"  @ {number}:")
-        self._entry = cache.Entry("passes", cpu.target(), _libraries(function), text)
+        self._entry = cache.Entry("passes", cpu.target(), limits.key, _libraries(function), text)
 
     @property
     def exists(self) -> bool:

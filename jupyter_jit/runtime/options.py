@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from jupyter_jit import cache
-
 
 class StrictError(RuntimeError):
     """Raised under `--strict` where a loop would stay in Python, or the GPU cannot be used."""
@@ -37,23 +35,3 @@ class Options:
         Nor does `gpu`, since one call on large arrays is what it is for.
         """
         return self.eager or self.strict or self.target == "gpu"
-
-
-@dataclass
-class Limits:
-    """For the whole process. `%config JitMagics` sets them."""
-
-    hot_seconds: float = 0.01
-    max_variants: int = 8
-    max_inline_depth: int = 8
-
-    @property
-    def cache_megabytes(self) -> int:
-        return cache.room.megabytes
-
-    @cache_megabytes.setter
-    def cache_megabytes(self, megabytes: int) -> None:
-        cache.room.megabytes = megabytes
-
-
-limits = Limits()

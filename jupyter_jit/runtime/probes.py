@@ -14,11 +14,12 @@ from typing import TYPE_CHECKING, Any
 
 from jupyter_jit.capture import is_library_file
 from jupyter_jit.cpython import Entry
+from jupyter_jit.limits import limits
 from jupyter_jit.report import Stop
 from jupyter_jit.runtime import callees, clocks, debuggers, resting
 from jupyter_jit.runtime.bindings import Binding
 from jupyter_jit.runtime.counters import counters
-from jupyter_jit.runtime.options import StrictError, limits
+from jupyter_jit.runtime.options import StrictError
 from jupyter_jit.runtime.regions import TOO_SHORT, region_for, workshop
 from jupyter_jit.runtime.stopwatch import Stopwatch
 from jupyter_jit.runtime.variants import Variant
@@ -42,7 +43,7 @@ _A_WHILE = 0.002
 # Python's own error is the better one for a loop that stops for any other reason.
 _STRICT_KINDS = frozenset(
     {"unsupported", "reads-frames", "irreducible", "too-complex", "recursion", "errstate"}
-    | {"variant-limit", "internal-error", "machine"}
+    | {"variant-limit", "size-limit", "time-limit", "internal-error", "machine"}
 )
 
 Run = Iterator[Any] | None

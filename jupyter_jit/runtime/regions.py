@@ -15,11 +15,12 @@ from jupyter_jit.backends import cpu
 from jupyter_jit.capture import Captured, Experience, assigned_names, capture
 from jupyter_jit.cpython import Entry
 from jupyter_jit.guards import Failure
+from jupyter_jit.limits import Exceeded, limits, too_varied
 from jupyter_jit.report import FlowGraph, Reason, Span, Stop, Timing
 from jupyter_jit.runtime import clocks, float_errors, history, interrupts, scouting, trials
 from jupyter_jit.runtime.counters import counters
 from jupyter_jit.runtime.foresight import Foresight
-from jupyter_jit.runtime.options import Options, limits
+from jupyter_jit.runtime.options import Options
 from jupyter_jit.runtime.stopwatch import Stopwatch
 from jupyter_jit.runtime.variants import Variant
 
@@ -171,9 +172,7 @@ class Region:
             return self.variants[failures.index(None)]
         failure = max(filter(None, failures), key=lambda each: each.position, default=None)
         if len(self.variants) >= limits.max_variants:
-            text = f"it has reached the limit of {limits.max_variants} variants; the last {failure}"
-            remedy = "call it with fewer kinds of value, or raise `%config JitMagics.max_variants`"
-            self.problem = Stop(self.span(code), Reason("variant-limit", text, remedy))
+            self.problem = Stop(self.span(code), too_varied(failure))
             return None
         if failure:
             self.experience.varying.add(failure.guard.source.path)
@@ -204,6 +203,8 @@ class Region:
                 variant.compile()
             except cpu.UnsupportedError as error:
                 variant.declined = Stop(self.span(code), Reason("machine", str(error)))
+            except Exceeded as error:
+                variant.declined = Stop(self.span(code), error.reason)
         if variant.code:
             _note_inlined(variant)
             if not self.options.at_first_use:
@@ -295,7 +296,8 @@ def end_period() -> None:
 
 
 def _key(entry: Entry, options: Options) -> tuple[Any, ...]:
-    return entry.program.key, entry.start, options.fast, options.at_first_use, options.target
+    how = options.fast, options.at_first_use, options.target, limits.key
+    return entry.program.key, entry.start, how
 
 
 def region_for(entry: Entry, options: Options) -> Region:

@@ -14,6 +14,7 @@ from jupyter_jit.capture import Call, Captured, exit_function
 from jupyter_jit.cpython import Entry
 from jupyter_jit.guards import Failure, Source
 from jupyter_jit.ir import Function, Op, clone
+from jupyter_jit.limits import Deadline
 from jupyter_jit.report import Reduction, Stop, Timing
 from jupyter_jit.report.activity import Stage
 from jupyter_jit.runtime.linking import Runnable, Saved, link
@@ -71,7 +72,8 @@ class Variant:
         saved, optimised = self.saved, time.perf_counter()
         self.code = saved.restore()
         if not self.code:
-            passes.optimise(function)
+            deadline = Deadline(self.captured.seconds)
+            passes.optimise(function, lambda *_: deadline.check())
             self.stage, optimised = "compile", time.perf_counter()
             self.code = saved.keep(link(function))
         self.seconds.update(passes=optimised - start, compile=time.perf_counter() - optimised)

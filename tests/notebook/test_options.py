@@ -81,7 +81,7 @@ def test_config_gives_defaults_that_the_line_overrides(notebook):
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("hot_seconds", 12.5), ("max_variants", 77), ("max_inline_depth", 0)]
+    ("name", "value"), [(name, 2 * value) for name, value in vars(limits).items()]
 )
 def test_config_sets_a_limit_while_the_extension_is_loaded(notebook, name, value):
     before = getattr(limits, name)

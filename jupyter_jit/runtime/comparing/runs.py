@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from jupyter_jit.guards.wording import a_class, shortened
+from jupyter_jit.limits import limits
 from jupyter_jit.report import Comparison, Difference, Reason
 from jupyter_jit.runtime import probes, resting
 from jupyter_jit.runtime.comparing.agreement import WORST_LAST, Judge
 from jupyter_jit.runtime.comparing.inputs import Inputs, Variable
 from jupyter_jit.runtime.comparing.isolation import isolated, random_state, unpatched
 from jupyter_jit.runtime.counters import counters
-from jupyter_jit.runtime.options import StrictError, limits
+from jupyter_jit.runtime.options import StrictError
 from jupyter_jit.runtime.regions import workshop
 from jupyter_jit.runtime.variants import Variant
 

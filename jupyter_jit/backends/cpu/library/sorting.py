@@ -10,7 +10,6 @@ from typing import Any
 from jupyter_jit.backends.cpu.layout import WORD
 from jupyter_jit.backends.cpu.library import letters, lists, ordering
 from jupyter_jit.backends.cpu.library.boxes import (
-    TUPLE_ITEMS,
     is_exactly,
     is_short,
     length_of,
