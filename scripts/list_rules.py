@@ -81,12 +81,8 @@ def _of_numbers() -> Iterator[tuple[str, ...]]:
     for title, module in _MODULES.items():
         rules = [*builtin_rules.RULES, *functions.FUNCTIONS]
         yield title, _code(_names(x for x in rules if getattr(module, x.__name__, None) is x))
-    yield (
-        "`math`",
-        _code(
-            [*math_rules.BY_NAME, *_names(x for x in functions.FUNCTIONS if x.__module__ == "math")]
-        ),
-    )
+    of_math = (x for x in functions.FUNCTIONS if x in vars(math).values())
+    yield "`math`", _code([*math_rules.BY_NAME, *_names(of_math)])
     yield "`cmath`", _code(_names(cmath_rules.RULES))
     yield "NumPy", f"Every element-wise ufunc, the scalar types, {_code(_names(of_numpy))}"
     yield "`scipy.special`", _code(ufuncs.SPECIAL)

@@ -12,6 +12,7 @@ from jupyter_jit.capture import (
     caching,
     draws,
     functions,
+    instances,
     libraries,
     objects,
     opaque,
@@ -32,6 +33,7 @@ from jupyter_jit.capture.symbols import (
     Cell,
     Closure,
     Generator,
+    Instance,
     Keywords,
     Known,
     Method,
@@ -39,6 +41,7 @@ from jupyter_jit.capture.symbols import (
     Ref,
     Sym,
     Tup,
+    Virtual,
 )
 from jupyter_jit.capture.tracer import Restart, Stop, Tracer
 from jupyter_jit.guards import Source
@@ -88,6 +91,10 @@ def native(
             return _of_library(tracer, callee, args, keywords)
         case Ref(_, None) if not keywords and (cached := _cached(tracer, callee, args)):
             return cached
+        case Ref() if made := instances.construct(tracer, callee, args, keywords):
+            return made
+        case Instance() | Virtual():
+            return instances.method(tracer, "__call__", callee, *args, **keywords)
         case Ref() if redirected := protocols.redirected(tracer, callee, args, keywords):
             # A rule needs its operands narrowed, which has been done only for the callee's own.
             if isinstance(redirected[0], Bound | Ref):

@@ -1,10 +1,12 @@
-"""What containers are expected to hold.
+"""What containers and instances are expected to hold.
 
 A container is known by its *origins*: the variables in which it was found, or the steps that made
 it. What it holds is sampled on entry, taken from the region's own stores, and learnt from what
 comes out. All of it is only expectation, since whatever comes out of a container is checked.
+An attribute is a container of its own, which all instances of a breed share.
 """
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -13,16 +15,19 @@ from typing import Any, Literal
 
 import numpy as np
 
-from jupyter_jit.capture import forms
+from jupyter_jit.capture import breeds, forms
+from jupyter_jit.capture.breeds import Breed, Register
 from jupyter_jit.capture.numbers.model import Num
 from jupyter_jit.capture.symbols import (
     ANYTHING,
     NONE,
     Arr,
+    Instance,
     Known,
     Letter,
     Long,
     Obj,
+    Packed,
     Sym,
     Tup,
     Window,
@@ -54,6 +59,10 @@ class Inside:
         return [(origin, role) for origin in self.origins]
 
 
+def part_of(breed: Breed, name: str | int) -> Inside:
+    return Inside(frozenset([(breed, name)]))
+
+
 def holding(cls: type, origin: Hashable) -> Obj:
     """Returns the form of an object of this class and origin."""
     return Obj(Const(OBJECT), cls, frozenset([origin] if cls in kinds.CONTAINERS else []))
@@ -65,6 +74,9 @@ class Contents:
     def __init__(self) -> None:
         self._forms: dict[_Key, Sym] = {}
         self._order: dict[_Key, int] = {}
+        self.register = Register()
+        # How many instances have been looked into, since there was last something new to see.
+        self.sampled: Counter[Breed] = Counter()
 
     def of(self, part: Inside) -> Sym | None:
         keys = part.under((part.role, part.name))
@@ -87,6 +99,7 @@ class Contents:
             self._forms[key] = self.join(self._forms.get(key, form), form, key)
 
     def saw(self, part: Inside, example: object) -> None:
+        self.sampled.clear()
         self.note(part, self.sample(example, part))
 
     def join(self, a: Sym, b: Sym, origin: Hashable) -> Sym:
@@ -124,13 +137,26 @@ class Contents:
         if cls is np.ndarray and (array := array_type(example)):
             return Arr(Const(array), example.flags.writeable)
         if cls not in (*kinds.CONTAINERS, *kinds.TEXTS, *kinds.LAID_OUT):
-            return ANYTHING
+            return self._sample_instance(example)
         if cls is tuple and len(example) <= forms.LONGEST_TUPLE and depth < _DEEPEST:
             items = (self.sample(x, (origin, n), depth + 1) for n, x in enumerate(example))
             return Tup(tuple(items))
         if depth < _DEEPEST:
             self.sample_whole(example, origin, depth)
         return holding(cls, origin)
+
+    def _sample_instance(self, example: Any) -> Sym:
+        breed = self.register.saw(type(example))
+        if breed is None:
+            return ANYTHING
+        own = Instance(Const(OBJECT), breed=breed)
+        self.sampled[breed] += 1
+        for name, value in breeds.parts_of(example) if self.sampled[breed] <= _SAMPLES else ():
+            part = part_of(breed, name)
+            form = self.sample(value, part, _DEEPEST // 2)
+            # A chain ends somewhere, if not within the sample.
+            self.note(part, forms.join(form, NONE) if form == own else form)
+        return own
 
     def sample_whole(self, example: Any, origin: Hashable, depth: int = 0) -> None:
         """Notes what a container holds."""
@@ -161,6 +187,10 @@ class Contents:
                 return holding(str, origin)
             case Known(_, value):
                 return self.sample(value, origin)
+            case Instance():
+                return forms.form_of(symbol)
+            case Packed(form=form):
+                return form
             case Obj(_, cls, origins):
                 return Obj(Const(OBJECT), cls, origins) if cls else None
         return forms.form_of(symbol) if isinstance(symbol, Num | Long | Arr) else None

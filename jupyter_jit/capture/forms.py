@@ -11,6 +11,7 @@ from jupyter_jit.capture.numbers.model import Num
 from jupyter_jit.capture.symbols import (
     Arr,
     Either,
+    Instance,
     Known,
     Letter,
     Long,
@@ -19,6 +20,7 @@ from jupyter_jit.capture.symbols import (
     Small,
     Sym,
     Tup,
+    Virtual,
     leaves,
     substitute,
 )
@@ -50,6 +52,10 @@ def _family(symbol: Sym) -> Hashable:
     """Symbols of one family share a form without a tag."""
     if isinstance(symbol, Arr):
         return symbol.value.array.element, symbol.value.array.rank
+    if isinstance(symbol, Instance):
+        return symbol.breed
+    if isinstance(symbol, Virtual):
+        return symbol.breed, symbol.names, len(symbol.items)
     if isinstance(symbol, Obj):
         return Obj, symbol.cls
     if isinstance(symbol, Long):
@@ -61,6 +67,11 @@ def _family(symbol: Sym) -> Hashable:
     if isinstance(symbol, Row):
         return Row, *map(form_of, symbol.items)
     return (Tup, len(symbol.items)) if isinstance(symbol, Tup) else form_of(symbol)
+
+
+def is_ambiguous(symbol: Either) -> bool:
+    """Whether two options are told apart only by their identity, which no form has."""
+    return len(set(map(_family, symbol.options))) < len(symbol.options)
 
 
 def join(a: Sym, b: Sym) -> Sym:
@@ -84,6 +95,8 @@ def _join_relatives(a: Sym, b: Sym) -> Sym:
         return Obj(a.value, a.cls, a.origins | b.origins)
     if isinstance(a, Small | Row) and isinstance(b, Small | Row):
         return replace(a, births=a.births | b.births)
+    if isinstance(a, Virtual) and isinstance(b, Virtual):
+        return replace(a, items=tuple(map(join, a.items, b.items)), births=a.births | b.births)
     if isinstance(a, Tup) and isinstance(b, Tup):
         return Tup(tuple(map(join, a.items, b.items)))
     if is_letter(a) and a != b:
@@ -93,7 +106,7 @@ def _join_relatives(a: Sym, b: Sym) -> Sym:
 
 def slots(form: Sym) -> list[Value]:
     """Returns a blank for each slot of a form."""
-    if isinstance(form, Tup):
+    if isinstance(form, Tup | Virtual):
         return [slot for item in form.items for slot in slots(item)]
     if isinstance(form, Either):
         others = [option for option in form.options if not isinstance(option, Num)]
@@ -120,7 +133,7 @@ def flatten(builder: Builder, symbol: Sym, form: Sym) -> list[Value]:
     """Returns the values of a form's slots for a symbol that it holds."""
     if isinstance(form, Either):
         return _flatten_either(builder, symbol, form)
-    if isinstance(form, Tup) and isinstance(symbol, Tup):
+    if isinstance(form, Tup | Virtual) and isinstance(symbol, Tup | Virtual):
         pairs = zip(symbol.items, form.items, strict=True)
         return [value for item, part in pairs for value in flatten(builder, item, part)]
     if isinstance(form, Arr) and isinstance(symbol, Arr):
@@ -162,6 +175,8 @@ def build(form: Sym, values: Iterator[Value]) -> Sym:
     """The inverse of `flatten`."""
     if isinstance(form, Tup):
         return Tup(tuple(build(item, values) for item in form.items))
+    if isinstance(form, Virtual):
+        return replace(form, items=tuple(build(x, values) for x in form.items), identity=object())
     if not isinstance(form, Either):
         return substitute(form, lambda _: next(values), object)
     tag, pool = next(values), {slot: next(values) for slot in _pool(form)}

@@ -26,10 +26,11 @@ class Place:
 
     A scope holds its locals and the cells that it makes. The rest are *outer* places, which other
     code can see: items of dictionaries (globals too), attributes, and cells that were there on
-    entry. Their stores are kept back until Python could notice.
+    entry. Their stores are kept back until Python could notice. A "new" place has the instance
+    that a step of a scope is making, while `__init__` runs.
     """
 
-    kind: Literal["local", "item", "attribute", "cell"]
+    kind: Literal["local", "item", "attribute", "cell", "new"]
     holder: Scope | Source
     key: Any
 

@@ -14,6 +14,7 @@ from jupyter_jit.capture import (
     detaching,
     fields,
     forms,
+    instances,
     iterators,
     longs,
     meshes,
@@ -37,6 +38,7 @@ from jupyter_jit.capture.symbols import (
     Known,
     Lst,
     Range,
+    Super,
     Sym,
     Tup,
     class_of,
@@ -137,12 +139,6 @@ def _dist(tracer: Tracer, p: Sym, q: Sym, /) -> Sym | None:
     return call(tracer, math.hypot, [Num(float, (tracer.op("sub", *pair),)) for pair in pairs], {})
 
 
-def _isinstance(tracer: Tracer, symbol: Sym, classes: Sym, /) -> Sym | None:
-    cls, options = class_of(symbol), classes.items if isinstance(classes, Tup) else (classes,)
-    wanted = tuple(o.value for o in options if isinstance(o, Known) and o.cls is type)
-    return Num.of(issubclass(cls, wanted)) if cls and len(wanted) == len(options) else None
-
-
 FUNCTIONS: dict[Any, Rule] = {
     range: _range,
     enumerate: _enumerate,
@@ -153,12 +149,12 @@ FUNCTIONS: dict[Any, Rule] = {
     sorted: _sorted,
     list: _list,
     tuple: _tuple,
-    isinstance: _isinstance,
     next: aggregates.next_,
     **aggregates.RULES,
     **containers.FUNCTIONS,
     **texts.FUNCTIONS,
     **pipes.RULES,
+    **instances.FUNCTIONS,
 }
 # By identity, so that looking up a user's object runs none of its code.
 _RULES = {id(function): rule for function, rule in (FUNCTIONS | fields.FUNCTIONS).items()}
@@ -175,6 +171,8 @@ def call(
 ) -> Sym | None:
     if args and args[0] == NONE and (function is len or numbers.has_rule(function)):
         raise Stop(reasons.USES_NONE)
+    if not keywords and (of_instance := instances.call(tracer, function, args)):
+        return of_instance
     if not keywords and (of_ints := longs.call(tracer, function, args)):
         return of_ints
     if rule := _RULES.get(id(function)):
@@ -208,6 +206,8 @@ def _parsed(text: Any) -> Sym | None:
 def call_method(
     tracer: Tracer, receiver: Sym, name: str, args: Sequence[Sym], keywords: Mapping[str, Sym]
 ) -> Sym | None:
+    if isinstance(receiver, Super):
+        return call(tracer, getattr(object, name), [receiver.receiver, *args], keywords)
     if class_of(receiver) in kinds.CONTAINERS:
         return containers.call_method(tracer, receiver, name, args, keywords)
     if class_of(receiver) in kinds.TEXTS:

@@ -10,16 +10,18 @@ from typing import Any
 import numpy as np
 
 from jupyter_jit import cpython, guards
-from jupyter_jit.capture import cupys, forms, libraries, meshed
+from jupyter_jit.capture import breeds, cupys, forms, libraries, meshed
 from jupyter_jit.capture.frames import Place, Scope
 from jupyter_jit.capture.knowledge import Experience
 from jupyter_jit.capture.numbers import Num
+from jupyter_jit.capture.pedigrees import Pedigrees
 from jupyter_jit.capture.symbols import (
     UNBOUND,
     Arr,
     Bound,
     Either,
     Fld,
+    Instance,
     Long,
     Obj,
     Range,
@@ -84,6 +86,8 @@ class Inputs:
         self._sources: dict[Place, Source] = {}
         self._homes: dict[bool, Value] = {}
         self.cupy = cupys.Uses()
+        self.pedigrees = Pedigrees(assumptions, experience.contents.register)
+        experience.contents.sampled.clear()
 
     def param(self, expression: str, type: Type, name: str = "") -> Value:
         """Returns the parameter that receives an expression's value."""
@@ -167,6 +171,9 @@ class Inputs:
             }
             self._receive(value, f"({''.join(f'{home}, ' for home in homes)})")
 
+    def attributes_named(self, name: str) -> list[Place]:
+        return [place for place in self._sources if place.kind == "attribute" and place.key == name]
+
     def keep_places_apart(self) -> bool:
         """Assumes that a place which is written is not also reached through another holder.
 
@@ -198,9 +205,9 @@ class Inputs:
         if example is cpython.UNBOUND:
             self.assume_is(source, example, "is not defined")
             return UNBOUND
-        if example is None or (cls is bool and steady):
+        if example is None or example is NotImplemented or (cls is bool and steady):
             self.assume_is(source, example, f"is {example}")
-            return known(None) if example is None else Num.of(example)
+            return Num.of(example) if cls is bool else known(example)
         if cls is float and self._experience.compares_identity:
             is_nan = f"type({source}) is float and {source} != {source}"
             if math.isnan(example):
@@ -269,7 +276,7 @@ class Inputs:
         """Any object would do. The guard only lets a better one have a variant of its own."""
         cls, constant = type(example), self.assumptions.constant
         condition = f"type({source}).__name__ == {constant(cls.__name__)}"
-        words = f"is {a_class(cls)}"
+        words, breed = f"is {a_class(cls)}", breeds.breed_of(cls)
         if cls is int:
             condition += f" and not {constant(kinds.is_a)}({source}, {kinds.LONG!r})"
             words = "is an int of more than 64 bits"
@@ -278,7 +285,11 @@ class Inputs:
             words = "is an array that native code cannot read"
         self.assumptions.assume(source, condition, words)
         is_value = cls in (int, np.ndarray, range)
-        return Ref(source if is_value else self.holder(source.expression, source.path))
+        is_held = breed in self.pedigrees.register.held
+        if is_held and self.pedigrees.claim(f"type({source})", f"type({source.path})"):
+            self._experience.contents.sample(example, source.path)
+            return Instance(self.param(str(source), OBJECT, source.path), breed=breed)
+        return Ref(source if is_value else self.holder(source.expression, source.path), breed=breed)
 
     def _number(self, source: Source, cls: type) -> Sym:
         first = self._experience.first_classes.get(source.path, cls)

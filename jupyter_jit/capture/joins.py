@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
 from typing import TYPE_CHECKING
 
 from jupyter_jit.capture import forms, reasons
 from jupyter_jit.capture.frames import Path
-from jupyter_jit.capture.symbols import Lazy, Sym, lazy_in, leaves
+from jupyter_jit.capture.ledger import references
+from jupyter_jit.capture.symbols import Known, Lazy, Sym, Virtual, lazy_in, leaves, transform, walk
 from jupyter_jit.ir import FALSE, TRUE, Block, Value
 from jupyter_jit.report import Span
 
@@ -26,6 +28,9 @@ class Join:
         self._spans: list[Span] = []
         self._before = tracer.path.snapshot
         self._first_inside = Value(TRUE.type).serial
+        # How many variables hold the same virtual instances on every path, and what those became.
+        self._homes: Counter[tuple[Sym, ...]] = Counter()
+        self._merged: dict[tuple[Sym, ...], Sym] = {}
 
     def arrive(self) -> None:
         """Ends the current block, though its `yield` is written only when all paths are known."""
@@ -52,25 +57,54 @@ class Join:
         for array in merged.owed:
             if not self._outlives(array):
                 tracer.ledger.require(array)
-        stacks = zip(*(path.frames[-1].stack for path in paths), strict=True)
+        stacks = list(zip(*(path.frames[-1].stack for path in paths), strict=True))
+        places = {place: None for path in paths for place in path.variables}
+        held = {place: tuple(tracer.value_of(place, path) for path in paths) for place in places}
+        rows = (*stacks, *held.values())
+        self._homes = Counter(row for row in rows if any(isinstance(x, Virtual) for x in row))
         merged.frames[-1].stack = [self._merge(symbols, yielded, "") for symbols in stacks]
-        merged.variables = {
-            place: self._merge([tracer.value_of(place, path) for path in paths], yielded, place.key)
-            for place in {place: None for path in paths for place in path.variables}
-        }
+        merged.variables = {p: self._merge(symbols, yielded, p.key) for p, symbols in held.items()}
         for (block, _), values, span in zip(self.arrivals, yielded, self._spans, strict=True):
             with tracer.inside(block):
                 tracer.yield_to(self.scope, values)
             block.terminator.span = span
         tracer.path = merged
 
-    def _merge(self, symbols: Sequence[Sym], yielded: list[list[Value]], name: object) -> Sym:
+    def _merge(self, symbols: tuple[Sym, ...], yielded: list[list[Value]], name: object) -> Sym:
         first = symbols[0]
-        is_same = all(symbol == first for symbol in symbols)
-        if is_same and all(map(self._outlives, list[Value | Lazy](leaves(first)) + lazy_in(first))):
+        if all(symbol == first for symbol in symbols) and self._is_from_before(first):
             return first
-        ledger, paths = self.tracer.ledger, (path for _, path in self.arrivals)
-        symbols = list(map(ledger.mergeable, symbols, paths))
+        if self.tracer.ledger.is_empty:
+            return self._flatten(symbols, yielded, name)
+        homes = self._homes[symbols] if self._homes else 0
+        if homes and symbols in self._merged:
+            return self._merged[symbols]
+        mergeable = [
+            self.tracer.ledger.mergeable(self._set_aside(symbol, path), path, max(homes, 1))
+            for symbol, (_, path) in zip(symbols, self.arrivals, strict=True)
+        ]
+        merged = self._flatten(mergeable, yielded, name)
+        merged = transform(merged, lambda x: x.value if _is_aside(x) else None)
+        return self._merged.setdefault(symbols, merged) if homes else merged
+
+    def _set_aside(self, symbol: Sym, path: Path) -> Sym:
+        """A shared virtual instance that no path has changed keeps its identity, as a constant."""
+
+        def aside(node: object) -> Sym | None:
+            if not (isinstance(node, Virtual) and self._is_from_before(node)):
+                return None
+            everywhere = walk(tuple(each.symbols() for _, each in self.arrivals))
+            kin = (x for x in everywhere if isinstance(x, Virtual) and x.identity is node.identity)
+            is_kept = references(node, path.symbols()) > 1 and all(x == node for x in kin)
+            return Known(Virtual, node) if is_kept else None
+
+        has_any = any(isinstance(node, Virtual) for node in walk(symbol))
+        return transform(symbol, aside) if has_any else symbol
+
+    def _is_from_before(self, symbol: Sym) -> bool:
+        return all(map(self._outlives, list[Value | Lazy](leaves(symbol)) + lazy_in(symbol)))
+
+    def _flatten(self, symbols: Sequence[Sym], yielded: list[list[Value]], name: object) -> Sym:
         form = reduce(forms.join, map(forms.form_of, symbols))
         flattened = []
         for (block, _), symbol in zip(self.arrivals, symbols, strict=True):
@@ -91,3 +125,7 @@ class Join:
     def _outlives(self, value: Value | Lazy) -> bool:
         is_input = isinstance(value, Value) and value.op is None
         return is_input or value.serial < self._first_inside
+
+
+def _is_aside(node: object) -> bool:
+    return isinstance(node, Known) and node.cls is Virtual

@@ -50,6 +50,7 @@ class Experience:
         if isinstance(site, Inside):
             self.contents.saw(site, result)
         else:
+            self.contents.sampled.clear()
             form = self.contents.sample(result, site)
             self.results[site] = self.contents.join(self.results.get(site, form), form, site)
 

@@ -1,31 +1,36 @@
-"""Which arrays have to exist.
+"""Which arrays, lists and instances have to exist.
 
 An array starts out *virtual*, as a `Lazy` or a `Small`, and only later code shows whether it needs
 memory. When it does, this pass goes on with a stand-in, and the next stores it where it is born.
-A `Row` is the same for a list.
+A `Row` is the same for a list, and a `Virtual` for an instance.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from typing import Any, TypeVar
 
+from jupyter_jit.capture import forms
 from jupyter_jit.capture.frames import Frame, Path
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
     Arr,
     Birth,
     Either,
+    Instance,
     Lazy,
     Obj,
     Row,
     Small,
     Sym,
+    Virtual,
     transform,
     walk,
 )
 from jupyter_jit.ir import OBJECT, Array, Op, Value, const
 
 T = TypeVar("T")
+
+_SCATTERED = Small | Row | Virtual
 
 
 class Ledger:
@@ -35,7 +40,7 @@ class Ledger:
     """
 
     def __init__(self, stored: set[Birth], carried: Iterable[Sym]) -> None:
-        self._inherits = any(isinstance(node, Small | Row) for node in walk(tuple(carried)))
+        self._inherits = any(isinstance(node, _SCATTERED) for node in walk(tuple(carried)))
         self.stored = stored
         self.required: set[Birth] = set()
         # The ways in which each lazy array is computed, and its elements in the current loop body.
@@ -80,13 +85,14 @@ class Ledger:
             self._stand_ins[array] = Arr(alloc.add_results(type)[0])
         return self._stand_ins[array]
 
-    def _stand_in(self, symbol: Lazy | Small | Row) -> Sym:
-        if not isinstance(symbol, Row):
+    def _stand_in(self, symbol: Lazy | _SCATTERED) -> Sym:
+        if isinstance(symbol, Lazy | Small):
             return self.require(symbol)
         self.required |= symbol.births
-        return Obj(Op("call").add_results(OBJECT)[0], list)
+        value = Op("call").add_results(OBJECT)[0]
+        return Obj(value, list) if isinstance(symbol, Row) else Instance(value, breed=symbol.breed)
 
-    def real(self, tree: T, kinds: Any = Lazy | Small | Row) -> T:
+    def real(self, tree: T, kinds: Any = Lazy | _SCATTERED) -> T:
         """Returns a symbol, or a tuple of them, in which nothing is of these kinds."""
         if self.is_empty or not any(isinstance(node, kinds) for node in walk(tree)):
             return tree
@@ -108,24 +114,26 @@ class Ledger:
         path.owed = frozenset()
         path.rewrite(lambda symbol: self.real(symbol, Lazy))
 
-    def mergeable(self, symbol: Sym, path: Path) -> Sym:
-        """Returns a symbol that a merge can take apart.
+    def mergeable(self, symbol: Sym, path: Path, homes: int = 1) -> Sym:
+        """Returns a symbol that a merge can take apart, for so many places at once.
 
-        A small array or a row comes out as a new one, so nothing else may refer to it.
+        What has an identity comes out with a new one, so nothing else may refer to it.
         """
         if self.is_empty:
             return symbol
         for node in walk(symbol):
-            if isinstance(node, Small | Row) and references(node, path.symbols()) > 1:
+            if isinstance(node, _SCATTERED) and references(node, path.symbols()) > homes:
                 self._stand_in(node)
+            elif isinstance(node, Either) and forms.is_ambiguous(node):
+                return self.real(symbol)
         return self.real(symbol, Lazy)
 
 
-def references(array: Lazy | Small | Row, symbols: Iterable[Sym]) -> int:
-    """Counts the places that hold an array, or a view of it."""
+def references(array: Lazy | _SCATTERED, symbols: Iterable[Sym]) -> int:
+    """Counts the places that hold it, or a view of it."""
     nodes = walk(tuple(symbols))
     return sum(node == array or is_view_of(node, array) for node in nodes)
 
 
-def is_view_of(node: object, array: Lazy | Small | Row) -> bool:
+def is_view_of(node: object, array: Lazy | _SCATTERED) -> bool:
     return isinstance(node, Lazy) and node.base == array

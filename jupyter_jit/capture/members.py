@@ -11,6 +11,7 @@ from jupyter_jit.capture import (
     calls,
     containers,
     fields,
+    instances,
     libraries,
     longs,
     meshes,
@@ -48,6 +49,8 @@ from jupyter_jit.ir import kinds
 
 
 def get_attr(tracer: Tracer, holder: Sym, name: str) -> Sym:
+    if of_instance := instances.get_attr(tracer, holder, name):
+        return of_instance
     if name in libraries.FRAME_READERS:
         raise Stop(reasons.reads_frames(name))
     if holder == NONE:
@@ -84,6 +87,8 @@ def get_attr(tracer: Tracer, holder: Sym, name: str) -> Sym:
 
 
 def set_attr(tracer: Tracer, value: Sym, holder: Sym, name: str) -> Sym:
+    if holder == NONE:
+        raise Stop(reasons.USES_NONE)
     if isinstance(holder, AnyArray):
         raise Stop(reasons.unsupported(f"changing an array's `{name}`"))
     if isinstance(holder, Ref) and (place := _attribute(tracer, holder, name)):
@@ -94,6 +99,8 @@ def set_attr(tracer: Tracer, value: Sym, holder: Sym, name: str) -> Sym:
                 tracer.assumptions.assume(source, assignable, f"has a plain attribute `{name}`")
             variables.write(tracer, place, value)
             return NONE
+    if done := instances.set_attr(tracer, holder, name, value):
+        return done
     reason = reasons.python_call(f"assigning to `.{name}`")
     return opaque.perform(tracer, f"{{1}}.{name} = {{0}}", [value, holder], reason, harmless=False)
 
@@ -149,6 +156,8 @@ def get_item(tracer: Tracer, holder: Sym, key: Sym) -> Sym:
         return variables.read(tracer, place)
     if found := tables.get_item(tracer, holder, key):
         return found
+    if found := instances.method(tracer, "__getitem__", holder, key):
+        return found
     if isinstance(key, Num):
         holder = protocols.items_of(tracer, holder)
     if isinstance(holder, AnyArray):
@@ -188,6 +197,9 @@ def set_item(tracer: Tracer, value: Sym, holder: Sym, key: Sym) -> Sym:
         present = f"{source} is not {tracer.assumptions.constant(UNBOUND.value)}"
         tracer.assumptions.assume(source, present, "is defined")
         variables.write(tracer, place, value)
+        return NONE
+
+    if instances.method(tracer, "__setitem__", holder, key, value):
         return NONE
 
     def store(narrowed: Sym) -> Sym:

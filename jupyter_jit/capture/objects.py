@@ -8,12 +8,14 @@ from dataclasses import replace
 from typing import Any
 
 from jupyter_jit.capture import forms, numbers, opaque, packing, reasons, unboxed
+from jupyter_jit.capture.breeds import Breed
 from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
     ANYTHING,
     Arr,
     Either,
+    Instance,
     Known,
     Long,
     Obj,
@@ -146,7 +148,15 @@ def _kind(form: Sym) -> str:
     return kinds.kind_of_class(cls)
 
 
+def is_instance(tracer: Tracer, value: Value, breed: Breed) -> Value:
+    """Nothing is an instance of a class that is gone."""
+    cls = tracer.inputs.pedigrees.source(breed)
+    return tracer.op("is_instance", value, tracer.inputs.param(str(cls), OBJECT, breed.name))
+
+
 def _is_a(tracer: Tracer, value: Value, form: Sym) -> Value:
+    if isinstance(form, Instance) and form.breed:
+        return is_instance(tracer, value, form.breed)
     return tracer.emit("is_a", [value], [BOOL], kind=_kind(form))[0]
 
 

@@ -36,6 +36,7 @@ from jupyter_jit.capture.symbols import (
     Row,
     Site,
     Sym,
+    Virtual,
     computed_in,
     walk,
 )
@@ -190,7 +191,7 @@ def is_plain(symbol: Sym) -> bool:
                 return False
             case Method(_, name) if name in libraries.MEDDLING:
                 return False
-            case Bound() | Closure() | Cell() | Fld() | Meshed():
+            case Virtual() | Bound() | Closure() | Cell() | Fld() | Meshed():
                 return False
     return True
 

@@ -6,6 +6,7 @@ from jupyter_jit.capture import (
     arrays,
     containers,
     forms,
+    instances,
     longs,
     meshes,
     numbers,
@@ -35,6 +36,7 @@ from jupyter_jit.capture.tracer import Stop, Tracer
 from jupyter_jit.ir import BOOL, FALSE, OBJECT, Const, Value
 
 _COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
+_UNARY = {"-": "__neg__", "+": "__pos__", "~": "__invert__"}
 _A_BOOL = boolean(Const(BOOL))
 _MOST_MEMBERS = 16
 
@@ -44,7 +46,9 @@ def binary(tracer: Tracer, symbol: str, a: Sym, b: Sym) -> Sym:
     a, b = _promoted(plain, a, b), _promoted(plain, b, a)
 
     def rule(x: Sym, y: Sym) -> Sym:
-        if isinstance(x, AnyArray) or isinstance(y, AnyArray):
+        if instances.is_instance(x) or instances.is_instance(y):
+            found = instances.binary(tracer, symbol, x, y)
+        elif isinstance(x, AnyArray) or isinstance(y, AnyArray):
             found = arrays.binary(tracer, plain, x, y, augmented=plain != symbol)
         else:
             found = _binary(tracer, plain, x, y) or containers.operate(tracer, symbol, x, y)
@@ -127,6 +131,7 @@ def contains(tracer: Tracer, item: Sym, container: Sym) -> Value | None:
     if among_few := _is_among_few(tracer, item, container):
         return among_few
     found = containers.operate(tracer, "in", container, item)
+    found = found or instances.contains(tracer, container, item)
     return found.value if isinstance(found, Num) else None
 
 
@@ -158,6 +163,8 @@ def unary(tracer: Tracer, symbol: str, a: Sym) -> Sym:
         found = longs.unary(tracer, symbol, a)
     elif isinstance(a, AnyArray):
         found = arrays.unary(tracer, symbol, a)
+    else:
+        found = instances.method(tracer, _UNARY[symbol], a)
     return found or opaque.perform(tracer, f"{symbol}{{0}}", [a], opaque.why(f"`{symbol}`", [a]))
 
 
@@ -168,6 +175,8 @@ def truth(tracer: Tracer, a: Sym) -> Sym:
         return boolean(longs.truth(tracer, a))
     if isinstance(a, Known):
         return Num.of(bool(a.value))
+    if found := instances.truth(tracer, a):
+        return found
     if not isinstance(a, AnyArray) and (size := containers.size(tracer, a)):
         return boolean(tracer.op("ne", size, 0))
     reason = reasons.python_call("testing this object")
@@ -179,6 +188,8 @@ def identical(tracer: Tracer, a: Sym, b: Sym) -> Sym:
     classes = [class_of(x) for x in (a, b)]
     if all(classes) and classes[0] is not classes[1]:
         return boolean(FALSE)
+    if (same := instances.identical(tracer, a, b)) is not None:
+        return Num.of(same)
     if isinstance(a, Known) and isinstance(b, Known) and a.cls is not str:
         return Num.of(operator.is_(a.value, b.value))
     if isinstance(a, Num) and isinstance(b, Num) and a.type == BOOL:

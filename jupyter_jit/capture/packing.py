@@ -16,6 +16,7 @@ from jupyter_jit.capture.symbols import (
     Letter,
     Long,
     Obj,
+    Packed,
     Ref,
     Slice,
     Sym,
@@ -119,6 +120,10 @@ def is_boxed_natively(tracer: Tracer, number: Num) -> bool:
     return number.cls in _BOXED_NATIVELY and not (number.is_numpy and tracer.inputs.cupy.arrays)
 
 
+def pack(tracer: Tracer, symbol: Sym) -> tuple[Shape, list[Value]]:
+    return _pack(tracer, symbol, keeps=True)
+
+
 def _pack(tracer: Tracer, symbol: Sym, *, keeps: bool) -> tuple[Shape, list[Value]]:
     """Returns a shape and its leaves. What `keeps` a value gets the object that it came from."""
     if (keeps or isinstance(symbol, Either)) and (original := tracer.originals.get(symbol)):
@@ -132,6 +137,8 @@ def _pack(tracer: Tracer, symbol: Sym, *, keeps: bool) -> tuple[Shape, list[Valu
         case Num(cls) if is_boxed_natively(tracer, symbol):
             objects.refuse_nan(tracer, symbol)
             return kinds.kind_of_class(cls), [symbol.value]
+        case Packed(shape, leaves):
+            return shape, list(leaves)
         case Long(low, negative):
             return kinds.LONG, [low, negative]
         case Tup(items):

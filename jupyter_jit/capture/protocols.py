@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from jupyter_jit import guards
-from jupyter_jit.capture import forms, unpacking
+from jupyter_jit.capture import forms, instances, unpacking
 from jupyter_jit.capture.symbols import Bound, Ref, Sym, Tup
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.guards import Source
@@ -78,6 +78,8 @@ def _tuple_length(instance: Any) -> int | None:
 
 def items_of(tracer: Tracer, symbol: Sym) -> Sym:
     """Returns a named tuple as a plain one, to be unpacked or indexed, and all else as it is."""
+    if record := instances.items_of(tracer, symbol):
+        return record
     source = _found(tracer, symbol, _tuple_length, "")
     if source is None or not isinstance(symbol, Ref):
         return symbol

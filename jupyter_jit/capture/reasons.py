@@ -21,7 +21,7 @@ UNSEEN_ITEMS = Reason(
 )
 NEEDS_PYTHON = Reason(
     "object-operation",
-    "an operation on a container or a string raised, or had to call one of your methods",
+    "an operation on a container, a string or an object raised, or had to call one of your methods",
     "use numbers, strings and tuples of them as keys, and as what is sorted",
 )
 OWN_DEFAULT = Reason("default", "a `defaultdict` called a function of yours")
@@ -104,6 +104,7 @@ PART_NEEDED = Reason(
 NEW_BAR = Reason("new-bar", "Python makes the progress bar, and its loop is compiled by itself")
 NOT_YET = Reason("not-yet", "pandas makes the first item, and native code may start at the second")
 TABLE_LOOP = Reason("table-loop", "a loop over a table's rows is compiled by itself")
+NO_OPERATOR = Reason("operator", "a class had no valid answer to an operator, which raises")
 USES_NONE = Reason("none", "None is used as a value here, which raises")
 IRREDUCIBLE = Reason("irreducible", "this loop can be entered in the middle")
 TOO_COMPLEX = Reason(

@@ -46,15 +46,18 @@ from jupyter_jit.capture.symbols import (
     Slice,
     Small,
     Stream,
+    Super,
     Sym,
     Tabular,
     Tup,
     View,
+    Virtual,
     Visiting,
     Window,
     Zipped,
 )
 from jupyter_jit.ir import Const, Scalar, Value
+from jupyter_jit.ir.meanings import instance_of
 from jupyter_jit.ir.objects import as_list
 from jupyter_jit.layouts import Cells, Field
 from jupyter_jit.layouts.field import Access, field_of
@@ -181,6 +184,10 @@ class Rebuilder:
                 return self.tuple(items)
             case Row(items):
                 return self._shared.get(symbol) or self._share(symbol, self(Lst(items)))
+            case Virtual():
+                return self._shared.get(symbol) or self._instance(symbol)
+            case Super(after, receiver):
+                return call(super, self(after), self(receiver))
             case Generator():
                 return self._generator(symbol)
             case Piped(pipe, _, inner, given, state, place):
@@ -240,6 +247,13 @@ class Rebuilder:
         # Made on first use, since the operands are blank in an option that is not taken.
         name = self._shared.get(part) or self._share(part, "None")
         return f"(({name} := {make}) if {name} is None else {name})"
+
+    def _instance(self, new: Virtual) -> str:
+        if new.items and not new.names:
+            return self._share(new, self._call(tuple.__new__, str(new.cls), self.tuple(new.items)))
+        pairs = zip(map(self.constant, new.names), map(self, new.items), strict=True)
+        attributes = (f"({name}, {value})" for name, value in pairs)
+        return self._share(new, self._call(instance_of, str(new.cls), *attributes))
 
     def _generator(self, generator: Generator) -> str:
         code, listed = generator.scope.program.code, []

@@ -9,6 +9,7 @@ from jupyter_jit.capture import (
     control,
     cupys,
     functions,
+    instances,
     iterators,
     raising,
     reasons,
@@ -157,6 +158,7 @@ def _trace(tracer: Tracer, entry: Entry, count: int) -> None:
             recursion.run_region(tracer, routine)
         else:
             control.interpret(tracer, None, entry.loop)
+    instances.keep_apart(tracer)
 
 
 def _conclude(tracer: Tracer) -> Captured:

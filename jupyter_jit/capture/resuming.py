@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import Any
 
 from jupyter_jit import cpython
-from jupyter_jit.capture.frames import CALLED, RUNNING, Frame, Scope, Snapshot
+from jupyter_jit.capture.frames import CALLED, RUNNING, Frame, Place, Scope, Snapshot
 from jupyter_jit.capture.knowledge import Captured
 from jupyter_jit.capture.rebuilding import Rebuilder
 from jupyter_jit.capture.symbols import NONE, UNBOUND, UNTOUCHED, Cell, Suspended, Sym
@@ -66,6 +66,7 @@ def _define(captured: Captured, text: str, **names: Any) -> Callable[..., Any]:
     return captured.assumptions.define(
         text,
         returning=cpython.returning,
+        giving=cpython.giving,
         raising=cpython.raising,
         resume_function=cpython.resume_function,
         suspend=_suspend,
@@ -159,6 +160,8 @@ def _failing(finish: Callable[[], Any]) -> Any:
 
 def _stack(build: _Builder, snapshot: Snapshot, frame: Frame) -> str:
     """A call that is fed has what finishes it on top of the stack."""
+    if instance := snapshot.variables.get(Place("new", frame.scope, frame.step)):
+        build.lines.append(f"finish = giving(finish, {build(instance)})")
     if frame.is_fed and snapshot.point(frame).finishing:
         build.lines.append(f"finish = {build(frame.stack[-1])}")
         return build.tuple(frame.stack[:-1])

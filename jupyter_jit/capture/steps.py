@@ -15,6 +15,7 @@ from jupyter_jit.capture import (
     containers,
     fields,
     forms,
+    instances,
     iterators,
     libraries,
     members,
@@ -101,7 +102,7 @@ def _load_global(tracer: Tracer, name: str) -> Sym:
     place = _global(tracer, name)
     if variables.contents(tracer, place) != UNBOUND:
         return variables.read(tracer, place)
-    if name in libraries.FRAME_READERS:
+    if name in libraries.FRAME_READERS and name != "super":
         raise Stop(reasons.reads_frames(name))
     found = tracer.inputs.builtin(name)
     if found == UNBOUND:
@@ -263,6 +264,7 @@ def _function(tracer: Tracer, extras: tuple[str, ...], *operands: Sym) -> Sym:
 
 def _get_iter(tracer: Tracer, _: None, symbol: Sym) -> Sym:
     symbol = protocols.items_of(tracer, variables.not_none(tracer, symbol))
+    symbol = instances.iterator(tracer, symbol) or symbol
     if isinstance(symbol, Pushing):
         return symbol
     if cells := fields.iterate(tracer, symbol):
@@ -286,6 +288,9 @@ def _python(tracer: Tracer, arg: tuple[str, int, int, type | None], *operands: S
         active = fields.call_method(tracer, operands[1], "is_active", operands[:1], {})
         if active:
             return _not(tracer, None, active) if "not" in template else active
+    if template.startswith("{0}({1}, {2})."):
+        proxy = instances.proxy(tracer, *operands)
+        return _on_each(_get_attr)(tracer, template.partition(".")[2], proxy)
     if cls is dict and (keywords := unpacking.written_out(tracer, template, operands)):
         return keywords
     if template == "del {0}[{1}]" and (done := containers.operate(tracer, "del", *operands)):
@@ -304,6 +309,10 @@ def _python(tracer: Tracer, arg: tuple[str, int, int, type | None], *operands: S
 def _on_each(rule: Callable[..., Sym]) -> Callable[..., Sym]:
     """Applies `rule(tracer, arg, operand)` to each option of a step's one operand."""
     return lambda t, arg, operand: t.dispatch([operand], lambda option: rule(t, arg, option))
+
+
+def _get_attr(tracer: Tracer, name: str, holder: Sym) -> Sym:
+    return members.get_attr(tracer, holder, name)
 
 
 def _get_item(tracer: Tracer, _: None, holder: Sym, key: Sym) -> Sym:
@@ -347,7 +356,7 @@ RULES: dict[str, Callable[..., Any]] = {
     "not": _not,
     "binary": operators.binary,
     "is": _is,
-    "get_attr": _on_each(lambda t, name, holder: members.get_attr(t, holder, name)),
+    "get_attr": _on_each(_get_attr),
     "set_attr": _set_attr,
     "get_item": _get_item,
     "set_item": _set_item,

@@ -18,6 +18,7 @@ from jupyter_jit.capture.meshed import Meshed
 from jupyter_jit.capture.numbers.model import Num
 from jupyter_jit.guards import Source
 from jupyter_jit.ir import FALSE, I64, OBJECT, Const, Effect, Scalar, Value, kinds
+from jupyter_jit.ir.objects import Shape
 from jupyter_jit.ir.types import U64
 from jupyter_jit.layouts import Field, Geometry
 from jupyter_jit.layouts.field import Access
@@ -25,6 +26,7 @@ from jupyter_jit.layouts.planes import Format
 from jupyter_jit.report import Span
 
 if TYPE_CHECKING:
+    from jupyter_jit.capture.breeds import Breed
     from jupyter_jit.capture.frames import Place, Scope
     from jupyter_jit.capture.yielding import Pipe
 
@@ -50,6 +52,7 @@ class Ref:
     source: Source
     cls: type | None = None
     library: bool = False
+    breed: Breed | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +69,42 @@ class Cursor(Obj):
     """A built-in iterator that runs none of the user's code. `containers.cursors` explains it."""
 
     gives: Hashable = None
+
+
+@dataclass(frozen=True, slots=True)
+class Instance(Obj):
+    """An instance of one of the user's classes."""
+
+    breed: Breed | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Virtual:
+    """An instance that is made when Python takes over. A named tuple's items have no `names`."""
+
+    breed: Breed
+    cls: Source
+    names: tuple[str, ...]
+    items: tuple[Sym, ...]
+    births: frozenset[Birth]
+    identity: object
+
+
+@dataclass(frozen=True, slots=True)
+class Packed:
+    """An instance on its way into an object, where it will have this `form`. See `ir.objects`."""
+
+    shape: Shape
+    leaves: tuple[Value, ...]
+    form: Instance
+
+
+@dataclass(frozen=True, slots=True)
+class Super:
+    """`super(after, receiver)`."""
+
+    after: Ref
+    receiver: Sym
 
 
 @dataclass(frozen=True, slots=True)
@@ -391,7 +430,7 @@ class Keywords:
 Sym = (
     Num | Known | Ref | Obj | Arr | Lazy | Small | Tup | Lst | Keywords | Slice | Range
     | Method | Bound | Cell | Closure | Either | Counted | Generator | Fld | Long | Formula
-    | Meshed | Part | View | Letter | Window | Suspended | Piped
+    | Meshed | Part | View | Letter | Window | Suspended | Piped | Virtual | Packed | Super
 )  # fmt: skip
 
 TRANSIENT = (Lst, Keywords, Counted, Generator, Piped)
@@ -407,6 +446,9 @@ _BRANCHES: dict[type, tuple[str, ...]] = {
     Formula: ("operands",),
     Obj: ("value",),
     Cursor: ("value",),
+    Instance: ("value",),
+    Virtual: ("items",),
+    Super: ("receiver",),
     View: ("table",),
     Letter: ("point",),
     Window: ("base", "start", "length"),
@@ -528,10 +570,10 @@ def transform(node: T, replace: Callable[[Any], Any]) -> T:
 
 
 def substitute(node: T, replace: Callable[[Value], Value], identify: Callable[[], object]) -> T:
-    """Returns a copy with new leaves, in the order of `leaves`, and new small arrays and rows."""
+    """Returns a copy with new leaves, in the order of `leaves`, and new identities."""
 
     def visit(each: Any) -> Any:
-        if isinstance(each, Small | Row):
+        if isinstance(each, Small | Row | Virtual):
             items: Any = transform(each.items, visit)
             return dataclasses.replace(each, items=items, identity=identify())
         return replace(each) if isinstance(each, Value) else None

@@ -113,6 +113,10 @@ class Walk(Protocol):
     def tree(self, start: int) -> None: ...
 
 
+def _is_unknown(symbol: Sym) -> bool:
+    return isinstance(symbol, Obj) and symbol.cls is None
+
+
 class Tracer(Emitter):
     """One pass over a region."""
 
@@ -227,15 +231,17 @@ class Tracer(Emitter):
         An unknown object matters while it is in a variable, since its finaliser may be waiting.
         """
         live = {frame.scope: frame.scope.program.live_after(frame.step) for frame in path.frames}
+        running = [(frame.scope, frame.step) for frame in path.frames]
         if not finishing:
             frame = path.frames[-1]
             live[frame.scope] = frame.scope.program.live_at(frame.step)
         return {
             place: symbol
             for place, symbol in path.variables.items()
-            if place.kind != "local"
+            if (place.kind == "new" and (place.holder, place.key) in running)
+            or place.kind not in ("local", "new")
             or place.key in live.get(place.holder, ())  # type: ignore[arg-type]
-            or any(isinstance(o, Obj) and o.cls is None for o in forms.options_of(symbol))
+            or (place.kind == "local" and any(map(_is_unknown, forms.options_of(symbol))))
         }
 
     def settle(self, finishing: bool = False) -> None:

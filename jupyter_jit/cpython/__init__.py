@@ -7,7 +7,7 @@ Writing: `entries` says where a region may start and stop, `stubs` generates the
 `ladder` the way back, `assembler` encodes both, and `patching` and `resuming` put them to use.
 """
 
-from . import memos
+from . import instances, memos
 from .depth import levels_left, stack_bytes
 from .entries import Entry, Point, entries
 from .generators import is_foldable, may_push, pushed_state
@@ -16,7 +16,7 @@ from .instructions import parameter_count
 from .iterators import WIDEST_ZIP, iterator_state
 from .patching import patch
 from .program import Catcher, Program, decode, nested, original
-from .resuming import raising, resume_function, resumption, returning
+from .resuming import giving, raising, resume_function, resumption, returning
 from .steps import (
     FINISHABLE,
     HANDED_OVER,
@@ -47,6 +47,8 @@ __all__ = [
     "Step",
     "decode",
     "entries",
+    "giving",
+    "instances",
     "is_foldable",
     "iterator_state",
     "levels_left",

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Mapping
 from functools import partial
 from itertools import count, repeat
-from operator import itemgetter
+from operator import call, itemgetter
 from types import CellType, CodeType, FunctionType
 from typing import Any, NoReturn, TypeVar, cast
 
@@ -115,6 +115,11 @@ def resume_function(
     if resumable.kwdefaults:
         function.__kwdefaults__ = resumable.kwdefaults
     return function
+
+
+def giving(finish: Callable[[], object], value: object) -> Callable[[], object]:
+    """Calls `finish`, with no frame in between, and returns the value instead of its result."""
+    return partial(next, map(itemgetter(1), zip(map(call, [finish]), [value], strict=False)))
 
 
 def returning(value: T) -> Callable[[], T]:

@@ -3,6 +3,7 @@
 from jupyter_jit.guards.assumptions import Assumptions, Failure, Guard, Source
 from jupyter_jit.guards.attributes import (
     ACTIVE,
+    MISSING,
     attribute,
     home_of,
     is_assignable,
@@ -13,6 +14,7 @@ from jupyter_jit.guards.attributes import (
 
 __all__ = [
     "ACTIVE",
+    "MISSING",
     "Assumptions",
     "Failure",
     "Guard",

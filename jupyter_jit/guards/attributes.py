@@ -8,7 +8,9 @@ from typing import Any, Final
 ACTIVE: Final = object()
 """Stands for an attribute that is missing, or that only running code can produce."""
 
-_MISSING: Final = object()
+MISSING: Final = object()
+"""Stands for a member that a class does not have."""
+
 _PLAIN_HOSTS: Final = (object, type, tuple, types.SimpleNamespace)
 _PLAIN_GETTERS: Final = tuple(host.__getattribute__ for host in _PLAIN_HOSTS)
 _PLAIN_SETTERS: Final = (object.__setattr__, types.SimpleNamespace.__setattr__)
@@ -29,13 +31,13 @@ def on_class(cls: type, name: str) -> Any:
     for base in cls.__mro__:
         if name in base.__dict__:
             return base.__dict__[name]
-    return _MISSING
+    return MISSING
 
 
 def _is_passive(member: Any) -> bool:
     cls = type(member)
     return (
-        member is _MISSING
+        member is MISSING
         or cls in _PASSIVE_DESCRIPTORS
         or cls.__name__ == "cython_function_or_method"
         or not hasattr(cls, "__get__")
@@ -60,7 +62,7 @@ def property_getter(holder: Any, name: str) -> Any:
     """Returns the function that alone decides what `holder.name` gives or raises, or None."""
     cls: Any = type(holder)
     member = on_class(cls, name)
-    plain = cls.__getattribute__ in _PLAIN_GETTERS and on_class(cls, "__getattr__") is _MISSING
+    plain = cls.__getattribute__ in _PLAIN_GETTERS and on_class(cls, "__getattr__") is MISSING
     return member.fget if plain and type(member) is property else None
 
 
@@ -75,7 +77,7 @@ def is_dict_of(entries: Any, holder: Any) -> bool:
 def home_of(holder: Any, name: str) -> dict[str, Any] | None:
     """Returns the dictionary that has an attribute, if the object has made one."""
     held = (each for each in gc.get_referents(holder) if type(each) is dict)
-    return next((d for d in held if d.get(name, _MISSING) is attribute(holder, name)), None)
+    return next((d for d in held if d.get(name, MISSING) is attribute(holder, name)), None)
 
 
 def is_assignable(holder: Any, name: str) -> bool:

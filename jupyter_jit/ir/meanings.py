@@ -1,8 +1,11 @@
 """What the operations on objects mean, in terms of Python's own."""
 
 import bisect
+import gc
 import heapq
+import types
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -154,6 +157,38 @@ def _ask(*arguments: Any, function: str) -> int:
         return UNDECIDED
 
 
+def instance_of(cls: type, *attributes: tuple[str, Any]) -> Any:
+    instance: Any = object.__new__(cls)
+    for name, value in attributes:
+        object.__setattr__(instance, name, value)
+    return instance
+
+
+def own_attributes(instance: Any, name: str) -> list[Any]:
+    """Returns the one that an instance itself has under a name, if any, and makes no `__dict__`."""
+    try:
+        value = object.__getattribute__(instance, name)
+    except AttributeError:
+        return []
+    members = (vars(base)[name] for base in type(instance).__mro__ if name in vars(base))
+    if all(type(member) is types.MemberDescriptorType for member in islice(members, 1)):
+        return [value]
+    held = gc.get_referents(instance)
+    held += [table[name] for table in held if type(table) is dict and name in table]
+    return [value] if any(each is value for each in held) else []
+
+
+def _is_apart(instance: Any, homes: tuple[Any, ...]) -> bool:
+    held = (each for each in gc.get_referents(instance) if any(each is home for home in homes))
+    return not any(table is getattr(instance, "__dict__", None) for table in held)
+
+
+def _set_attribute(x: Any, name: str, offset: int, homes: Any, value: Any, where: str) -> None:
+    if where != "slot" and not _is_apart(x, homes):
+        raise Declined
+    object.__setattr__(x, name, value)
+
+
 def _object(kind: str, parts: Sequence[Any]) -> Any:
     match kind:
         case "object":
@@ -164,6 +199,12 @@ def _object(kind: str, parts: Sequence[Any]) -> Any:
             return parts[0][parts[1] : parts[1] + parts[2]] if parts[2] else ""
         case "slice":
             return slice(*parts)
+        case "record":
+            return tuple.__new__(parts[0], parts[1:])
+        case "instance" | "whole":
+            return instance_of(parts[0], *parts[1:])
+        case "slot" | "values" | "unplaced" | "dictionary":
+            return parts[0], parts[2]
         case kinds.LONG:
             return parts[0] - (parts[1] << 64)
     return kinds.CLASSES[kind](parts if kind in ("tuple", "list") else parts[0])
@@ -183,6 +224,10 @@ class Objects:
             return [self._find(*given, slot=id(attrs))]
         if name == "entry":
             return [dict.__getitem__(given[0], self._keys[given[1]])]
+        if name == "find_attribute":
+            return [self._find_attribute(*given, slot=id(attrs), where=attrs["where"])]
+        if name == "attribute":
+            return [object.__getattribute__(given[0], self._keys[given[1]])]
         if name == "unbox":
             return kinds.unbox(given[0], attrs.get("kind"))
         options = objects.options(attrs)
@@ -196,6 +241,14 @@ class Objects:
             return UNDECIDED
         self._keys[slot] = key
         return slot if key in table else ABSENT
+
+    def _find_attribute(
+        self, x: Any, name: str, _: int, homes: Any, *, slot: int, where: str
+    ) -> int:
+        if where != "slot" and not _is_apart(x, homes):
+            return UNDECIDED
+        self._keys[slot] = name
+        return slot if own_attributes(x, name) else 0
 
 
 RULES: dict[str, Callable[..., Any]] = {
@@ -221,6 +274,8 @@ RULES: dict[str, Callable[..., Any]] = {
     "include": lambda members, slot, key: members.add(key),
     "default": _default,
     "meets": lambda a, b: all(map(is_plain, min(a, b, key=len))),
+    "is_instance": lambda x, cls: type(x) is cls,
+    "set_attribute": _set_attribute,
     "next": _next,
     "letter": lambda text, index, kind: ord(text[index]) if kind == "str" else text[index],
     "ask": _ask,

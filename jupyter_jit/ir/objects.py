@@ -9,6 +9,10 @@ Values that are not objects yet are the last operands. attrs["shapes"] has a *sh
 says how its operands make an object: "object", a number's kind from `kinds.py`, "letter" for
 a code point, "window" for a string, a start and a length, or a tuple of "tuple", "list" or "slice"
 and the shapes of the items. They are written <like this> below.
+
+An instance's shape begins with its kind and its class. A "record" is a tuple, and its items follow.
+An "instance" has (whereabouts, name, offset, value) for each attribute, as has a "whole", whose
+attributes are all that there are slots for, or else all values.
 """
 
 import ctypes
@@ -95,6 +99,16 @@ OPERATIONS: dict[str, Operation] = {
     "default": _makes("object -> object"),
     # Whether each member of the smaller of two sets can be looked for in the other.
     "meets": _reads("object object -> bool", solitary=True),
+    # is_instance(x, a class) tests for exactly that class.
+    "is_instance": _reads("object object -> bool"),
+    # find_attribute(x, name, offset, dictionaries) is positive if the instance itself has it, and
+    # else zero. It declines if the instance keeps its attributes in one of those dictionaries, as
+    # does set_attribute(x, name, offset, dictionaries, <value>). attrs["where"] is "slot" or
+    # "values", for which the offset counts, or "unplaced" or "dictionary": see `cpython.instances`.
+    "find_attribute": _reads("object object i64 object -> i64", solitary=True),
+    "set_attribute": _changes("object object i64 object any ... ->"),
+    # attribute(x, what was found) is its value.
+    "attribute": _reads("object i64 -> object"),
     # next(iterator, end) gives `end` if there is no item. If it raises, it exits with the error.
     "next": _changes("object object -> object"),
     # These call the built-in function attrs["function"] with <values>. Whoever emits them has made
@@ -105,8 +119,10 @@ OPERATIONS: dict[str, Operation] = {
     "change": _changes("any ... -> object"),
 }
 
-LENDING = ("item", "entry")
+LENDING = ("item", "entry", "attribute")
 """The operations whose result a container holds."""
+
+NO_ARGUMENTS = ()
 
 FACTORIES = (int, float, bool, str, *(cls for cls in kinds.CONTAINERS if cls is not kinds.DICTS[2]))
 

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import partial
 
-from jupyter_jit.capture import objects, opaque, packing, reasons
+from jupyter_jit.capture import instances, objects, opaque, packing, reasons
 from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import NONE, Known, Lst, Obj, Ref, Sym, View, boolean, integer
@@ -91,7 +91,7 @@ def _get_item(tracer: Tracer, table: Obj, key: Sym) -> Sym:
 
 
 def set_item(tracer: Tracer, table: Obj, key: Sym, value: Sym) -> Sym:
-    value = packing.put_in(tracer, values_of(table, key), value)
+    value = packing.put_in(tracer, values_of(table, key), instances.hand_over(tracer, value))
     Lookup(tracer, table, key, is_written=True).store(value)
     return NONE
 

@@ -1,6 +1,6 @@
 """Lists, and tuples of any length."""
 
-from jupyter_jit.capture import numbers, objects, opaque, packing, reasons, unboxed
+from jupyter_jit.capture import instances, numbers, objects, opaque, packing, reasons, unboxed
 from jupyter_jit.capture.containers import building
 from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.numbers import Num
@@ -73,7 +73,7 @@ def _set(tracer: Tracer, sequence: Sym, key: Sym, value: Sym) -> Sym | None:
     if bounds := as_bounds(tracer, key):
         return _take_in(tracer, "operator:setitem", items, value, bounds)
     if index := _position(tracer, items, key):
-        value = packing.put_in(tracer, objects.at(items, index), value)
+        value = packing.put_in(tracer, objects.at(items, index), instances.hand_over(tracer, value))
         packing.change(tracer, "set_item", items, index, values=[value])
     return NONE if index else None
 
@@ -119,7 +119,7 @@ def _remove(tracer: Tracer, items: Obj, value: Sym, /) -> Sym | None:
 
 
 def append(tracer: Tracer, items: Obj, value: Sym, /) -> Sym:
-    value = packing.put_in(tracer, Inside(items.origins), value)
+    value = packing.put_in(tracer, Inside(items.origins), instances.hand_over(tracer, value))
     packing.change(tracer, "append", items, values=[value])
     return NONE
 

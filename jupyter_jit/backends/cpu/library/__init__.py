@@ -9,6 +9,7 @@ from typing import Any
 from jupyter_jit.backends.cpu.library import (
     boxes,
     equality,
+    instances,
     letters,
     lists,
     ordering,
@@ -54,6 +55,10 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "include": tables.include,
     "default": tables.default,
     "meets": tables.meets,
+    "is_instance": instances.is_instance,
+    "find_attribute": instances.find_attribute,
+    "attribute": instances.attribute,
+    "set_attribute": instances.set_attribute,
     "next": lists.next,
     "letter": letters.letter,
     "ask": shortcuts.ask,

@@ -21,6 +21,10 @@ _DIGIT = sys.int_info.bits_per_digit
 _DIGITS = CONSTANTS["int.digits"]
 TUPLE_ITEMS = CONSTANTS["tuple.items"]
 
+# For `instances.py`: how to make each kind of instance, and how to turn an old one into it.
+MAKERS: dict[str, Any] = {}
+RECYCLERS: dict[str, Any] = {}
+
 
 @dataclass(frozen=True)
 class Loose:
@@ -35,7 +39,7 @@ class Loose:
 
     @property
     def is_number(self) -> bool:
-        return self.kind not in ("object", "tuple", "list", "slice") and not self.is_text
+        return self.kind not in ("object", "tuple", "list", "slice", *MAKERS) and not self.is_text
 
     @property
     def is_text(self) -> bool:
@@ -164,6 +168,8 @@ def box(loose: Loose) -> Any:
         return _sequence(loose)
     if loose.is_text:
         return letters.box(loose)
+    if loose.kind in MAKERS:
+        return MAKERS[loose.kind](loose)
     if loose.kind == "slice":
         return _slice(box(Loose("tuple", loose.parts)))
     number = python("PyType_GenericAlloc", the_class(loose.kind), 0)
@@ -207,7 +213,7 @@ def items_of(sequence: int, is_tuple: Any) -> Any:
 def overwrite(place: int, loose: Loose) -> Any:
     """Stores a value where a container holds an object. Returns whether it could.
 
-    A number that nothing else refers to is changed in place, which spares the allocator.
+    A number or an instance that nothing else refers to is changed in place, and none is made.
     """
     old = get(place)
     if loose.kind in ("float", "np.float64", "np.int64"):
@@ -220,6 +226,8 @@ def overwrite(place: int, loose: Loose) -> Any:
         if 256 < loose.value < 1 << _DIGIT and is_free and length_of(old) == 1 << 3 * _IS_RECENT:
             put(old, _DIGITS, loose.value, "i32")
             return True
+    elif loose.kind in RECYCLERS and RECYCLERS[loose.kind](old, loose):
+        return True
     new = box(loose)
     if new:
         put(place, 0, new)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from jupyter_jit.backends.cpu.layout import CONSTANTS
-from jupyter_jit.backends.cpu.library.dialect import primitive, word
+from jupyter_jit.backends.cpu.library.dialect import primitive, truth, word
 from jupyter_jit.backends.cpu.writer import NO, Reg, Writer
 
 Offset = Reg | int | str
@@ -27,6 +27,12 @@ def get(w: Writer, base: Any, at: Offset = 0, type: str = "i64") -> Reg:
 def put(w: Writer, base: Any, at: Offset, value: Any, type: str = "") -> None:
     value = word(w, value)
     w.store(w.convert("trunc", value, type) if type else value, _address(w, base, at))
+
+
+@primitive
+def rarely(w: Writer, condition: Any) -> Reg:
+    """Returns a truth that the code is laid out for being false."""
+    return w.call("i1", "llvm.expect.i1", truth(w, condition), NO)
 
 
 @primitive

@@ -1,0 +1,39 @@
+"""Instances of the user's classes.
+
+One is a `Ref` if it was there on entry, and its attributes are then places. It is an `Instance` if
+native code holds it and works on its memory, and `Virtual` while nothing needs it to exist.
+A rule that returns None has had no effect, and leaves its step to Python.
+"""
+
+from jupyter_jit.capture.instances.aliasing import keep_apart
+from jupyter_jit.capture.instances.attributes import get_attr, items_of, set_attr
+from jupyter_jit.capture.instances.classes import is_instance
+from jupyter_jit.capture.instances.functions import FUNCTIONS, call, proxy
+from jupyter_jit.capture.instances.making import construct, hand_over
+from jupyter_jit.capture.instances.special import (
+    binary,
+    contains,
+    identical,
+    iterator,
+    method,
+    truth,
+)
+
+__all__ = [
+    "FUNCTIONS",
+    "binary",
+    "call",
+    "construct",
+    "contains",
+    "get_attr",
+    "hand_over",
+    "identical",
+    "is_instance",
+    "items_of",
+    "iterator",
+    "keep_apart",
+    "method",
+    "proxy",
+    "set_attr",
+    "truth",
+]
