@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from jupyter_jit.analysis.nests import is_tight
-from jupyter_jit.backends.cpu import arrays, recurrences, scalars, vectors
+from jupyter_jit.backends.cpu import arrays, recurrences, scalars, vectors, warnings
 from jupyter_jit.backends.cpu.lowering import RULES, Lowering, Target
 from jupyter_jit.backends.cpu.writer import Reg, Variable, i64
-from jupyter_jit.ir import Block, Const, Effect, Op
+from jupyter_jit.ir import Block, Const, Effect, Op, Value
 
 _STRIP = 1 << 12
 """How many light iterations run between two looks at the budget."""
@@ -52,6 +53,9 @@ def run(out: Lowering, op: Op, target: Target, lo: Reg, hi: Reg) -> None:
     is_brief = op.body.ops[0].name != "poll" and is_tight(op)
     if is_brief and not branch.attrs.get("split"):
         out.spend(out.w.op("sub", hi, lo))
+        if witnesses := warnings.witnesses(op):
+            loop.quietly(hi, witnesses)
+            return
     if not branch.attrs.get("split") and (is_brief or not (is_light and is_innermost)):
         loop.up_to(hi, op.body)
         return
@@ -113,6 +117,17 @@ class _Counted:
         self.index.set(following := w.op("add nsw", index, 1))
         w.branch(w.op("icmp slt", following, end), head, done)
         w.block(done)
+
+    def quietly(self, end: Reg, witnesses: list[Value]) -> None:
+        """Runs with no warnings, and again with them if the witnesses say that there may be any."""
+        body, variables = self.op.body, [self.index, *chain(*self.target.variables)]
+        initial = [variable.get() for variable in variables]
+        self.up_to(end, Block(ops=[op for op in body.ops if op.name != "warn_float"]))
+        self.out.receive(self.target, self.op.carried)
+        with self.out.w.when(warnings.is_spoilt(self.out.w, self.out.regs(witnesses)), rarely=True):
+            for variable, value in zip(variables, initial, strict=True):
+                variable.set(value)
+            self.up_to(end, body)
 
     def _first_load(self, recurrence: recurrences.Recurrence) -> Variable:
         out, w, load = self.out, self.out.w, recurrence.load

@@ -1,7 +1,7 @@
 """NumPy's floating-point warnings, at the price of one test for each statement.
 
 If the last result of a chain is not finite, scalar code replays the chain, slowly, to see what
-happened where. Vector code has one test for all its chains.
+happened where. Vector code has one test for all its chains, and so has a short loop that only sums.
 """
 
 import math
@@ -11,7 +11,7 @@ from functools import reduce
 from jupyter_jit.backends.chains import chains, replayable
 from jupyter_jit.backends.cpu import engine, scalars
 from jupyter_jit.backends.cpu.writer import Reg, Writer, i64
-from jupyter_jit.ir import F64, Block, Op, Value
+from jupyter_jit.ir import F64, Block, Op, Scalar, Value
 
 _REPLAYED = {"add": 1, "sub": 2, "mul": 3, "div": 4}
 _IN_SINGLE_PRECISION = 4
@@ -48,10 +48,13 @@ def grouped(block: Block) -> dict[Op, list[list[Op]]]:
     return tests
 
 
-def test(w: Writer, frame: Reg, group: list[list[Op]], get: Callable[[Value], Reg]) -> None:
+def is_spoilt(w: Writer, results: Sequence[Reg]) -> Reg:
     """A sum of results that overflows by itself costs a replay, which finds nothing."""
-    total = reduce(lambda a, b: w.op("fadd", a, b), (get(each[-1].operands[0]) for each in group))
-    with w.when(scalars.not_finite(w, total), rarely=True):
+    return scalars.not_finite(w, reduce(lambda a, b: w.op("fadd", a, b), results))
+
+
+def test(w: Writer, frame: Reg, group: list[list[Op]], get: Callable[[Value], Reg]) -> None:
+    with w.when(is_spoilt(w, [get(each[-1].operands[0]) for each in group]), rarely=True):
         chain = [warning for each in group for warning in each]
         words: list[Reg] = []
         positions: dict[Value, int] = {}
@@ -78,6 +81,37 @@ def test(w: Writer, frame: Reg, group: list[list[Op]], get: Callable[[Value], Re
         w.call("void", "jj_replay", frame, program, i64(len(chain)), w.words(words))
 
 
+def witnesses(loop: Op) -> list[Value]:
+    """Returns carried floats such that, if they end up finite, no iteration has warned.
+
+    There are none unless the loop can warn, and does nothing that forbids running it again.
+    """
+    *ops, jump = loop.body.ops
+    others = {op.name for op in ops if not op.operation.speculative}
+    if jump.target is not loop or others - {"load"} != {"warn_float"}:
+        return []
+    if not all(isinstance(value.type, Scalar) for value in loop.carried):
+        return []
+    pairs = zip(loop.carried, jump.operands, strict=True)
+    lasting = {old: new for old, new in pairs if old is not new and old in _cover(ops, [new])}
+    is_alike = len({old.type for old in lasting}) == 1
+    return list(lasting) if is_alike and not sinks(ops, list(lasting.values())) else []
+
+
+def _cover(ops: Sequence[Op], tested: Sequence[Value]) -> set[Value]:
+    """Returns the floats that are finite if the `tested` ones are."""
+    covered = set(tested)
+    for op in reversed(ops):
+        _pass_back(op, covered)
+    return covered
+
+
+def _pass_back(op: Op, covered: set[Value]) -> None:
+    if covered.intersection(op.results) and op.results[0].scalar.is_float:
+        name = op.attrs["name"] if op.name == "elementary" else op.name
+        covered.update(op.operands[: _PASSING_ON.get(name, 0)])
+
+
 # In vectors
 
 
@@ -99,9 +133,7 @@ def sinks(ops: Sequence[Op], tested: Sequence[Value]) -> list[Value]:
         if op.name == "warn_float" and op.operands[0] not in covered:
             found.append(op.operands[0])
             covered.add(op.operands[0])
-        elif covered.intersection(op.results) and op.results[0].scalar.is_float:
-            name = op.attrs["name"] if op.name == "elementary" else op.name
-            covered.update(op.operands[: _PASSING_ON.get(name, 0)])
+        _pass_back(op, covered)
     return found
 
 

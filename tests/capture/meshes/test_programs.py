@@ -210,6 +210,18 @@ def run():
             count[v] += 1
     return count
 count = run()
+## warnings from the middle of a sum over neighbours, and none from a NaN or a large sum
+f.fill(1e307)
+u[3], u[9], u[30], f[50, 1], f[60] = np.inf, -np.inf, np.nan, np.inf, 1.7e308
+for v in mesh.vertices:
+    total, signed, last = np.zeros(3), 0.0, 0.0
+    for w in v.vertices:
+        total += f[w]
+        signed += u[w] * 0
+    for w in v.vertices:
+        signed += x[w, 0]
+        last = 1 / x[w, 0] ** 2 * f[w, 0]
+    x[v, 1], x[v, 2] = total[1] > 1e308, np.isnan(signed) + np.isinf(last)
 ## a warning
 for v in mesh.vertices:
     f[v] = x[v] / len(v.cells)
