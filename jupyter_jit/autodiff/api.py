@@ -16,10 +16,16 @@ from jupyter_jit.autodiff.transforms import Gradient, Tangent, Transform
 from jupyter_jit.capture.forms import LONGEST_TUPLE
 from jupyter_jit.ir.types import array_type
 from jupyter_jit.layouts import Field
+from jupyter_jit.layouts.meshes import Attribute
 from jupyter_jit.runtime import Options, Unit
 from jupyter_jit.runtime.api import unit_of
 
 _FLOATS = (float, np.float16, np.float32, np.float64)
+_REMEDIES: dict[type, str] = {
+    int: ": write 2.0 for 2",
+    dict: ": pass its values as a tuple",
+    **dict.fromkeys((list, tuple), ": use `np.array`"),
+}
 
 
 def grad(
@@ -122,20 +128,19 @@ def _admit(value: Any, name: str) -> Any:
         return tuple(_admit(item, f"{name}[{n}]") for n, item in enumerate(value))
     if cls is np.ndarray and value.dtype.type in _FLOATS:
         return value if array_type(value) else np.array(value, value.dtype.type)[()]
-    if cls in _FLOATS:
+    if cls in _FLOATS or (cls is Attribute and value.dtype.type in _FLOATS):
         return value
     if cls is Field and value.dtype.kind == "f" and not value._format.bits:
         # A new object, or capture would take it for any other name of the field that is fixed.
         return Field(value._tree, value._number, value._access)
     what = (
         f"{cls.__name__} of {value.dtype}"
-        if isinstance(value, np.ndarray | Field)
+        if isinstance(value, np.ndarray | Field | Attribute)
         else cls.__name__
     )
-    remedy = {int: ": write 2.0 for 2", list: ": use `np.array`", tuple: ": use `np.array`"}
     raise TypeError(
-        f"a derivative is by floats, arrays or unquantised fields of them, and tuples of up to "
-        f"{LONGEST_TUPLE} of those, but {name} is of type {what}{remedy.get(cls, '')}"
+        f"a derivative is by floats, arrays, attributes or unquantised fields of them, and tuples "
+        f"of up to {LONGEST_TUPLE} of those, but {name} is of type {what}{_REMEDIES.get(cls, '')}"
     )
 
 
@@ -149,6 +154,12 @@ def _match(primal: Any, tangent: Any, name: str) -> None:
         kind = primal._tree.geometry.literal, primal._format
         if type(tangent) is not Field or (tangent._tree.geometry.literal, tangent._format) != kind:
             raise TypeError(f"{name} must be a field with the layout and the dtype of its primal")
+    elif isinstance(primal, Attribute):
+        place = primal._topology, primal._kind, primal.shape, "f"
+        if type(tangent) is not Attribute or place != (
+            (tangent._topology, tangent._kind, tangent.shape, tangent.dtype.kind)
+        ):
+            raise TypeError(f"{name} must be an attribute of {primal._holds()} of the same mesh")
     elif np.asarray(tangent).dtype.kind not in "iuf":
         raise TypeError(f"{name} must be of real numbers, not {np.asarray(tangent).dtype}")
     elif np.shape(tangent) != np.shape(primal):

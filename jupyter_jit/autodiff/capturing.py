@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from jupyter_jit.autodiff.programs import FINISHED, Program, Refused
 from jupyter_jit.autodiff.trees import Leaf, Tree
 from jupyter_jit.backends import cpu
 from jupyter_jit.capture import Captured, Experience, capture
+from jupyter_jit.capture.meshed import Attr
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import NONE, Arr, Either, Fld, Small, Sym, Tup
 from jupyter_jit.ir import F64, Builder, Op, Rewriter, State
+from jupyter_jit.layouts.meshes import Attribute
 from jupyter_jit.report import Reason
 from jupyter_jit.runtime import Options
 
@@ -136,11 +139,11 @@ def _argument(symbol: Sym, path: tuple[int, ...]) -> Tree:
         case Arr(value):
             return Leaf((value,), _array)
         case Fld(plane=plane):
-            return Leaf((plane,), partial(_field, path))
+            return Leaf((plane,), partial(_like_argument, fields.with_plane, path))
+        case Attr(values=values):
+            return Leaf((values,), partial(_like_argument, Attribute._with, path))
     return Leaf((), lambda arguments: None)
 
 
-def _field(path: tuple[int, ...], arguments: Any, plane: Any) -> Any:
-    for position in path:
-        arguments = arguments[position]
-    return fields.with_plane(arguments, plane)
+def _like_argument(make: Callable[..., Any], path: tuple[int, ...], args: Any, array: Any) -> Any:
+    return make(reduce(getitem, path, args), array)

@@ -18,6 +18,7 @@ from jupyter_jit.autodiff.transforms import Transform
 from jupyter_jit.autodiff.variants import Variant
 from jupyter_jit.capture import Experience, reasons
 from jupyter_jit.layouts import Field
+from jupyter_jit.layouts.meshes import Attribute
 from jupyter_jit.runtime import Unit, limits
 from jupyter_jit.runtime.regions import workshop
 
@@ -118,6 +119,8 @@ def _run(family: _Family, unit: Unit, values: tuple[Any, ...], tangents: Sequenc
 def _as_input(primal: Any, tangent: Any) -> Any:
     if isinstance(primal, Field):
         return fields.plane_for(primal, tangent)
+    if isinstance(primal, Attribute):
+        return np.asarray(tangent._flat, primal.dtype)
     if isinstance(primal, np.ndarray):
         return np.require(tangent, primal.dtype, ["F" if primal.flags.fnc else "C", "A", "E"])
     return float(tangent)
@@ -132,6 +135,8 @@ def _call_on_copies(function: Any, args: tuple[Any, ...], keywords: dict[str, An
     copies: dict[int, Any] = {}
 
     def copied(value: Any) -> Any:
+        if isinstance(value, Attribute):  # which has to stay on its mesh
+            return value._with(copied(value._flat))
         return copy.deepcopy(value, copies) if isinstance(value, np.ndarray | Field) else value
 
     function(

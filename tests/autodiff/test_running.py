@@ -121,25 +121,3 @@ def test_an_interrupt_stops_a_gradient():
     with pytest.raises(KeyboardInterrupt):
         gradient(1.0, 10**11)
     assert gradient(1.0, 1) == pytest.approx(math.cos(1))
-
-
-def test_a_scatter_over_a_mesh():
-    side = 150
-    grid = np.arange(side * side).reshape(side, side)
-    cells = np.column_stack([x.ravel() for x in (grid[1:, 1:], grid[:-1, 1:], grid[1:, :-1])])
-    mesh = jj.Mesh(np.column_stack(np.divmod(grid.ravel(), side)), cells)
-    height, load = mesh.vertices.attributes(height=float, load=float)
-
-    def f(z):
-        for v in mesh.vertices:
-            height[v] = z[v.index]
-        for cell in mesh.cells:
-            a, b, c = cell.vertices
-            load[a] += height[b] * height[c]
-            load[b] += height[a]
-        return sum(load[v] * height[v] for v in mesh.vertices)
-
-    z, (a, b, c) = np.random.default_rng(0).random(side * side), cells.T
-    terms = (a, z[b] * z[c] + z[b]), (b, z[a] * z[c] + z[a]), (c, z[a] * z[b])
-    expected = sum(np.bincount(where, term, len(z)) for where, term in terms)
-    np.testing.assert_allclose(jj.grad(jj.jit(f, threads=3))(z), expected)

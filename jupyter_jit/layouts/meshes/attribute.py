@@ -100,6 +100,10 @@ class Attribute:
 
         return pickling.reduce_attribute(self)
 
+    def _with(self, flat: Array) -> Attribute:
+        """Returns a new attribute of the same elements and shape, on this memory."""
+        return Attribute(self._topology, self._kind, self._name, flat.reshape(self.shape))
+
     def _holds(self) -> str:
         sizes = f"[{', '.join(map(str, self.shape[1:]))}]" * (len(self.shape) > 1)
         where = noun(self._topology, self._kind, plural=True)
