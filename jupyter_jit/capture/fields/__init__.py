@@ -1,6 +1,6 @@
 """Sparse fields: their cells, loops over the active ones, and their methods.
 
-A rule returns None to leave a step to Python. `inputs.py` lifts fields, and `passes/levels.py`
+A rule returns None to leave a step to Python. `lifting.py` lifts fields, and `passes/levels.py`
 lowers the operations that are emitted here.
 """
 
