@@ -176,10 +176,28 @@ def is_sequence(symbol: Sym) -> bool:
     return isinstance(symbol, Obj) and symbol.cls in (list, tuple)
 
 
+@contextmanager
+def hiding(tracer: Tracer, container: Obj) -> Iterator[None]:
+    """For code that Python runs while it changes a container, and native code before it does.
+
+    A sort's key would find its list empty, and a generator would find what it has yielded.
+    """
+    tracer.hidden.append(container.value)
+    try:
+        yield
+    finally:
+        tracer.hidden.pop()
+
+
+def reached(tracer: Tracer, operands: Sequence[Value]) -> list[Value]:
+    """Returns the objects among these, with what a cursor goes over in its place."""
+    return [x for each in operands for x in tracer.gone_over.get(each, [each]) if x.type == OBJECT]
+
+
 def keep_off(tracer: Tracer, operands: Sequence[Value]) -> None:
-    """Exits if one is a list that is being sorted, which its key function would find empty."""
-    for hidden, operand in itertools.product(tracer.being_sorted, operands):
-        if operand.type == OBJECT and (operand is hidden or operand not in tracer.made):
+    """Exits if one is a hidden container."""
+    for hidden, operand in itertools.product(tracer.hidden, reached(tracer, operands)):
+        if not (operand in tracer.made and operand.serial > hidden.serial):
             packing.require(tracer, tracer.op("not", tracer.op("is", operand, hidden)))
 
 

@@ -159,7 +159,9 @@ class Tracer(Emitter):
         self.originals: dict[Sym, Value] = {}
         self.made: set[Value] = set()
         self.lists: list[Obj] = []
-        self.being_sorted: list[Value] = []
+        # The containers that `objects.hiding` hides, and what each new cursor goes over.
+        self.hidden: list[Value] = []
+        self.gone_over: dict[Value, list[Value]] = {}
         # For `windows.py`: the loop in whose own body each window was made.
         self.windows: dict[Sym, Site | None] = {}
         # The functions that have made an array out of none.

@@ -126,7 +126,15 @@ NO_ARGUMENTS = ()
 
 FACTORIES = (int, float, bool, str, *(cls for cls in kinds.CONTAINERS if cls is not kinds.DICTS[2]))
 
-REDONE = (ArithmeticError, LookupError, MemoryError, RuntimeError, TypeError, ValueError)
+REDONE = (
+    ArithmeticError,
+    BufferError,
+    LookupError,
+    MemoryError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 """The errors that Python raises again when it redoes a step. Others come from signals."""
 
 

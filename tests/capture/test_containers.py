@@ -52,6 +52,12 @@ for i in range(30):
     ys = xs.copy() + [1] * 2
     if i % 11 == 10:
         xs.clear()
+## extending from iterators over other containers
+xs, queue, members, table = [], deque(), set(), {1: 2, 3: 4}
+for i in range(20):
+    xs.extend(i * v for v in table.values() if v not in members)
+    queue.extend(zip(xs, range(2)))
+    members.update(x + 1 for x in xs[-2:])
 ## a stack that grows and empties
 stack, total = list(range(300)), 0
 while stack:
@@ -271,6 +277,28 @@ def test_is_native(script):
 
 
 HAZARDS = """
+## a generator sees what it has added so far
+xs, queue, members, rows = [1], deque([0]), set(), [[0]]
+for i in range(20):
+    xs.extend(x for x in (i % 7, i % 7, 3) if x not in xs)
+for i in range(20):
+    queue.extend(queue[-1] + k for k in range(3))
+for i in range(20):
+    members.update(map(lambda k: 2 * len(members) + k, range(3)))
+for i in range(20):
+    row = [i]
+    rows[0] = row
+    rows[0].extend(len(row) for _ in range(2))
+    xs.append(row)
+## an iterator goes on over what it has added
+import itertools
+rows, table = [], dict.fromkeys(range(5))
+for i in range(20):
+    rows.append([i, 1])
+    rows[i].extend(itertools.islice(rows[i], 5))
+for i in range(20):
+    rows[i] = [i]
+    rows[i].extend(b for _, b in zip(table, rows[i]))
 ## a key of the user's class
 class Key:
     def __init__(self, n): self.n = n

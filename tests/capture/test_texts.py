@@ -129,6 +129,10 @@ result = primes(200)
 """
 
 HAZARDS = r"""
+## NumPy's ints are looked for as their bytes
+codes, total = np.array([65, 66]), 0
+for i in range(20):
+    total += b"ABCA".count(codes[i % 2]) + b"ABCA".find(codes[i % 2])
 ## letters that change their length with their case
 for _ in range(40):
     for ch in texts[5]:
@@ -189,6 +193,7 @@ def test_keeps_the_answer(script):
     ("statement", "error"),
     [
         ("text[i]", IndexError),
+        ("data += data if i == 20 else b'x'", BufferError),
         ("text.index(chr(97 + i))", ValueError),
         ("int(str(i)[: 20 - i])", ValueError),
         ("float('1.5.'[: 3 + i // 20])", ValueError),

@@ -11,6 +11,7 @@ from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import (
     NONE,
+    Counted,
     Cursor,
     Known,
     Lst,
@@ -66,6 +67,14 @@ def as_sequence(tracer: Tracer, source: Sym) -> Obj | None:
     """Returns a list or tuple with the same items, to be read at once."""
     is_one = isinstance(source, Obj) and objects.is_sequence(source)
     return source if isinstance(source, Obj) and is_one else as_list(tracer, source)
+
+
+def additions(tracer: Tracer, container: Obj, source: Sym) -> Sym | None:
+    """Returns a source that is no iterator, whose items are to go into a container one by one."""
+    if not isinstance(source, Pushing | Counted | Cursor):
+        return source
+    with objects.hiding(tracer, container):
+        return as_list(tracer, source)
 
 
 def in_order(tracer: Tracer, source: Sym) -> Obj | None:

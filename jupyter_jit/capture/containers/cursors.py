@@ -13,7 +13,18 @@ from jupyter_jit import cpython
 from jupyter_jit.capture import forms, objects, packing, reasons
 from jupyter_jit.capture.containers import dicts
 from jupyter_jit.capture.contents import Inside, holding
-from jupyter_jit.capture.symbols import UNBOUND, Cursor, Obj, Range, Ref, Sym, Tup, View, integer
+from jupyter_jit.capture.symbols import (
+    UNBOUND,
+    Cursor,
+    Obj,
+    Range,
+    Ref,
+    Sym,
+    Tup,
+    View,
+    integer,
+    leaves,
+)
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.ir import OBJECT, Value, const, kinds
 
@@ -67,6 +78,7 @@ def made(tracer: Tracer, function: str, arguments: Sequence[Sym], gives: Hashabl
     value = packing.compute(tracer, function, *arguments)
     if all(tracer.is_new(each.value) for each in arguments if isinstance(each, Cursor)):
         tracer.made.add(value)
+        tracer.gone_over[value] = objects.reached(tracer, leaves(tuple(arguments)))
     return Cursor(value, gives=gives)
 
 
@@ -96,6 +108,7 @@ def zipped(tracer: Tracer, symbols: Sequence[Sym]) -> Sym | None:
 
 def advance(tracer: Tracer, cursor: Cursor) -> Obj:
     """Returns the next object, or the one that `is_end` knows."""
+    objects.keep_off(tracer, [cursor.value])
     (found,) = tracer.exiting("next", reasons.RAISED, [cursor.value, _end(tracer)], [OBJECT])
     tracer.changed(cursor.value)
     return Obj(found)

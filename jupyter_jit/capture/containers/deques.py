@@ -4,7 +4,7 @@ from collections import deque
 from functools import partial
 
 from jupyter_jit.capture import objects, packing
-from jupyter_jit.capture.containers import building, lists
+from jupyter_jit.capture.containers import lists
 from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import NONE, Obj, Sym, integer
@@ -22,13 +22,6 @@ def _add(name: str, tracer: Tracer, queue: Obj, value: Sym, /) -> Sym:
         tracer, _method(name), queue, packing.put_in(tracer, Inside(queue.origins), value)
     )
     return NONE
-
-
-def _extend(name: str, tracer: Tracer, queue: Obj, source: Sym, /) -> Sym | None:
-    if others := building.as_sequence(tracer, source):
-        packing.pass_on(tracer, Inside(others.origins), Inside(queue.origins))
-        packing.apply(tracer, _method(name), queue, others)
-    return NONE if others else None
 
 
 def _take(name: str, tracer: Tracer, queue: Obj, /) -> Sym:
@@ -57,7 +50,7 @@ def _set(tracer: Tracer, queue: Obj, key: Sym, value: Sym) -> Sym | None:
 
 METHODS: dict[tuple[type | None, str], Rule] = {
     **{(deque, name): partial(_add, name) for name in ("append", "appendleft")},
-    **{(deque, name): partial(_extend, name) for name in ("extend", "extendleft")},
+    **{(deque, name): partial(lists.extend, _method(name)) for name in ("extend", "extendleft")},
     **{(deque, name): partial(_take, name) for name in ("pop", "popleft")},
     **{(deque, name): lists.plainly(_method(name)) for name in ("clear", "reverse")},
     (deque, "rotate"): _rotate,

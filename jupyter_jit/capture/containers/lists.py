@@ -1,5 +1,7 @@
 """Lists, and tuples of any length."""
 
+from functools import partial
+
 from jupyter_jit.capture import instances, numbers, objects, opaque, packing, reasons, unboxed
 from jupyter_jit.capture.containers import building
 from jupyter_jit.capture.contents import Inside
@@ -83,6 +85,12 @@ def _take_in(tracer: Tracer, function: str, items: Obj, source: Sym, *first: Sym
         packing.pass_on(tracer, Inside(others.origins), Inside(items.origins))
         packing.apply(tracer, function, items, *first, others)
     return NONE if others else None
+
+
+def extend(function: str, tracer: Tracer, items: Obj, source: Sym, /) -> Sym | None:
+    """Of a list or a deque."""
+    others = building.additions(tracer, items, source)
+    return others and _take_in(tracer, function, items, others)
 
 
 def _delete(tracer: Tracer, sequence: Sym, key: Sym) -> Sym | None:
@@ -189,7 +197,7 @@ METHODS: dict[tuple[type | None, str], Rule] = {
     **{(cls, "count"): _count for cls in (list, tuple)},
     (list, "append"): append,
     (list, "insert"): insert,
-    (list, "extend"): lambda tracer, items, more, /: _take_in(tracer, "list.extend", items, more),
+    (list, "extend"): partial(extend, "list.extend"),
     (list, "pop"): _pop,
     (list, "remove"): _remove,
     (list, "reverse"): plainly("list.reverse"),

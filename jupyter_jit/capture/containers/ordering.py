@@ -2,6 +2,7 @@
 
 import bisect
 import heapq
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -111,11 +112,8 @@ def in_sorted_order(tracer: Tracer, source: Sym, key: Sym, reverse: Sym) -> Obj 
 def _sort(tracer: Tracer, items: Obj, /, *, key: Sym = NONE, reverse: Sym = _FALSE) -> Sym | None:
     source = items if key == NONE else building.as_list(tracer, items)
     assert source
-    tracer.being_sorted += [] if key == NONE else [items.value]
-    try:
+    with nullcontext() if key == NONE else objects.hiding(tracer, items):
         ordered = in_sorted_order(tracer, source, key, reverse)
-    finally:
-        tracer.being_sorted = [each for each in tracer.being_sorted if each is not items.value]
     if ordered:
         packing.apply(tracer, "operator:setitem", items, Slice(NONE, NONE, NONE), ordered)
     return NONE if ordered else None

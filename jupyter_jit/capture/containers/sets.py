@@ -82,7 +82,8 @@ def _update(function: str, tracer: Tracer, a: Obj, other: Sym, /) -> Sym | None:
 
 def _take_in(tracer: Tracer, members: Obj, other: Sym, /) -> Sym | None:
     if class_of(other) not in kinds.SETS:
-        items = building.keys_in(tracer, other)
+        source = building.additions(tracer, members, other)
+        items = building.keys_in(tracer, source) if source else None
         if items is None:
             return None
         _partner(tracer, members, packing.made(tracer, packing.compute(tracer, "set", items), set))

@@ -5,6 +5,7 @@ from typing import Any
 
 from jupyter_jit.capture import objects, packing
 from jupyter_jit.capture.containers import building
+from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import NONE, Obj, Sym, boolean, class_of, integer, known
 from jupyter_jit.capture.texts import methods, strings
@@ -72,7 +73,8 @@ def _relate(function: str, tracer: Tracer, data: Sym, other: Sym) -> Sym | None:
 def _call(cls: type, name: str, gives: type, tracer: Tracer, /, *operands: Sym) -> Sym | None:
     given = [found for each in operands if (found := _operand(tracer, each))]
     function = f"{cls.__name__}.{name}"
-    if len(given) < len(operands):
+    # Where an int or bytes will do, one of NumPy's ints counts as the bytes in its memory.
+    if len(given) < len(operands) or any(isinstance(x, Num) and x.is_numpy for x in operands[1:2]):
         return None
     if gives is int:
         return integer(strings.ask(tracer, function, *given))
