@@ -7,9 +7,11 @@ import bisect
 import builtins
 import cmath
 import collections
+import functools
 import heapq
 import itertools
 import math
+import operator
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -34,7 +36,7 @@ PAGE = Path(__file__).parents[1] / "docs/what-compiles.md"
 _LISTS = re.compile(r"(<!-- scripts/list_rules.py: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _MODULES = {
     "Built-ins": builtins,
-    **{f"`{m.__name__}`": m for m in (collections, heapq, bisect, itertools)},
+    **{f"`{m.__name__}`": m for m in (collections, heapq, bisect, itertools, functools, operator)},
 }
 _HOMES = {"": builtins, "np.": np, "np.linalg.": np.linalg, "math.": math, "cmath.": cmath}
 

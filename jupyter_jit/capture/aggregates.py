@@ -1,4 +1,4 @@
-"""`sum`, `min`, `max`, `any` and `all`, with the very arithmetic of Python's own."""
+"""Calls that make one value of many: `sum`, `min`, `max`, `any`, `all` and their kin."""
 
 import itertools
 import math
@@ -15,6 +15,7 @@ from jupyter_jit.capture import (
     opaque,
     operators,
     reasons,
+    totals,
     variables,
 )
 from jupyter_jit.capture.consuming import Aggregate
@@ -39,64 +40,10 @@ from jupyter_jit.capture.symbols import (
     Tup,
     boolean,
     class_of,
-    integer,
     known,
 )
 from jupyter_jit.capture.tracer import Restart, Stop, Tracer
 from jupyter_jit.ir import TRUE, Const, Value
-
-# Whether this Python's `sum` keeps what rounding takes from floats, from ints among them, and from
-# complex numbers.
-_KEEPS_FLOATS = sum([1.0, 1e100, -1e100]) == 1
-_KEEPS_INTS = sum([1.0, 2**60, -(2**60)]) == 1
-_KEEPS_COMPLEX = sum([1j, 1e100j, -1e100j]) == 1j
-
-_VAST = 2.0**1023
-_NOUGHT, _NO_ERROR = integer(0), Num.of(0.0)
-
-
-class _Sum(Aggregate):
-    def step(self, state: Sym, item: Sym) -> Sym:
-        return operators.binary(self.tracer, "+", state, item)
-
-
-class _CarefulSum(Aggregate):
-    """While the total is a `float`, its rounding errors are added up beside it."""
-
-    def step(self, state: Sym, item: Sym) -> Sym:
-        assert isinstance(state, Tup)
-        return self.tracer.dispatch([*state.items, item], self._add)
-
-    def _add(self, total: Sym, error: Num, item: Sym) -> Sym:
-        tracer, op = self.tracer, self.tracer.op
-        if _KEEPS_COMPLEX and any(_is_a(each, complex) for each in (total, item)):
-            raise Restart(self.site)
-        if not (_is_a(total, float) and _is_a(item, float, int, bool)):
-            return Tup((operators.binary(tracer, "+", self._whole(total, error), item), _NO_ERROR))
-        assert isinstance(total, Num)
-        assert isinstance(item, Num)
-        a, b = total.value, tracer.cast(item.value, total.type)
-        both = op("add", a, b)
-        if item.cls is float or _KEEPS_INTS:
-            leads = op("le", op("abs", b), op("abs", a))
-            large, small = op("select", leads, a, b), op("select", leads, b, a)
-            error = Num(float, (op("add", error.value, op("add", op("sub", large, both), small)),))
-        return Tup((Num(float, (both,)), error))
-
-    def _whole(self, total: Sym, error: Num) -> Sym:
-        if not isinstance(total, Num) or total.cls is not float:
-            return total
-        op, x, lost = self.tracer.op, total.value, error.value
-        counts = op("and", op("ne", lost, 0.0), op("finite", lost))
-        return Num(float, (op("select", counts, op("add", x, lost), x),))
-
-    def result(self, state: Sym) -> Sym:
-        assert isinstance(state, Tup)
-        return self.tracer.dispatch(state.items, self._whole)
-
-
-def _is_a(symbol: Sym, *classes: type) -> bool:
-    return isinstance(symbol, Num) and symbol.cls in classes
 
 
 class _Extreme(Aggregate):
@@ -209,18 +156,6 @@ class _Search(Aggregate):
                 stop()
 
 
-def _finish_sum(rest: Any, _: None, total: Any) -> Callable[[], Any]:
-    return partial(sum, rest, total)
-
-
-def _finish_careful_sum(rest: Any, _: None, state: tuple[Any, float]) -> Callable[[], Any]:
-    total, error = state
-    if type(total) is not float or not error or not math.isfinite(error):
-        return partial(sum, rest, total)
-    # A vast term drives the start into the error that `sum` keeps, and its opposite leaves zero.
-    return partial(sum, itertools.chain((_VAST, -_VAST, total), rest), error)
-
-
 def _finish_search(rest: Any, function: Any, _: bool) -> Callable[[], Any]:
     return partial(function, rest)
 
@@ -236,13 +171,8 @@ def _begin(
 ) -> Aggregate:
     """`given` is the start of a sum, or the default of an extreme."""
     call = tracer, caller, site, function.__name__
-    if function is sum:
-        start = given or _NOUGHT
-        is_careful = _KEEPS_FLOATS and not tracer.fast and _is_a(start, int, float, complex)
-        total = _CarefulSum(*call, Tup((start, _NO_ERROR))) if is_careful else _Sum(*call, start)
-        if not _is_a(start, bool):
-            total.finisher = _finish_careful_sum if is_careful else _finish_sum
-        return total
+    if function in (sum, math.prod):
+        return totals.begin(function, *call[:3], given)
     if function in (any, all):
         search = _Search(*call, Num.of(function is all))
         search.seeks, search.given = function is any, known(function)
@@ -280,12 +210,10 @@ def _aggregate(
         given is None or isinstance(given, Num) or given == NONE
     ):
         return None
-    source, span = _source(tracer, iterable, needs_reals=function not in _BEATS), tracer.span
+    source = _source(tracer, iterable, needs_reals=function not in _BEATS)
     if source is None:
         return None
-    result = _begin(tracer, function, tracer.frame, tracer.site, given, key).over(source)
-    tracer.span = span
-    return result
+    return _begin(tracer, function, tracer.frame, tracer.site, given, key).over(source)
 
 
 def take_over_comprehension(tracer: Tracer) -> None:
@@ -301,7 +229,9 @@ def take_over_comprehension(tracer: Tracer) -> None:
     caller, below = frame, frame.stack[: -2 - dropped]
     if program.code.co_name == "<listcomp>" and frames[1:]:
         caller, below, step = frames[-2], frames[-2].stack, frames[-2].step + 1
-    site, (kind, arg, _) = (caller.scope.program.key, step), caller.scope.program.steps[step]
+    # A site apart from the call's, which can still go over the list if this proves impossible.
+    site = (caller.scope.program.key, "without a list"), step
+    kind, arg, _ = caller.scope.program.steps[step]
     if (kind, arg) != ("call", (1, ())) or site in tracer.lessons.opaque:
         return
     for function in RULES:
@@ -332,8 +262,23 @@ def _extreme(function: Any) -> Rule:
     return rule
 
 
-def _sum(tracer: Tracer, iterable: Sym, /, start: Sym = _NOUGHT) -> Sym | None:
+def _sum(tracer: Tracer, iterable: Sym, /, start: Sym | None = None) -> Sym | None:
     return _aggregate(tracer, sum, iterable, start)
+
+
+def _prod(tracer: Tracer, iterable: Sym, /, *, start: Sym | None = None) -> Sym | None:
+    return _aggregate(tracer, math.prod, iterable, start)
+
+
+def reduce_(tracer: Tracer, function: Sym, iterable: Sym, /, *initial: Sym) -> Sym | None:
+    is_possible = tracer.site not in tracer.lessons.opaque and len(initial) < 2
+    source = _source(tracer, iterable, needs_reals=False) if is_possible else None
+    if source is None:
+        return None
+    function, *start = (opaque.lasting(tracer, each) for each in (function, *initial))
+    reduction = totals.Reduction(tracer, tracer.frame, tracer.site, "reduce", Tup(tuple(start)))
+    reduction.given = function
+    return reduction.over(source)
 
 
 def next_(tracer: Tracer, iterator: Sym, default: Sym | None = None, /) -> Sym | None:
@@ -342,15 +287,14 @@ def next_(tracer: Tracer, iterator: Sym, default: Sym | None = None, /) -> Sym |
         return combining.next_of(tracer, iterator, default)
     if tracer.site in tracer.lessons.opaque:
         return None
-    span, state = tracer.span, Tup((default,) if default else ())
-    result = _First(tracer, tracer.frame, tracer.site, "next", state).over(iterator)
-    tracer.span = span
-    return result
+    state = Tup((default,) if default else ())
+    return _First(tracer, tracer.frame, tracer.site, "next", state).over(iterator)
 
 
 _BEATS = {min: "<", max: ">"}
 RULES: dict[Any, Rule] = {
     sum: _sum,
+    math.prod: _prod,
     any: lambda tracer, iterable, /: _aggregate(tracer, any, iterable),
     all: lambda tracer, iterable, /: _aggregate(tracer, all, iterable),
     min: _extreme(min),

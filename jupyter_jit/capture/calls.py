@@ -12,6 +12,7 @@ from jupyter_jit.capture import (
     caching,
     draws,
     functions,
+    gathering,
     instances,
     libraries,
     objects,
@@ -42,6 +43,7 @@ from jupyter_jit.capture.symbols import (
     Sym,
     Tup,
     Virtual,
+    known,
 )
 from jupyter_jit.capture.tracer import Restart, Stop, Tracer
 from jupyter_jit.guards import Source
@@ -58,6 +60,10 @@ def call(tracer: Tracer, function: Sym, args: Sequence[Sym], keywords: Mapping[s
             operands[: len(args)],
             dict(zip(keywords, operands[len(args) :], strict=True)),
         )
+        if items := gathering.gathered(tracer, callee, given, named):
+            if callee == known(list):
+                return items
+            given = (items,)
         return native(tracer, callee, given, named) or _opaque(tracer, callee, given, named)
 
     def with_callee(callee: Sym) -> Sym:

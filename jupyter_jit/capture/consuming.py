@@ -7,6 +7,7 @@ exit, unless it goes over a generator and can tell Python how to go on from its 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from jupyter_jit.capture import yielding
@@ -22,6 +23,12 @@ Finisher = Callable[[Any, Any, Any], Callable[[], Any]]
 built-in function that finishes the call."""
 
 
+def comes_from_generator(source: Sym) -> bool:
+    while isinstance(source, Piped):
+        source = source.inner
+    return isinstance(source, Generator)
+
+
 class Aggregate(ABC):
     """One call, at `site` in the `caller`. Its state is a variable, so that loops carry it."""
 
@@ -35,11 +42,20 @@ class Aggregate(ABC):
         tracer.begin_attempt(site)
         tracer.path.variables[self._place] = state
 
+    @property
+    def state(self) -> Sym:
+        return self.tracer.path.variables[self._place]
+
     @abstractmethod
     def step(self, state: Sym, item: Sym) -> Sym: ...
 
     def result(self, state: Sym) -> Sym:
         return state
+
+    def receive(self, stop: Callable[[], None], item: Sym) -> None:
+        """An exit on the way to the new state goes back to before the item."""
+        with self.tracer.attempting(self.site):
+            self.offer(item, stop)
 
     def offer(self, item: Sym, stop: Callable[[], None]) -> None:
         """Takes an item from a source that can `stop` early."""
@@ -48,7 +64,7 @@ class Aggregate(ABC):
     def take(self, item: Sym) -> None:
         self._is_reached = True
         with self._as_caller():
-            state = self.step(self.tracer.path.variables[self._place], item)
+            state = self.step(self.state, item)
         self.tracer.path.variables[self._place] = state
 
     def finish(self) -> Sym:
@@ -82,15 +98,12 @@ class Aggregate(ABC):
 
     def over(self, source: Sym | Sequence[Sym]) -> Sym:
         tracer, done, height = self.tracer, Join(self.tracer), len(self.tracer.frame.stack)
+        span = tracer.span
 
         def stop() -> None:
             yielding.drop(tracer, height)
             tracer.push(self._conclude())
             done.arrive()
-
-        def take(item: Sym) -> None:
-            with tracer.attempting(self.site):
-                self.offer(item, stop)
 
         with tracer.arm(done.scope.body):
             if isinstance(source, Sequence):
@@ -98,19 +111,17 @@ class Aggregate(ABC):
                     self.offer(item, stop)
                 stop()
             else:
-                yielding.go_over(tracer, self._resumable(source), take, stop)
+                yielding.go_over(tracer, self._resumable(source), partial(self.receive, stop), stop)
         self._require_items()
         if not done.arrivals and tracer.settled:
             raise Restart(self.site)
         done.close()
+        tracer.span = span
         return tracer.pop(1)[0]
 
     def _resumable(self, source: Sym) -> Sym:
         """Ends the attempt if it can, by making the call the last pipe that items go through."""
-        base = source
-        while isinstance(base, Piped):
-            base = base.inner
-        if self._outer or not self.finisher or not isinstance(base, Generator):
+        if self._outer or not self.finisher or not comes_from_generator(source):
             return source
         self.tracer.path.attempt = None
         pipe = Pipe(str(self._place.key), self.finisher, Stage.pass_on)

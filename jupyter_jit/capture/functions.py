@@ -3,7 +3,9 @@
 A rule has the function's own signature after the tracer. None leaves the call to Python.
 """
 
+import functools
 import math
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,6 +21,7 @@ from jupyter_jit.capture import (
     longs,
     meshes,
     numbers,
+    operators,
     packing,
     pipes,
     reasons,
@@ -51,6 +54,23 @@ from jupyter_jit.ir import F64, Value, kinds
 
 _ZERO, _ONE, _FALSE, _TRUE = integer(0), integer(1), Num.of(False), Num.of(True)
 _NOTHING = Tup(())
+_OPERATORS = {
+    "add": "+",
+    "sub": "-",
+    "mul": "*",
+    "truediv": "/",
+    "floordiv": "//",
+    "mod": "%",
+    "and_": "&",
+    "or_": "|",
+    "xor": "^",
+    "lt": "<",
+    "le": "<=",
+    "gt": ">",
+    "ge": ">=",
+    "eq": "==",
+    "ne": "!=",
+}
 
 
 def _range(tracer: Tracer, first: Sym, stop: Sym | None = None, step: Sym = _ONE, /) -> Sym | None:
@@ -82,6 +102,17 @@ def _zip(tracer: Tracer, *iterables: Sym, strict: Sym = _FALSE) -> Sym | None:
     if len(inners) < len(iterables):
         return cursors.zipped(tracer, iterables) if strict == _FALSE else None
     return iterators.zipped(tracer, inners, strict != _FALSE)
+
+
+def _map(tracer: Tracer, function: Sym, first: Sym, /, *others: Sym) -> Sym | None:
+    if not others:
+        return pipes.applying("map", tracer, function, first)
+    rows = _zip(tracer, first, *others)
+    return rows and pipes.applying("starmap", tracer, function, rows)
+
+
+def _operator(symbol: str) -> Rule:
+    return lambda tracer, a, b, /: operators.binary(tracer, symbol, a, b)
 
 
 def _len(tracer: Tracer, symbol: Sym, /) -> Sym | None:
@@ -143,6 +174,9 @@ FUNCTIONS: dict[Any, Rule] = {
     range: _range,
     enumerate: _enumerate,
     zip: _zip,
+    map: _map,
+    functools.reduce: aggregates.reduce_,
+    **{getattr(operator, name): _operator(symbol) for name, symbol in _OPERATORS.items()},
     reversed: lambda tracer, sequence, /: iterators.backwards(tracer, sequence),
     len: _len,
     math.dist: _dist,

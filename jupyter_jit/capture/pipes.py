@@ -13,8 +13,18 @@ from jupyter_jit.capture.containers import cursors
 from jupyter_jit.capture.joins import Join
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.signatures import Rule
-from jupyter_jit.capture.symbols import NONE, Piped, Pushing, Range, Sym, Tup, Visiting, integer
-from jupyter_jit.capture.tracer import Tracer
+from jupyter_jit.capture.symbols import (
+    NONE,
+    Piped,
+    Pushing,
+    Range,
+    Sym,
+    Tup,
+    Visiting,
+    boolean,
+    integer,
+)
+from jupyter_jit.capture.tracer import Restart, Tracer
 from jupyter_jit.capture.yielding import Pipe, Stage
 from jupyter_jit.ir import TRUE, Value, const
 
@@ -34,6 +44,15 @@ def _applied(stage: Stage, item: Sym) -> Sym:
 def _map(stage: Stage, item: Sym) -> None:
     with stage.tracer.attempting(stage.piped.site):
         result = _applied(stage, item)
+    stage.take(result)
+
+
+def _map_rows(stage: Stage, row: Sym) -> None:
+    tracer = stage.tracer
+    if not isinstance(row, Tup):
+        raise Restart(stage.piped.site)
+    with tracer.attempting(stage.piped.site):
+        result = tracer.settings.call(tracer, stage.piped.given, row.items, {})
     stage.take(result)
 
 
@@ -64,6 +83,27 @@ def _take_if(stage: Stage, condition: Value, item: Sym) -> None:
 def _filter(stage: Stage, item: Sym) -> None:
     item, passes = _test(stage, item)
     _take_if(stage, passes, item)
+
+
+def _filter_false(stage: Stage, item: Sym) -> None:
+    item, passes = _test(stage, item)
+    _take_if(stage, stage.tracer.op("not", passes), item)
+
+
+def _drop_while(stage: Stage, item: Sym) -> None:
+    """The state is whether an item has failed the test, after which no other is tested."""
+    tracer = stage.tracer
+
+    def is_wanted(case: int) -> Sym:
+        return boolean(tracer.op("not", _test(stage, item)[1]) if case else TRUE)
+
+    item = opaque.lasting(tracer, item)
+    stage.state = tracer.cases([lambda: _value(stage.state)], is_wanted)
+    _take_if(stage, _value(stage.state), item)
+
+
+def _dropping(inner: Any, function: Any, has_failed: bool) -> Any:
+    return inner if has_failed else itertools.dropwhile(function, inner)
 
 
 def _take_while(stage: Stage, item: Sym) -> None:
@@ -134,6 +174,9 @@ def _with_function(cls: Callable[[Any, Any], Any], step: Callable[[Stage, Sym], 
 APPLYING = {
     "map": _with_function(map, _map),
     "filter": _with_function(filter, _filter),
+    "filterfalse": _with_function(itertools.filterfalse, _filter_false),
+    "starmap": _with_function(itertools.starmap, _map_rows),
+    "dropwhile": Pipe("dropwhile", _dropping, _drop_while),
     "takewhile": _with_function(itertools.takewhile, _take_while),
 }
 _NUMBERED = Pipe(
@@ -162,9 +205,10 @@ def _piped(tracer: Tracer, pipe: Pipe, iterable: Sym, given: Sym, state: Sym) ->
 
 
 def applying(name: str, tracer: Tracer, function: Sym, iterable: Sym, /) -> Sym | None:
-    if function == NONE and name != "filter":
+    if function == NONE and not name.startswith("filter"):
         return None
-    return _piped(tracer, APPLYING[name], iterable, opaque.lasting(tracer, function), NONE)
+    state = Num.of(False) if name == "dropwhile" else NONE
+    return _piped(tracer, APPLYING[name], iterable, opaque.lasting(tracer, function), state)
 
 
 def numbered(tracer: Tracer, iterable: Sym, start: Sym) -> Sym | None:
@@ -197,9 +241,12 @@ def sliced(tracer: Tracer, iterable: Sym, first: Sym, stop: Sym | None = None, /
 
 
 RULES: dict[Any, Rule] = {
-    map: partial(applying, "map"),
     filter: partial(applying, "filter"),
-    itertools.takewhile: partial(applying, "takewhile"),
+    **{
+        getattr(itertools, name): partial(applying, name)
+        for name in APPLYING
+        if name in vars(itertools)
+    },
     itertools.accumulate: _totals,
     itertools.count: _count,
     itertools.islice: sliced,

@@ -122,6 +122,7 @@ HANDS_OVER_ITEMS = Reason(
     "this generator expression hands each of its items to Python",
     "write it as a `for` loop",
 )
+MANY_ITEMS = Reason("many-items", "a generator gave more items than native code keeps at once")
 RUNS_ONCE = Reason("runs-once", "this loop never repeats")
 RECURSIVE = Reason(
     "recursion",

@@ -23,6 +23,7 @@ from jupyter_jit.capture import (
     opaque,
     operators,
     patterns,
+    pipes,
     protocols,
     raising,
     reasons,
@@ -148,6 +149,8 @@ def _not(tracer: Tracer, _: None, operand: Sym) -> Sym:
 
 def _unpack(tracer: Tracer, count: int, symbol: Sym) -> Sym:
     symbol = tables.items_of(tracer, protocols.items_of(tracer, variables.not_none(tracer, symbol)))
+    if isinstance(symbol, Pushing) and (few := pipes.sliced(tracer, symbol, integer(count + 1))):
+        symbol = building.as_list(tracer, few) or symbol
     if isinstance(symbol, Tup | Lst):
         tracer.check(tracer.op("eq", len(symbol.items), count), reasons.LENGTHS_DIFFER)
         return Tup(symbol.items)

@@ -15,7 +15,14 @@ _DEEPEST = 4
 # Python takes about as long over so many items as compiling does. A number that it could never
 # count up to is something else, such as a modulus.
 _MANY, _ENDLESS = 500_000, 10**9
-_CONSUMERS = frozenset({"sum", "min", "max", "any", "all", "next", "list", "set", "sorted"})
+# The iterations that a loop within one item is taken to make.
+_LAPS = 50
+_CONSUMERS = frozenset(
+    {"sum", "min", "max", "any", "all", "next", "prod", "fsum", "reduce"}
+    | {"list", "tuple", "set", "dict", "sorted", "join", "Counter"}
+)
+# The further loops that one of these is taken to stand for.
+_COMBINING = {"product": 1, "combinations": 1, "permutations": 5}
 
 
 def loops_within_a_step(program: cpython.Program, namespace: dict[str, Any]) -> bool:
@@ -32,16 +39,34 @@ def goes_over_many(code: types.CodeType, namespace: dict[str, Any], values: Iter
 
     Nothing can take that call over once it has begun, and it may be made only once.
     """
-    given: list[Any] = [*values, *map(namespace.get, code.co_names), *code.co_consts]
-    inner = (each.__code__ if type(each) is types.FunctionType else each for each in given)
-    codes = (x for x in inner if type(x) is types.CodeType and x.co_flags & inspect.CO_GENERATOR)
-    depth = max((len(cpython.decode(each).loops) for each in codes), default=0)
-    if not depth or _CONSUMERS.isdisjoint(code.co_names):
+    names = code.co_names
+    given: list[Any] = [*values, *map(namespace.get, names), *code.co_consts]
+    inner = [each.__code__ if type(each) is types.FunctionType else each for each in given]
+    codes = [each for each in inner if type(each) is types.CodeType]
+    generators = (each for each in codes if each.co_flags & inspect.CO_GENERATOR)
+    applies = "map" in names or any(each == ("key",) for each in code.co_consts)
+    depth = max((len(cpython.decode(each).loops) for each in generators), default=int(applies))
+    if not depth or _CONSUMERS.isdisjoint(names):
         return False
+    depth += max(_COMBINING.get(name, 0) for name in names)
     sizes = [len(each) for each in given if type(each) in (list, tuple, str, dict, set)]
     sizes += [each.size for each in given if type(each) is np.ndarray]
     sizes += [each for each in given if type(each) in (int, float) and each < _ENDLESS]
-    return bool(max(sizes, default=0) >= _MANY ** (1 / depth))
+    is_heavy = any(_repeats_within(each, namespace) for each in codes)
+    return bool(max(sizes, default=0) >= (_MANY / (_LAPS if is_heavy else 1)) ** (1 / depth))
+
+
+def _repeats_within(code: types.CodeType, namespace: dict[str, Any]) -> bool:
+    """Whether a generator's item, or a call of a function, has a loop or a recursion in it."""
+    is_generator = code.co_flags & inspect.CO_GENERATOR
+    callees = (each.__code__ for each in _functions(code, namespace, ()))
+    codes = (each for each in (*callees, code) if not is_library_file(each.co_filename))
+    return any(
+        any(type(constant) is types.CodeType for constant in each.co_consts)
+        or each.co_name in each.co_names
+        or (cpython.decode(each).loops and not (each is code and is_generator))
+        for each in codes
+    )
 
 
 def hides_a_loop(code: types.CodeType, namespace: dict[str, Any], values: Iterable[Any]) -> bool:

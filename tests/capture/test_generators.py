@@ -7,7 +7,8 @@ from tests.runtime.harness import native, partly_native, programs, same
 
 _DEFINED = """
 # %%
-import itertools, random
+import itertools, operator, random
+from functools import reduce
 from itertools import count, islice, takewhile
 log = []
 def multiples(n, *, of=3):
@@ -113,6 +114,33 @@ def f(n):
 def f(n):
     return max(smoothed(multiples(n), 0.5)), min(multiples(0), default=-1)
 
+## calls that want every item, with side effects
+def f(n):
+    word = "".join(random.choice("ACGT") for _ in range(n))
+    days = set(random.randrange(365) for _ in range(n))
+    return word, days, list(multiples(n)), sorted(multiples(n), key=lambda x: x % 7, reverse=True)
+
+## a list comprehension that draws
+def f(n):
+    return sum([random.random() for _ in range(n)])
+
+## products, exact sums and reductions
+def f(n):
+    mixed = reduce(lambda a, b: (a * 31 + b) % 1009, multiples(n))
+    return mixed, math.prod(1 + 1 / (x + 1) for x in multiples(n)), math.fsum(inverses(n))
+
+## several sequences, and more of itertools
+def f(n):
+    late = itertools.dropwhile(lambda x: x % 4 < 3, multiples(n))
+    even = itertools.filterfalse(lambda x: x % 2, late)
+    return sum(even), sum(map(operator.mul, range(n), range(5, n)))
+
+## unpacking
+def f(n):
+    for i in range(n):
+        a, b, c = (i * k for k in range(3))
+    return a, b, c
+
 ## by way of a variable
 def f(n):
     odd = (x for x in count(1, 2))
@@ -137,6 +165,28 @@ def powers(n):
 def f(n):
     return sum(powers(n)), max(powers(n)), sum(x * 0.1 for x in powers(n))
 result = f(50)
+
+## a big integer among the items that are gathered
+def f(n):
+    return sorted(x**13 for x in multiples(n)), reduce(operator.mul, multiples(n), 1.5)
+result = f(50)
+
+## an item that stops the call stops the generator
+def f(n):
+    try:
+        return set(x if x < 9 else [x] for x in multiples(n))
+    except TypeError:
+        return math.fsum(x * 1e290 for x in multiples(n))
+result = f(50)
+
+## too many items to unpack
+def f(n):
+    for i in range(n):
+        try:
+            a, b = (x for x in (count() if i == 7 else range(2)))
+        except ValueError:
+            log.append(i)
+f(9)
 
 ## a big integer in the loop
 x = 1

@@ -155,6 +155,8 @@ _SOURCES = [
     *("(k + n for k, n in enumerate(SOURCE, 1))", "itertools.accumulate(SOURCE)"),
     *("map(abs, {3: 0, -1: 0, 2: 0})", "(k * n for k, n in itertools.combinations(xs[:3], 2))"),
     *("itertools.islice(itertools.cycle(xs), 7)", "itertools.chain(xs, range(2))"),
+    *("itertools.dropwhile(lambda n: 6 // (n + 1) > 2, SOURCE)", "map(operator.mul, xs, range(3))"),
+    *("itertools.filterfalse(None, SOURCE)", "itertools.starmap(max, enumerate(SOURCE))"),
 ]
 _CONSUMERS = [
     "for n in SOURCE:\n    WORK",
@@ -166,12 +168,17 @@ _CONSUMERS = [
     *("r += any(n > 2 for n in SOURCE)", "r += min(SOURCE)", "kept.append([n for n in SOURCE])"),
     *("r += next(SOURCE, 5)", "r += next(SOURCE)", "r += min(SOURCE, key=lambda n: 6 // (n - 4))"),
     *("kept.append(max((n % 2, -n) for n in SOURCE))", "n, *rest = SOURCE\nr += n + len(rest)"),
+    *("kept.append(list(SOURCE))", "kept.append(sorted(SOURCE, key=lambda n: 6 // (n - 4)))"),
+    *("kept.append(set(SOURCE))", "kept.append('-'.join(str(n) for n in SOURCE))"),
+    *("r += len(tuple(SOURCE))", "r += math.prod(n + 1 for n in SOURCE)", "r += math.fsum(SOURCE)"),
+    *("r += functools.reduce(lambda s, n: s * 2**31 + n, SOURCE)", "n, m, k = SOURCE"),
+    "r += sum([note(n) for n in SOURCE])",
 ]
 
 
 def generators(rng):
     cell = """
-        import itertools
+        import functools, itertools, math, operator
         def first(m):
             global count
             n = r = 0

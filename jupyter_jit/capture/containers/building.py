@@ -1,5 +1,6 @@
 """Making containers: displays, and the classes called on anything that can be gone over."""
 
+import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,6 +9,7 @@ from typing import Any
 from jupyter_jit.capture import consuming, iterators, objects, packing
 from jupyter_jit.capture.containers import cursors, dicts, lists, sets
 from jupyter_jit.capture.contents import Inside
+from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import (
     NONE,
@@ -43,9 +45,9 @@ def fill(tracer: Tracer, source: Sym, take: Callable[[Sym], Sym]) -> bool:
             take(item)
             return state
 
-    span, before = tracer.span, tracer.path.snapshot
+    before = tracer.path.snapshot
     Filling(tracer, tracer.frame, tracer.site, "filling", NONE).over(given)
-    tracer.span, tracer.path.snapshot = span, before
+    tracer.path.snapshot = before
     return True
 
 
@@ -95,6 +97,13 @@ def _plain_items(tracer: Tracer, source: Sym) -> Obj | None:
     if items:
         packing.require(tracer, packing.emit(tracer, "is_plain", [items.value]))
     return items
+
+
+def _exact_sum(tracer: Tracer, source: Sym, /) -> Sym | None:
+    items = _plain_items(tracer, source)
+    if items is None:
+        return None
+    return objects.expect(tracer, packing.compute(tracer, "math:fsum", items), Num.of(0.0))
 
 
 def _set(cls: type, tracer: Tracer, source: Sym = _NOTHING, /) -> Obj | None:
@@ -236,4 +245,5 @@ FUNCTIONS: dict[Any, Rule] = {
     _FROM_KEYS: _from_keys,
     defaultdict: _defaultdict,
     Counter: _counter,
+    math.fsum: _exact_sum,
 }
