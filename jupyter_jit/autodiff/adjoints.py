@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from jupyter_jit.analysis.flow import breaks
 from jupyter_jit.analysis.writes import element_of, may_change
-from jupyter_jit.autodiff import order, replays, segments, slopes
+from jupyter_jit.autodiff import order, products, replays, segments, slopes
 from jupyter_jit.autodiff.activity import Activity
 from jupyter_jit.autodiff.programs import NO_STATE, Program, Writer, is_array, read_by, written_by
 from jupyter_jit.autodiff.segments import Segments
@@ -155,10 +155,10 @@ class _Sweep:
         adjoint = self.shadows.of(target)
         if a in self.activity:
             other = w.transposed(self.tapes.contents(w, b, op))
-            w.add_product(self.shadows.of(a), adjoint, other, **op.attrs)
+            products.add(w, op, self.shadows.of(a), adjoint, other, changes=0, careful=self.careful)
         if b in self.activity:
             other = w.transposed(self.tapes.contents(w, a, op))
-            w.add_product(self.shadows.of(b), other, adjoint, **op.attrs)
+            products.add(w, op, self.shadows.of(b), other, adjoint, changes=1, careful=self.careful)
         if self.may_overwrite(op):
             w.fill(adjoint, Const(target.array.element))
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from jupyter_jit.analysis.aliases import Aliases
-from jupyter_jit.autodiff import merging
+from jupyter_jit.autodiff import lists, merging
 from jupyter_jit.autodiff.programs import (
     NO_STATE,
     Program,
@@ -60,6 +60,8 @@ def simplified(program: Program) -> None:
             elif op.state and "finished" not in op.attrs:
                 op.state = NO_STATE
     _straighten(function.body)
+    dce.run(function)
+    lists.lower(program)
     for each in (*_PASSES, checks):
         each.run(function)
     tidy(function)
@@ -131,18 +133,18 @@ def close(program: Program, written: Sequence[int], twins: Mapping[int, int]) ->
     with Rewriter(function) as rewriter:
         for twin, first in twins.items():
             rewriter.replace(params[twin], params[first])
-    _keep_from_containers(program, [params[position] for position in written])
+    changed = Aliases(function).origins(x for op in function.walk() for x in written_by(op))
     merging.remove(program)
     _copy_inputs(program)
+    _keep_from_containers(program, [params[position] for position in written], changed)
     _spell_out(program)
     tidy(function)
     end_at_top(program)
 
 
-def _keep_from_containers(program: Program, written: list[Value]) -> None:
-    """An array from a list would miss what is written to the copy of it."""
+def _keep_from_containers(program: Program, written: list[Value], changed: list[Value]) -> None:
+    """An array from a list has no copy to be `changed`, and misses what the copies are written."""
     function = program.function
-    changed = Aliases(function).origins(x for op in function.walk() for x in written_by(op))
     with Rewriter(function) as rewriter:
         for op in list(function.walk()):
             for array in filter(is_array, op.results if _takes_objects(op) else ()):

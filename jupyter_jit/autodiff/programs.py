@@ -201,13 +201,6 @@ class Writer(Builder):
 
         self.each([target], put)
 
-    def add_product(self, target: Value, a: Value, b: Value, **attrs: int) -> None:
-        product = self.allocate(Array(target.array.element, 2, "C"), self.dims(target))
-        self.emit("matmul", [product, a, b], state=None, **attrs)
-        self.each(
-            [target, product], lambda x, index: self.add_to(x[0], self.load(x[1], index), index)
-        )
-
     def duplicate(self, type: Array, source: Value) -> Value:
         self.copy(array := self.allocate(type, self.dims(source)), source)
         return array
@@ -220,11 +213,11 @@ class Writer(Builder):
             arrays = [self.reshape(array, shape) for array in arrays]
         step = -1 if arrays[0].array.layout == "F" else 1
         with ExitStack() as nest:
-            index = [nest.enter_context(self._counting(extent)) for extent in shape[::step]]
+            index = [nest.enter_context(self.counting(extent)) for extent in shape[::step]]
             body(arrays, index[::step])
 
     @contextmanager
-    def _counting(self, extent: Value) -> Iterator[Value]:
+    def counting(self, extent: Value) -> Iterator[Value]:
         loop = self.loop([], (const(0), extent))
         loop.attrs |= {"independent": True, "regroup": True}
         with self.inside(loop.body):

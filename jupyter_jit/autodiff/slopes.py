@@ -83,10 +83,14 @@ def _logistic(x: Real) -> Real:
     return 1 / (1 + (-x).apply("exp"))
 
 
-def _digamma(y: Real, x: Real) -> Real:
+def _special(name: str, x: Real) -> Real:
     letter, type = x.value.scalar.dtype.char, x.value.type
-    attrs = {"name": "scipy.special.psi", "loop": f"{letter}->{letter}"}
+    attrs = {"name": f"scipy.special.{name}", "loop": f"{letter}->{letter}"}
     return Real(x.builder, x.builder.emit("ufunc", [x.value], [type], state=None, **attrs)[0])
+
+
+def _of_log_beta(a: Real, b: Real) -> Real:
+    return _special("psi", a) - _special("psi", a + b)
 
 
 def _times_log(name: str, offset: float) -> tuple[Slope, ...]:
@@ -100,7 +104,7 @@ def _log_of_sum(unit: float) -> tuple[Slope, ...]:
 
 
 _ROUNDING = ("floor", "ceil", "trunc", "rint")
-_LN2, _ROOT_OF_PI = math.log(2), math.sqrt(math.pi)
+_LN2, _ROOT_OF_PI, _ROOT_OF_2PI = math.log(2), math.sqrt(math.pi), math.sqrt(math.tau)
 
 _OPERATIONS: dict[str, tuple[Slope, ...]] = {
     **dict.fromkeys((*_ROUNDING, "detach", "finite"), (None,)),
@@ -160,12 +164,21 @@ _FUNCTIONS: dict[str, tuple[Slope, ...]] = {
     "expit": (lambda y, x: y * (1 - y),),
     "log_expit": (lambda y, x: _logistic(-x),),
     "logit": (lambda y, x: 1 / (x * (1 - x)),),
-    "ndtr": (lambda y, x: _gaussian(x, -0.5, math.sqrt(0.5) / _ROOT_OF_PI),),
+    "ndtr": (lambda y, x: _gaussian(x, -0.5, 1 / _ROOT_OF_2PI),),
     "entr": (lambda y, x: -1 - x.apply("log"),),
     "xlogy": _times_log("log", 0),
     "xlog1py": _times_log("log1p", 1),
-    "gammaln": (_digamma,),
-    "gamma": (lambda y, x: y * _digamma(y, x),),
+    "rel_entr": (lambda y, a, b: (a / b).apply("log") + 1, lambda y, a, b: -a / b),
+    "kl_div": (lambda y, a, b: (a / b).apply("log"), lambda y, a, b: 1 - a / b),
+    "ndtri": (lambda y, x: _gaussian(y, 0.5, _ROOT_OF_2PI),),
+    "log_ndtr": (lambda y, x: 2 / _ROOT_OF_2PI / _special("erfcx", x * -math.sqrt(0.5)),),
+    "erfinv": (lambda y, x: _gaussian(y, 1, _ROOT_OF_PI / 2),),
+    "erfcinv": (lambda y, x: _gaussian(y, 1, -_ROOT_OF_PI / 2),),
+    "erfcx": (lambda y, x: 2 * x * y - 2 / _ROOT_OF_PI,),
+    "gammaln": (lambda y, x: _special("psi", x),),
+    "gamma": (lambda y, x: y * _special("psi", x),),
+    "betaln": (lambda y, a, b: _of_log_beta(a, b), lambda y, a, b: _of_log_beta(b, a)),
+    "beta": (lambda y, a, b: y * _of_log_beta(a, b), lambda y, a, b: y * _of_log_beta(b, a)),
 }
 
 
@@ -199,9 +212,11 @@ def scaled(builder: Builder, op: Op, position: int, change: Value, *, careful: b
     if not isinstance(factor, Real):
         return change if factor == 1 else (-amount).value
     if careful:
-        # The slope is dropped, and not the product, which a second derivative still needs.
-        matters = builder.op(
-            "or", builder.op("ne", change, 0.0), builder.op("finite", factor.value)
-        )
-        factor = factor.where(Real(builder, matters), 0)
+        return guarded_product(builder, change, factor.value)
     return (amount * factor).value
+
+
+def guarded_product(b: Builder, change: Value, slope: Value) -> Value:
+    """The slope is dropped, and not the product, which a second derivative still needs."""
+    matters = b.op("or", b.op("ne", change, 0.0), b.op("finite", slope))
+    return b.op("mul", change, b.op("select", matters, slope, 0.0))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from jupyter_jit.analysis.flow import receivers
-from jupyter_jit.autodiff import slopes
+from jupyter_jit.autodiff import products, slopes
 from jupyter_jit.autodiff.activity import Activity
 from jupyter_jit.autodiff.programs import Program, Writer, is_array, part_of
 from jupyter_jit.ir import Block, Const, Op, Value, base_of
@@ -102,6 +102,6 @@ class _Sweep:
     def multiply(self, op: Op, target: Value, a: Value, b: Value) -> None:
         self.w.fill(target, Const(target.array.element))
         if a in self.activity:
-            self.w.add_product(target, self.shadow(a), b, **op.attrs)
+            products.add(self.w, op, target, self.shadow(a), b, changes=0, careful=self.careful)
         if b in self.activity:
-            self.w.add_product(target, a, self.shadow(b), **op.attrs)
+            products.add(self.w, op, target, a, self.shadow(b), changes=1, careful=self.careful)

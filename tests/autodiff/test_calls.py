@@ -128,6 +128,15 @@ def test_one_array_under_two_names():
         jj.grad(f)(x[::-1], x)
 
 
+@pytest.mark.parametrize("line", ["scratch[:] = x", "rows[0][:] = x", "x = scratch; x[0] = 2"])
+def test_an_array_that_is_written_and_that_a_list_holds_too_is_refused(line):
+    source = (
+        f"def f(x):\n    {line}\n    for row in rows:\n        x = x * row\n    return x @ scratch"
+    )
+    with pytest.raises(jj.GradientError, match="takes an array out of a container"):
+        jj.grad(function_of(source, scratch=scratch, rows=[scratch] * 20))(X)
+
+
 def test_stop_gradient():
     def f(x, a):
         fixed, b = jj.stop_gradient((x, a))

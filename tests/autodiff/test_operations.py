@@ -92,11 +92,12 @@ OF_ONE = """
     math.asinh math.atanh math.erf math.erfc math.fabs math.degrees abs float np.float64
     np.exp np.log np.sin np.arctan np.arcsinh np.tanh np.sqrt np.square np.reciprocal
     special.expit special.log_expit special.ndtr special.erf special.entr
+    special.ndtri special.log_ndtr special.erfinv special.erfcinv special.erfcx
 """
 OF_TWO = """
     math.pow math.atan2 math.hypot math.fmod math.remainder math.copysign math.log math.nextafter
     min max pow np.power np.hypot np.arctan2 np.maximum np.fmin np.logaddexp np.logaddexp2
-    special.xlogy special.xlog1py
+    special.xlogy special.xlog1py special.rel_entr special.kl_div special.beta special.betaln
 """
 ON_NUMBERS = [
     *(f"{name}(a) * b" for name in OF_ONE.split()),
@@ -157,6 +158,7 @@ def test_the_slope_at_a_special_point(expression, x, slope):
         "np.where(x > 0, np.sqrt(x), 0.0).sum()",
         "np.where(x > 0, x * np.log(x) + 1 / x, x).sum()",
         "(y := np.log(x))[x > 0].sum() + np.where(x > 0, y, 1.0).sum()",
+        "np.where(x > 0, (np.log(np.outer(x, x * x + 1)) @ np.outer(x > 0, x))[:, -1], 0).sum()",
     ],
 )
 def test_what_is_discarded_adds_no_nan(expression):

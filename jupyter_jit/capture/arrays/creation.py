@@ -1,12 +1,12 @@
 """Making arrays: blank ones, copies, and those that are written out."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
-from jupyter_jit.capture import numbers
-from jupyter_jit.capture.arrays import assembling, elementwise, memory, virtual
+from jupyter_jit.capture import forms, numbers, objects, reasons
+from jupyter_jit.capture.arrays import assembling, elementwise, memory, nests, virtual
 from jupyter_jit.capture.arrays.arguments import dtype_of, extents_of, listed
 from jupyter_jit.capture.arrays.model import (
     MOST_AXES,
@@ -23,11 +23,12 @@ from jupyter_jit.capture.arrays.model import (
     small_shape,
 )
 from jupyter_jit.capture.arrays.table import Table
+from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.signatures import Rule
-from jupyter_jit.capture.symbols import NONE, AnyArray, Lst, Sym, Tup, integer
+from jupyter_jit.capture.symbols import NONE, AnyArray, Lst, Obj, Sym, Tup, class_of, integer
 from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.ir import F64, Const, Scalar, const
+from jupyter_jit.ir import F64, Const, Scalar, Value, const
 from jupyter_jit.ir.types import scalar_of
 
 _NOUGHT, _UNIT = integer(0), integer(1)
@@ -153,7 +154,34 @@ def _of_rows(tracer: Tracer, rows: Sequence[AnyArray], dtype: Sym) -> AnyArray |
     return assembling.stacked(tracer, rows, 0, element, range(1 + rank_of(rows[0])))
 
 
+def _of_list(tracer: Tracer, items: Obj, dtype: Sym) -> AnyArray | None:
+    """For a list of floats, which may begin with ints. Other code is as well off with NumPy's."""
+    form = objects.expected(tracer, Inside(items.origins))
+    classes = {class_of(option) for option in forms.options_of(form)} if form else set()
+    if not classes - {int} or classes - {int, float, np.float64} or dtype_of(dtype, F64) != F64:
+        return None
+    length = objects.length(tracer, items)
+    array = memory.allocate(tracer, (length,), F64)
+
+    def convert(i: Value, item: Sym) -> Sym:
+        assert isinstance(item, Num)
+        if item.cls is int:
+            tracer.check(tracer.op("lt", tracer.op("add", i, 1), length), reasons.UNEXPECTED_TYPE)
+        return Num(np.float64, (tracer.cast(item.value, F64),))
+
+    def store(i: Value) -> None:
+        item = objects.read(tracer, objects.item(tracer, items, i), Inside(items.origins))
+        number = tracer.dispatch([item], partial(convert, i))
+        assert isinstance(number, Num)
+        memory.store(tracer, array.value, (i,), number.parts)
+
+    nests.repeat(tracer, const(0), length, store, independent=True)
+    return array
+
+
 def written_out(tracer: Tracer, symbol: Sym, dtype: Sym) -> AnyArray | None:
+    if tracer.settings.complete and isinstance(symbol, Obj) and symbol.cls is list:
+        return _of_list(tracer, symbol, dtype)
     rows = [row for row in listed(symbol) if isinstance(row, AnyArray)]
     if len(rows) == len(listed(symbol)) and not all(small_shape(shape_of(tracer, r)) for r in rows):
         return _of_rows(tracer, rows, dtype)
