@@ -20,7 +20,7 @@ from jupyter_jit.capture import Experience, reasons
 from jupyter_jit.layouts import Field
 from jupyter_jit.layouts.meshes import Attribute
 from jupyter_jit.runtime import Unit, limits
-from jupyter_jit.runtime.regions import workshop
+from jupyter_jit.runtime.workshops import workshop
 
 
 class _Runs(threading.local):

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 # Results to learn a site's forms from, and the results or the seconds after which that is worth a
 # new variant.
 _LESSONS, _PATIENCE, _LONG_ENOUGH = 16, 200, 0.1
-_SURPRISES, _LOST_BETS, _STILL_NATIVE = 20, 3, 0.8
+_SURPRISES, _LOST_BETS, _STILL_NATIVE, _EVER = 20, 3, 0.8, 1.0
 # An opaque call takes a frame of its own, so recursion through one would reach the limit early.
 _MOST_NESTED = 4
 _OUR_FILES = (str(Path(__file__).parents[1]), "<jit ")
@@ -164,20 +164,23 @@ class Binding:
             region.experience.saw_at_exit(variant.captured.snapshots[point], values)
             if surprise := variant.captured.surprises.get(cause):
                 region.experience.doubted.add(surprise)
-            if variant.exits[cause] == _SURPRISES:
+            if self._is_worth_mending(cause, _SURPRISES, _EVER):
                 region.outgrow(variant)
-        if cause in variant.captured.bets and self._keeps_losing(cause):
+        if cause in variant.captured.bets and self._is_worth_mending(
+            cause, _LOST_BETS, _STILL_NATIVE
+        ):
             region.experience.lost.add(variant.captured.bets[cause])
             region.outgrow(variant)
         if error is not None:
             self._hide_our_frames(error)
 
-    def _keeps_losing(self, cause: int) -> bool:
-        """Whether a bet has failed several times, with a good part of the time since in Python."""
+    def _is_worth_mending(self, cause: int, times: int, share: float) -> bool:
+        """Whether an exit has been taken so often, with at most this share of the time native."""
         now, native = perf_counter(), self.variant.nanoseconds / 1e9
         then, native_then = self.variant.first_losses.setdefault(cause, (now, native))
-        is_dear = native - native_then < _STILL_NATIVE * (now - then)
-        return self.variant.exits[cause] >= _LOST_BETS and is_dear
+        passed, native = now - then, native - native_then
+        is_dear = native <= share * passed and self.probe.region.outlook.minds(passed - native)
+        return self.variant.exits[cause] >= times and is_dear
 
     def _hide_our_frames(self, error: BaseException) -> None:
         """The user's own frame takes their place when the error is raised in it."""

@@ -2,6 +2,7 @@
 
 import pickle
 import sys
+from contextlib import nullcontext
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
@@ -32,14 +33,14 @@ def prepare() -> None:
             cpu.support()
 
 
-def link(function: Function) -> cpu.Executable:
+def link(function: Function, meanwhile: cpu.Meanwhile = nullcontext) -> cpu.Executable:
     """Returns the code for optimised IR."""
     key = to_text(function, spans=False)
     # LLVM calls back into Python, where an interrupt would be lost.
     with interrupts.held():
         executable = _executables.get(key)
         if executable is None:
-            executable = _executables[key] = _counted(cpu.Executable(function))
+            executable = _executables[key] = _counted(cpu.Executable(function, None, meanwhile))
     return executable
 
 

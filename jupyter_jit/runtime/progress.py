@@ -6,8 +6,8 @@ from time import perf_counter, perf_counter_ns
 from jupyter_jit.report import Activity
 from jupyter_jit.runtime import loop_facts, probes
 from jupyter_jit.runtime.probes import Probe
-from jupyter_jit.runtime.regions import workshop
 from jupyter_jit.runtime.variants import Variant
+from jupyter_jit.runtime.workshops import workshop
 
 
 def activity() -> Activity | None:

@@ -1,12 +1,12 @@
 """All that is known of one function or loop, whichever copy of its code is running."""
 
-import os
-import threading
 import time
 import traceback
 from collections import OrderedDict
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from functools import cached_property, partial
 from types import CodeType
 from typing import Any
 
@@ -17,46 +17,20 @@ from jupyter_jit.cpython import Entry
 from jupyter_jit.guards import Failure
 from jupyter_jit.limits import Exceeded, limits, too_varied
 from jupyter_jit.report import FlowGraph, Reason, Span, Stop, Timing
-from jupyter_jit.runtime import clocks, float_errors, history, interrupts, scouting, trials
+from jupyter_jit.runtime import clocks, float_errors, history, scouting, trials
 from jupyter_jit.runtime.counters import counters
 from jupyter_jit.runtime.foresight import Foresight
 from jupyter_jit.runtime.options import Options
+from jupyter_jit.runtime.outlooks import Outlook, cells
 from jupyter_jit.runtime.stopwatch import Stopwatch
 from jupyter_jit.runtime.variants import Variant
+from jupyter_jit.runtime.workshops import Job, workshop
 
 _REMEMBERED = 512
 _LEVELS_TO_COMPILE = 250
 _MOST_RELEARNING = 6
 # Nanoseconds that code without a loop must save to pay for the way in and out.
 _WORTH_ENTERING = 2000
-
-
-@dataclass
-class Job:
-    """A compilation that is under way. It has a `variant` once capture is over."""
-
-    region: "Region"
-    code: CodeType
-    started: float
-    variant: Variant | None = None
-
-
-class _Workshop:
-    """One region is compiled at a time. `seconds` is the total, which makes nothing hot."""
-
-    def __init__(self) -> None:
-        self.lock = threading.RLock()
-        self.job: Job | None = None
-        self.seconds = 0.0
-
-    def hire(self, threads: int) -> None:
-        with self.lock, interrupts.held():
-            cpu.reserve(threads)
-
-
-workshop = _Workshop()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: _Workshop.__init__(workshop))
 
 
 class Region:
@@ -71,6 +45,7 @@ class Region:
         # Seconds that it has run in Python since it was last captured.
         self.heat = 0.0
         self.foresight = Foresight(_key(entry, options), is_loop=entry.loop is not None)
+        self.outlook = Outlook()
         self.stopwatch: Stopwatch | None = None
         # Whether a call that was timed has run other regions natively, which then do its work.
         self.reaches_native_code = False
@@ -140,31 +115,48 @@ class Region:
         self.outgrow(variant)
 
     def add_variant(self, code: CodeType, values: tuple[Any, ...]) -> Variant | None:
-        """Captures the region for these values. A variant for a trial is returned, but not kept."""
+        """Captures the region for these values, and compiles it.
+
+        A variant for a trial is returned, but not kept. One that LLVM is still working on is only
+        kept, when it is done.
+        """
         if cpython.levels_left() < _LEVELS_TO_COMPILE:
             return None  # A recursion comes back up, and is hot still.
-        with workshop.lock:
+        workshop.catch_up()
+        job, variant, is_left = Job(self, code), None, False
+        with workshop.holding_up(), workshop.lock:
             if workshop.job:
                 return None  # A finaliser or a signal handler has called in while we compile.
-            job = workshop.job = Job(self, code, time.perf_counter())
+            workshop.job = job
             try:
-                return self._add_variant(job, values)
-            except RecursionError:
-                self.heat = 0.0
-            except Exception as error:
-                counters.internal_errors += 1
-                text = f"the compiler has a bug: {''.join(traceback.format_exception(error))}"
-                reason = Reason(
-                    "internal-error", text, "the answer is Python's; please report this"
-                )
-                self.problem = Stop(self.span(code), reason)
+                with self._surviving_bugs(code):
+                    variant = self._prepare(job, values)
+                if not variant or variant.code or variant in self.variants:
+                    return variant
+                self.heat, self._trial = 0.0, None
+                is_left = self.outlook.can_overlap and not variant.declined
+                if not is_left:
+                    self._finish(variant, code, nullcontext)
             finally:
-                workshop.job, seconds = None, time.perf_counter() - job.started
-                workshop.seconds += seconds
-                clocks.spent.seconds += seconds
-        return None
+                workshop.job = None
+        if is_left:
+            workshop.send_off(job, partial(self._finish, variant, code))
+        return variant if not workshop.is_away() and variant in self.variants else None
 
-    def _add_variant(self, job: Job, values: tuple[Any, ...]) -> Variant | None:
+    @contextmanager
+    def _surviving_bugs(self, code: CodeType) -> Iterator[None]:
+        try:
+            yield
+        except RecursionError:
+            self.heat = 0.0
+        except Exception as error:
+            counters.internal_errors += 1
+            text = f"the compiler has a bug: {''.join(traceback.format_exception(error))}"
+            reason = Reason("internal-error", text, "the answer is Python's; please report this")
+            self.problem = Stop(self.span(code), reason)
+
+    def _prepare(self, job: Job, values: tuple[Any, ...]) -> Variant | None:
+        """Captures, and judges whether the result is worth compiling."""
         code = job.code
         failures = [variant.captured.assumptions.failure(values, code) for variant in self.variants]
         if None in failures:
@@ -198,25 +190,29 @@ class Region:
             self.foresight.give_up()
             self._trial = None
             return None
-        if not variant.declined:
+        return variant
+
+    def _finish(self, variant: Variant, code: CodeType, meanwhile: cpu.Meanwhile) -> None:
+        with self._surviving_bugs(code):
             try:
-                variant.compile()
+                if not variant.declined:
+                    variant.compile(meanwhile)
+                    self._welcome(variant)
             except cpu.UnsupportedError as error:
                 variant.declined = Stop(self.span(code), Reason("machine", str(error)))
             except Exceeded as error:
                 variant.declined = Stop(self.span(code), error.reason)
-        if variant.code:
-            _note_inlined(variant)
-            if not self.options.at_first_use:
-                self.foresight.confirm()
-            # A scout's frame would show in a traceback from a call, which rules the GPU out anyway.
-            is_candidate = not (captured.is_for_gpu or captured.calls)
-            if scouting.IS_ON and self.options.target == "auto" and is_candidate:
-                variant.scout = scouting.Scout(self, variant)
-                variant.changed = variant.scout.watching(variant.changed)
-        self.variants.append(variant)
-        self.heat, self._trial = 0.0, None
-        return variant
+            self.variants.append(variant)
+
+    def _welcome(self, variant: Variant) -> None:
+        _note_inlined(variant)
+        if not self.options.at_first_use:
+            self.foresight.confirm()
+        # A scout's frame would show in a traceback from a call, which rules the GPU out anyway.
+        is_candidate = not (variant.captured.is_for_gpu or variant.captured.calls)
+        if scouting.IS_ON and self.options.target == "auto" and is_candidate:
+            variant.scout = scouting.Scout(self, variant)
+            variant.changed = variant.scout.watching(variant.changed)
 
     def _capture(
         self,
@@ -288,11 +284,13 @@ def _note_inlined(variant: Variant) -> None:
 def begin_period(label: str) -> None:
     """From now on, the history of every region is put down to this execution of a cell."""
     history.turn(list(_regions.values()), label)
+    cells.begin()
 
 
 def end_period() -> None:
     """No time passes for any region until the next cell."""
     clocks.stop_all()
+    cells.end()
 
 
 def _key(entry: Entry, options: Options) -> tuple[Any, ...]:

@@ -1,7 +1,8 @@
 """Wakes probes that have given up, since what made them do so may have changed.
 
 A resting probe costs a running loop almost nothing, but cannot wake itself. So a thread does that,
-ever less often, and so does the start of each cell.
+ever less often, and so does the start of each cell. During a *lull*, probes that are passed often
+doze until its end, so that Python runs at its own speed.
 """
 
 import os
@@ -24,22 +25,38 @@ class Gated(Protocol):
 class _Alarm:
     def __init__(self) -> None:
         self.due: dict[Gated, float] = {}
+        self.dozing: list[Gated] = []
+        self.lull_ends = 0.0
         self.pending = threading.Event()
         self.thread = threading.Thread(target=self._ring, name="jupyter-jit alarm", daemon=True)
         self.unstarted = [self.thread]
 
+    def set(self) -> None:
+        self.pending.set()
+        while self.unstarted:
+            self.unstarted.pop().start()
+
     def _ring(self) -> None:
-        while self.pending.wait():
+        while True:
+            nap = _FIRST_NAP if self.due else None
+            if self.dozing:
+                nap = min(self.lull_ends - time.monotonic(), _FIRST_NAP)
+            self.pending.wait(nap)
             self.pending.clear()
-            while self.due:
-                time.sleep(_FIRST_NAP)
-                self.wake(time.monotonic())
+            self.wake(time.monotonic())
 
     def wake(self, now: float) -> None:
         for probe, due in self.due.copy().items():
             if due <= now:
                 self.due.pop(probe, 0.0)
                 probe.on_entry = probe.on_repeat = True
+        if self.lull_ends <= now:
+            self.rouse()
+
+    def rouse(self) -> None:
+        dozing, self.dozing, self.lull_ends = self.dozing, [], 0.0
+        for probe in dozing:
+            probe.on_entry = probe.on_repeat = True
 
 
 _alarm = _Alarm()
@@ -52,9 +69,28 @@ def rest(probe: Gated, *, entirely: bool) -> None:
     if probe not in _alarm.due:
         probe.nap = min(max(2 * probe.nap, _FIRST_NAP), _LONGEST_NAP)
         _alarm.due[probe] = time.monotonic() + probe.nap
-        _alarm.pending.set()
-    while _alarm.unstarted:
-        _alarm.unstarted.pop().start()
+        if len(_alarm.due) == 1:
+            _alarm.set()
+
+
+def lull(seconds: float) -> None:
+    """Begins a lull, unless there is one."""
+    if not is_lull():
+        _alarm.lull_ends = time.monotonic() + seconds
+
+
+def is_lull() -> bool:
+    return bool(_alarm.lull_ends) and time.monotonic() < _alarm.lull_ends
+
+
+def doze(probe: Gated) -> None:
+    probe.on_entry = probe.on_repeat = False
+    _alarm.dozing.append(probe)
+    _alarm.set()
+
+
+def end_lull() -> None:
+    _alarm.rouse()
 
 
 def reopen() -> None:

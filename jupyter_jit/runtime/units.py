@@ -13,7 +13,7 @@ from jupyter_jit.runtime import field_facts, listings, notices, reporting
 from jupyter_jit.runtime.notices import Announcer
 from jupyter_jit.runtime.options import Options, StrictError
 from jupyter_jit.runtime.probes import Probe
-from jupyter_jit.runtime.regions import workshop
+from jupyter_jit.runtime.workshops import workshop
 
 _WORK = ("call", "call_unpacked", "binary")
 

@@ -4,6 +4,7 @@ import ast
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cached_property
 from types import CodeType
 from typing import Any
@@ -51,7 +52,7 @@ class Variant:
         # How often it was set aside for not paying, and the calls that its trial hardly saw.
         self.rests = 0
         self.rare_calls: frozenset[Any] = frozenset()
-        # When each bet first failed, and the seconds of native code until then.
+        # When each lost bet or surprise first came, and the seconds of native code until then.
         self.first_losses: dict[int, tuple[float, float]] = {}
         # Stale code is still right, but enough has been learnt since to capture it anew.
         self.stale = False
@@ -64,7 +65,7 @@ class Variant:
     def saved(self) -> Saved:
         return Saved(self.captured.function)
 
-    def compile(self) -> None:
+    def compile(self, meanwhile: cpu.Meanwhile = nullcontext) -> None:
         function, start = self.captured.function, time.perf_counter()
         self.stage, self.unoptimised = "passes", clone(function)
         if self.captured.is_for_gpu and cuda.is_present():
@@ -75,7 +76,7 @@ class Variant:
             deadline = Deadline(self.captured.seconds)
             passes.optimise(function, lambda *_: deadline.check())
             self.stage, optimised = "compile", time.perf_counter()
-            self.code = saved.keep(link(function))
+            self.code = saved.keep(link(function, meanwhile))
         self.seconds.update(passes=optimised - start, compile=time.perf_counter() - optimised)
 
     def optimise(

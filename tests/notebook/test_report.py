@@ -101,8 +101,8 @@ def test_hits_and_the_guard_that_failed(explained, notebook):
 
 def test_a_long_string_is_cut_short(explained):
     source = "def f(x, s):\n    for i in range(9):\n        x[i] = s == 'a'"
-    _, second = explained(source, "f(x, 'b' * 99); f(x, 'c' * 99)").regions[0].variants
-    assert second.failure == GuardFailure("s", f"is '{'b' * 40}...'", f"'{'c' * 40}...'", 0)
+    _, second = explained(source, "f(x, 'b'); f(x, 'c' * 99)").regions[0].variants
+    assert second.failure == GuardFailure("s", "is 'b'", f"'{'c' * 40}...'", 0)
 
 
 def test_trips_say_where_they_come_from(explained):
@@ -322,7 +322,8 @@ def test_a_short_function_has_a_remedy_only_if_its_caller_is_not_marked(notebook
         return jupyter_jit.explain(notebook.names[name]).regions[0].variants[0].declined.reason
 
     monkeypatch.setattr("jupyter_jit.runtime.limits.hot_seconds", 1e-4)
-    notebook.run("""%%jit
+    for _ in range(2):
+        notebook.run("""%%jit
 def tiny(v):
     return v + 7
 for i in range(200):

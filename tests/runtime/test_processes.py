@@ -109,11 +109,11 @@ for threads in 1, 3:
 @pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
 def test_a_child_that_is_forked_while_another_thread_compiles_can_compile(monkeypatch):
     compiled, plain = compiled_and_plain()
-    inside, parent, optimised = threading.Event(), os.getpid(), engine._optimised
+    inside, parent, parsed = threading.Event(), os.getpid(), engine._parsed
 
     @contextlib.contextmanager
     def slowly(source):
-        with optimised(source) as module:
+        with parsed(source) as module:
             inside.set()
             time.sleep(0.3 * (os.getpid() == parent))
             yield module
@@ -123,7 +123,7 @@ def test_a_child_that_is_forked_while_another_thread_compiles_can_compile(monkey
         assert (compiled(60, 0.5) == plain(60, 0.5)).all()
         assert jupyter_jit.stats()["native_runs"] == before + 1
 
-    monkeypatch.setattr(engine, "_optimised", slowly)
+    monkeypatch.setattr(engine, "_parsed", slowly)
     monkeypatch.setattr(linking, "_executables", {})
     process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
     with ThreadPoolExecutor(1) as pool:

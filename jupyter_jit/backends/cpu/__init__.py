@@ -6,13 +6,14 @@ of is in `support/`.
 """
 
 from jupyter_jit.backends.cpu.draws import is_faithful
-from jupyter_jit.backends.cpu.engine import UnlinkedError, support, target
+from jupyter_jit.backends.cpu.engine import Meanwhile, UnlinkedError, support, target
 from jupyter_jit.backends.cpu.entry import Executable, UnsupportedError
 from jupyter_jit.backends.cpu.neighbours import show_numba
 from jupyter_jit.backends.cpu.pool import default_threads, reserve, reserved
 
 __all__ = [
     "Executable",
+    "Meanwhile",
     "UnlinkedError",
     "UnsupportedError",
     "default_threads",

@@ -5,8 +5,8 @@ import marshal
 import os
 import platform
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from importlib import resources
 
@@ -20,6 +20,9 @@ from numba.core.compiler_lock import global_compiler_lock
 from jupyter_jit.backends.cpu import symbols
 from jupyter_jit.backends.cpu.layout import CONSTANTS
 from jupyter_jit.cache import Entry
+
+Meanwhile = Callable[[], AbstractContextManager[None]]
+"""Encloses the few long calls of LLVM, during which the GIL is free."""
 
 _SUPPORT_FILES = (
     "run.ll",
@@ -74,8 +77,11 @@ def target() -> tuple[object, ...]:
 
 
 @contextmanager
-def _optimised(source: str) -> Iterator[llvm.ModuleRef]:
-    """The module has a context of its own, since a context keeps every constant that it sees."""
+def _parsed(source: str) -> Iterator[tuple[llvm.ModuleRef, Callable[[], None]]]:
+    """Yields a module, and what optimises it.
+
+    The module has a context of its own, since a context keeps every constant that it sees.
+    """
     with (
         global_compiler_lock,
         llvm.create_context() as context,
@@ -89,16 +95,17 @@ def _optimised(source: str) -> Iterator[llvm.ModuleRef]:
         module.verify()
         for name in _PASSES:
             getattr(passes, f"add_{name}_pass")()
-        passes.run(module, builder)
-        yield module
+        yield module, lambda: passes.run(module, builder)
 
 
-def _compile(source: str) -> tuple[bytes, list[str]]:
+def _compile(source: str, meanwhile: Meanwhile) -> tuple[bytes, list[str]]:
     """Returns an object file, and the names that it leaves to be bound."""
-    with _optimised(source) as module:
+    with _parsed(source) as (module, optimise):
+        with meanwhile():
+            optimise()
+            image = _compiler()._tm.emit_object(module)
         values = (*module.functions, *module.global_variables)
-        imports = [value.name for value in values if value.is_declaration]
-        return _compiler()._tm.emit_object(module), imports
+        return image, [value.name for value in values if value.is_declaration]
 
 
 class MachineCode:
@@ -107,12 +114,12 @@ class MachineCode:
     It `is_new` unless the cache had it. So its `source` should name addresses, not hold them.
     """
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, meanwhile: Meanwhile = nullcontext) -> None:
         self.source = source
         entry = Entry("object", target(), source)
         stored = entry.read()
         self.is_new = stored is None
-        image, imports = _compile(source) if stored is None else marshal.loads(stored)
+        image, imports = _compile(source, meanwhile) if stored is None else marshal.loads(stored)
         if self.is_new:
             entry.write(marshal.dumps((image, imports)))
         with global_compiler_lock:
@@ -137,11 +144,13 @@ class MachineCode:
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
 
     def llvm(self) -> str:
-        with _optimised(self.source) as module:
+        with _parsed(self.source) as (module, optimise):
+            optimise()
             return str(module)
 
     def assembly(self) -> str:
-        with _optimised(self.source) as module:
+        with _parsed(self.source) as (module, optimise):
+            optimise()
             return str(_compiler()._tm.emit_assembly(module))
 
 

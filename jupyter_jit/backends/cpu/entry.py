@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 from jupyter_jit.backends.cpu import arrays, engine, gauge, loops, parallel, routines, scalars
@@ -89,12 +90,17 @@ class Executable:
     `source` is that of earlier code for the same function, which saves lowering it again.
     """
 
-    def __init__(self, function: Function, source: str | None = None) -> None:
+    def __init__(
+        self,
+        function: Function,
+        source: str | None = None,
+        meanwhile: engine.Meanwhile = nullcontext,
+    ) -> None:
         text = source or to_llvm(function)
         if " half " in text and "sse2" in engine.features() and "f16c" not in engine.features():
             raise UnsupportedError("this processor has no float16 instructions")
         engine.support()
-        self.code = engine.MachineCode(text)
+        self.code = engine.MachineCode(text, meanwhile)
         self.gauge = gauge.Gauge(self.code.address(gauge.SYMBOL), function)
         self.is_parallel = any(map(parallel.is_parallel, function.walk()))
         definition = _MethodDef(b"region", self.code.address("region"), _METH_O, None)

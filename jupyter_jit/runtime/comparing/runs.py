@@ -18,8 +18,9 @@ from jupyter_jit.runtime.comparing.inputs import Inputs, Variable
 from jupyter_jit.runtime.comparing.isolation import isolated, random_state, unpatched
 from jupyter_jit.runtime.counters import counters
 from jupyter_jit.runtime.options import StrictError
-from jupyter_jit.runtime.regions import workshop
+from jupyter_jit.runtime.outlooks import cells
 from jupyter_jit.runtime.variants import Variant
+from jupyter_jit.runtime.workshops import workshop
 
 # Each side is timed so many times, unless that takes more than so many seconds.
 _RUNS, _SECONDS = 5, 1.0
@@ -145,6 +146,7 @@ class _Call:
             keywords = {name: arguments[name] for name in self._keywords}
             function = arguments[self._callee]
             resting.reopen()
+            cells.end()  # Calls are to be repeated, so it need not be asked whether they will be.
             native, compiling, start = counters.native_runs, workshop.seconds, perf_counter()
             try:
                 result = function(*args, **keywords)
