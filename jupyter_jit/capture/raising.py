@@ -26,6 +26,12 @@ CERTAIN: dict[tuple[Reason, str], type[Exception]] = {
     (reasons.OUT_OF_BOUNDS, "get_item"): IndexError,
     (reasons.OUT_OF_BOUNDS, "set_item"): IndexError,
     (reasons.NO_KEY, "get_item"): KeyError,
+    (reasons.NO_KEY, "call"): KeyError,
+    (reasons.NO_KEY, "python"): KeyError,
+    (reasons.NO_ITEM, "call"): ValueError,
+    (reasons.NOTHING_LEFT, "call"): IndexError,
+    (reasons.NO_NEXT, "call"): StopIteration,
+    (of_numbers.TOO_LARGE, "call"): OverflowError,
     (reasons.NO_SUBSTRING, "call"): ValueError,
     (reasons.NOT_A_NUMBER, "call"): ValueError,
 }

@@ -31,6 +31,7 @@ NO_ITEM = Reason(
     "an item was not there",
     "if that is meant to happen, test with `in` instead of catching the error",
 )
+NOTHING_LEFT = Reason("missing", "there was no item left to take", "test for that first")
 NO_SUBSTRING = Reason("missing", "some text was not there", "test for it with `in`, or use `find`")
 NOT_A_NUMBER = Reason("not-a-number", "some text did not spell a number")
 NOT_A_LETTER = Reason("not-a-letter", "`ord` or `chr` was given what is not one character")

@@ -91,6 +91,15 @@ def _array_of(items: tuple[Any, ...], shape: tuple[int, ...]) -> Any:
     return array
 
 
+def _annotated(function: Any, annotations: Any) -> Any:
+    """They are names and values in turn, or from Python 3.14 a function that gives them."""
+    if type(annotations) is tuple:
+        function.__annotations__ = dict(zip(annotations[::2], annotations[1::2], strict=True))
+    elif annotations:
+        function.__annotate__ = annotations
+    return function
+
+
 def _field_at(token: int, number: int, access: Access) -> Field:
     return field_of(TREES[token], number, access)
 
@@ -276,7 +285,11 @@ class Rebuilder:
         return name
 
     def _closure(self, closure: Closure) -> str:
-        cells = self.tuple(closure.cells.items)
+        made = (
+            self._call(types.CellType, self(cell.items[0])) if isinstance(cell, Tup) else self(cell)
+            for cell in closure.cells.items
+        )
+        cells = f"({''.join(f'{cell}, ' for cell in made)})"
         if closure in self._shared:
             return self._shared[closure]
         defaults = f"{self(closure.defaults)} or None"
@@ -287,7 +300,8 @@ class Rebuilder:
             defaults,
             f"{cells} or None",
         )
-        return self._share(closure, self._call(types.FunctionType, *parts))
+        function = self._call(types.FunctionType, *parts)
+        return self._share(closure, self._call(_annotated, function, self(closure.annotations)))
 
     def _share(self, symbol: Sym, expression: str) -> str:
         name = self._shared[symbol] = f"t{len(self._shared)}"

@@ -31,10 +31,13 @@ _PER_CALL = 30
 
 def running(tracer: Tracer, callee: Closure | Ref, program: cpython.Program) -> Routine | None:
     """Returns the routine that a call enters again. Starts again if there has to be one."""
-    function = callee.source if isinstance(callee, Ref) else None
-    routines: list[Routine] = tracer.routines
-    if function is None:
+    if isinstance(callee, Closure):
+        # Only a function that exists can be a routine. It then has a region of its own.
+        if any(frame.scope.code is callee.code for frame in tracer.path.frames):
+            raise Restart(callee.site)
         return None
+    function = callee.source
+    routines: list[Routine] = tracer.routines
     for routine in routines:
         if routine.scope.function is function:
             return routine

@@ -9,6 +9,7 @@ from jupyter_jit.capture import (
     control,
     cupys,
     functions,
+    inlining,
     instances,
     iterators,
     raising,
@@ -21,8 +22,9 @@ from jupyter_jit.capture import (
 from jupyter_jit.capture.frames import Place, Scope
 from jupyter_jit.capture.inputs import Inputs
 from jupyter_jit.capture.knowledge import Captured, Experience
+from jupyter_jit.capture.settings import Lessons, Settings
 from jupyter_jit.capture.symbols import Site
-from jupyter_jit.capture.tracer import Afresh, Declined, Lessons, Restart, Settings, Tracer
+from jupyter_jit.capture.tracer import Afresh, Declined, Restart, Tracer
 from jupyter_jit.cpython import Entry
 from jupyter_jit.guards import Assumptions, wording
 from jupyter_jit.ir.draws import Draw
@@ -139,7 +141,7 @@ def _begin(
 
 
 def _trace(tracer: Tracer, entry: Entry, count: int) -> None:
-    calls.pin_namespace(tracer, tracer.root.globals)
+    inlining.pin_namespace(tracer, tracer.root.globals)
     has_iterator = entry.program.steps[entry.start].kind == "for_next"
     for position in range(count - entry.taken, count - has_iterator):
         source = tracer.assumptions.read(f"values[{position}]", wording.COLLECTED)

@@ -4,15 +4,16 @@ A rule takes the tracer, the step's argument and its operands, which are off the
 the result, or the results, which are ignored if the step has none.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from jupyter_jit import cpython
 from jupyter_jit.capture import (
-    aggregates,
     calls,
+    closures,
     containers,
+    displays,
     fields,
     forms,
     instances,
@@ -41,14 +42,10 @@ from jupyter_jit.capture.symbols import (
     UNBOUND,
     AnyArray,
     Cell,
-    Closure,
     Either,
     Fld,
-    Keywords,
     Lst,
-    Obj,
     Pushing,
-    Ref,
     Slice,
     Sym,
     Tup,
@@ -77,7 +74,7 @@ def execute(tracer: Tracer, step: cpython.Step) -> None:
     if tracer.path.snapshot is None:
         tracer.path.snapshot = tracer.snapshot(finishing=True, result=result)
         result = tracer.path.snapshot.result
-    if step.kind in ("unpack", "unpack_starred"):
+    if step.kind in ("unpack", "unpack_starred", "special"):
         tracer.push(*reversed(result.items))
     elif pushes:
         tracer.push(raising.keep_hidden(result) if step.kind.startswith("load") else result)
@@ -133,10 +130,6 @@ def _swap(tracer: Tracer, depth: int) -> None:
     stack[-1], stack[-depth] = stack[-depth], stack[-1]
 
 
-def _all_lasting(tracer: Tracer, symbols: Sequence[Sym]) -> tuple[Sym, ...]:
-    return tuple(opaque.lasting(tracer, symbol) for symbol in symbols)
-
-
 def _is(tracer: Tracer, negated: bool, a: Sym, b: Sym) -> Sym:
     same = tracer.dispatch([a, b], lambda x, y: operators.identical(tracer, x, y))
     return _not(tracer, None, same) if negated else same
@@ -173,55 +166,6 @@ def _unpack(tracer: Tracer, count: int, symbol: Sym) -> Sym:
     return opaque.conclude(tracer, result, harmless, expected)
 
 
-def _to_tuple(tracer: Tracer, _: None, items: Sym) -> Sym:
-    if isinstance(items, Lst):
-        return Tup(items.items)
-    return opaque.perform(tracer, "(*{0},)", [items], reasons.python_call("`*`"), harmless=True)
-
-
-_ADDING = {
-    "append": "{0}.append({1})",
-    "add": "{0}.add({1})",
-    "__setitem__": "{0}[{1}] = {2}",
-    "extend": "{0}.extend([*{1}])",
-    "update": "{0}.update({1})",
-}
-
-
-def _add_to(tracer: Tracer, arg: tuple[str, int, int], *values: Sym) -> Sym:
-    method, depth, _ = arg
-    collection, first = tracer.frame.stack[-depth], values[0]
-    if aggregate := aggregates.behind(collection):
-        aggregate.take(first)
-        return NONE
-    if type(collection) is Lst and (method == "append" or isinstance(first, Tup | Lst)):
-        added = first.items if method != "append" and isinstance(first, Tup | Lst) else values
-        tracer.frame.stack[-depth] = Lst(collection.items + _all_lasting(tracer, added))
-        return NONE
-    if method == "merge" and (keywords := unpacking.merged(tracer, collection, first)):
-        tracer.frame.stack[-depth] = keywords
-        return NONE
-    is_called_next = tracer.frame.scope.program.steps[tracer.frame.step + 1].kind == "call_unpacked"
-    if method == "merge" and is_called_next and collection == Keywords((), ()):
-        # The opaque call unpacks it, with the same errors.
-        tracer.frame.stack[-depth] = first
-        return NONE
-    if method not in _ADDING or (method == "update" and class_of(collection) is not set):
-        raise Stop(reasons.unsupported("`**` or `*` in a call or a display"))
-    collection = _copy(tracer, depth)
-
-    def add(*narrowed: Sym) -> Sym:
-        if method == "__setitem__":
-            done = containers.operate(tracer, "[]=", collection, *narrowed)
-        else:
-            done = containers.call_method(tracer, collection, method, narrowed, {})
-        harmless = (method == "append" and isinstance(collection, Obj)) or None
-        operands, reason = [collection, *narrowed], reasons.python_call("adding an item")
-        return done or opaque.perform(tracer, _ADDING[method], operands, reason, harmless=harmless)
-
-    return tracer.dispatch(values, add)
-
-
 def _call(tracer: Tracer, arg: tuple[int, tuple[str, ...]], function: Sym, *args: Sym) -> Sym:
     if not arg[1] and raising.is_made_here(tracer, function):
         return raising.made(tracer, function)
@@ -244,25 +188,6 @@ def _call_unpacked(tracer: Tracer, has_keywords: bool, function: Sym, args: Sym,
     template = "{0}(*{1}, **{2})" if has_keywords else "{0}(*{1})"
     reason = reasons.python_call(opaque.title(function))
     return opaque.perform(tracer, template, [function, args, *rest], reason)
-
-
-def _code(tracer: Tracer, index: int) -> Sym:
-    scope, assumptions = tracer.frame.scope, tracer.assumptions
-    return Ref(
-        assumptions.read(f"{assumptions.constant(cpython.nested)}({scope.code}, {index})", "")
-    )
-
-
-def _function(tracer: Tracer, extras: tuple[str, ...], *operands: Sym) -> Sym:
-    *values, code = operands
-    given = dict(zip(extras, values, strict=True))
-    defaults, cells = given.pop("defaults", Tup(())), given.pop("closure", Tup(()))
-    if given or not (
-        isinstance(defaults, Tup) and isinstance(cells, Tup) and isinstance(code, Ref)
-    ):
-        raise Stop(reasons.unsupported("defining a function with annotations or keyword defaults"))
-    closure = Closure(tracer.site, code.source, tracer.frame.scope, defaults, cells)
-    return opaque.create(tracer, closure) if tracer.site in tracer.lessons.opaque else closure
 
 
 def _get_iter(tracer: Tracer, _: None, symbol: Sym) -> Sym:
@@ -318,6 +243,14 @@ def _get_attr(tracer: Tracer, name: str, holder: Sym) -> Sym:
     return members.get_attr(tracer, holder, name)
 
 
+def _special(tracer: Tracer, names: tuple[str, ...], manager: Sym) -> Sym:
+    """Any other manager may change how warnings are handled, so Python runs its block."""
+    methods = [found for name in names if (found := instances.bound(tracer, name, manager))]
+    if len(methods) < len(names):
+        raise Stop(reasons.unsupported("a `with` block of this kind"))
+    return Tup(tuple(methods))
+
+
 def _get_item(tracer: Tracer, _: None, holder: Sym, key: Sym) -> Sym:
     def get(option: Sym) -> Sym:
         return members.with_plain_key(tracer, key, lambda k: members.get_item(tracer, option, k))
@@ -340,7 +273,7 @@ def _set_attr(tracer: Tracer, name: str, value: Sym, holder: Sym) -> Sym:
 
 RULES: dict[str, Callable[..., Any]] = {
     "const": _const,
-    "code": _code,
+    "code": closures.code,
     "load_local": lambda t, name: variables.read(t, t.frame.scope.local(name)),
     "store_local": lambda t, name, value: variables.write(t, t.frame.scope.local(name), value),
     "delete_local": lambda t, name: _unbind(t, name, variables.read),
@@ -363,16 +296,21 @@ RULES: dict[str, Callable[..., Any]] = {
     "set_attr": _set_attr,
     "get_item": _get_item,
     "set_item": _set_item,
-    "slice": lambda t, _, start, stop, step=NONE: Slice(*_all_lasting(t, (start, stop, step))),
-    "tuple": lambda t, _, *items: Tup(_all_lasting(t, items)),
-    "list": lambda t, _, *items: Lst(_all_lasting(t, items)),
+    "slice": lambda t, _, start, stop, step=NONE: Slice(
+        *displays.all_lasting(t, (start, stop, step))
+    ),
+    "tuple": lambda t, _, *items: Tup(displays.all_lasting(t, items)),
+    "list": lambda t, _, *items: Lst(displays.all_lasting(t, items)),
     "unpack": _on_each(_unpack),
     "unpack_starred": _on_each(patterns.unpack_starred),
-    "to_tuple": _to_tuple,
-    "add_to": _add_to,
+    "match_class": patterns.match_class,
+    "match_keys": patterns.match_keys,
+    "special": _on_each(_special),
+    "to_tuple": displays.to_tuple,
+    "add_to": displays.add_to,
     "call": _call,
     "call_unpacked": _call_unpacked,
-    "function": _function,
+    "function": closures.define,
     "get_iter": _get_iter,
     "python": _python,
     "enter_handler": lambda t, _, exception: t.push(exception) or exception,

@@ -7,7 +7,7 @@ none of its code, so nothing can tell.
 import inspect
 
 from jupyter_jit import cpython
-from jupyter_jit.capture import calls, iterators, libraries, pipes
+from jupyter_jit.capture import inlining, iterators, libraries, pipes
 from jupyter_jit.capture.symbols import Generator, Keywords, Ref, Suspended, Sym, Tup
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.guards import Source, wording
@@ -60,7 +60,7 @@ def _generator(tracer: Tracer, state: Source, function: Sym) -> Sym | None:
     if libraries.is_library_file(code.co_filename) or code.co_flags & inspect.CO_VARKEYWORDS:
         return None
     assert isinstance(function, Ref)
-    scope = calls.scope_for(tracer, function, cpython.decode(code), state)
+    scope = inlining.scope_for(tracer, function, cpython.decode(code), state)
     assumptions.assume(state, f"{state}[2] == {step}", "waits at the same `yield`")
     paths = [*names, *[wording.ITERATOR] * (len(held) - len(names))]
     parts = (assumptions.read(f"{state}[{n}]", state.path) for n in range(4, 4 + len(held)))

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from jupyter_jit.capture import forms, reasons
 from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.frames import Attempt, Frame, Path, Place, Scope, Snapshot
-from jupyter_jit.capture.inputs import Inputs
 from jupyter_jit.capture.joins import Join
 from jupyter_jit.capture.knowledge import Captured, Experience, Wager, Warning
 from jupyter_jit.capture.ledger import Ledger
 from jupyter_jit.capture.meshed import Around
 from jupyter_jit.capture.numbers import Emitter
+from jupyter_jit.capture.settings import Lessons, Settings
 from jupyter_jit.capture.symbols import (
     UNBOUND,
     UNTOUCHED,
-    Birth,
     Either,
     Lazy,
     Obj,
@@ -29,8 +27,7 @@ from jupyter_jit.capture.symbols import (
 )
 from jupyter_jit.cpython import Entry
 from jupyter_jit.ir import TRUE, Block, Const, Op, State, Type, Value
-from jupyter_jit.ir.draws import Draw
-from jupyter_jit.limits import Deadline, Exceeded, limits, too_large
+from jupyter_jit.limits import Exceeded, limits, too_large
 from jupyter_jit.report import Reason, Span
 
 # Operations between two looks at the clock.
@@ -63,45 +60,6 @@ class Declined(Exception):
 
 class Afresh(Exception):
     """The region's experience has grown, and no lesson of the passes so far can be trusted."""
-
-
-@dataclass
-class Lessons:
-    """What one pass over the region hands to the next, until nothing more is learnt."""
-
-    inputs: Inputs
-    opaque: set[Site]
-    scopes: dict[object, Scope] = field(default_factory=dict)
-    carried: dict[tuple[Scope, int], dict[Place, Sym]] = field(default_factory=dict)
-    read_on_entry: set[Place] = field(default_factory=set)
-    stored: set[Birth] = field(default_factory=set)
-    unboxed: dict[Hashable, Sym] = field(default_factory=dict)
-    # For `recursion.py`: the routine that is the whole region, and what is passed as an object.
-    routine: Scope | None = None
-    boxed: set[Place] = field(default_factory=set)
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What stays the same in every pass."""
-
-    fast: bool
-    max_inline_depth: int
-    # Whether to compile NumPy's operations on whole arrays, or else to call NumPy for them.
-    whole_arrays: bool
-    # Whether array code should be shaped for thousands of threads, rather than for a few caches.
-    for_gpu: bool
-    # Whether native code makes this draw just as the installed library does.
-    can_draw: Callable[[Draw], bool]
-    # Interprets the innermost frame from its start, and calls back wherever it returns.
-    interpret: Callable[[Tracer, Callable[[], None]], None]
-    # Returns the result of calling a symbol, for the rules that are handed a function.
-    call: Callable[[Tracer, Sym, Sequence[Sym], Mapping[str, Sym]], Sym]
-    # Takes on a check whose failure is an exception that the region handles. Returns if it has.
-    catch: Callable[[Tracer, Value, Reason], bool]
-    # Whether the code is to be differentiated, so that Python can do no part of it.
-    complete: bool = False
-    deadline: Deadline = field(default_factory=Deadline)
 
 
 class Walk(Protocol):

@@ -15,9 +15,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from jupyter_jit.capture import iterators, objects, reasons
+from jupyter_jit.capture.closures import keep_cells_in
 from jupyter_jit.capture.containers import cursors
 from jupyter_jit.capture.frames import RUNNING, Frame, Place
-from jupyter_jit.capture.inlining import keep_cells_in
 from jupyter_jit.capture.loops import Carrying
 from jupyter_jit.capture.symbols import (
     NONE,

@@ -113,6 +113,8 @@ def _module_name(kind: str) -> Rule:
 
 def _shuffle(kind: str) -> Rule:
     def rule(at: Cursor) -> Steps:
+        if (kind, at.arg) == ("swap", 2) and HIDDEN in at.layout[-2:]:
+            return []
         if HIDDEN in (at.layout[-at.arg], at.layout[-1] if kind == "swap" else None):
             return _unsupported(_WITH)
         return [(kind, logical_depth(at.layout, at.arg))]
@@ -156,6 +158,11 @@ def _call(at: Cursor) -> Steps:
 
 def _call_unpacked(at: Cursor) -> Steps:
     return [("call_unpacked", logical_depth(at.layout, call_slots(at.peek())) == 3)]
+
+
+def _special(at: Cursor) -> Steps:
+    names = _WITH_METHODS[at.arg : at.arg + 1]
+    return [("special", names)] if names else _unsupported(_ASYNC_WITH)
 
 
 _FUNCTION_EXTRAS = {1: "defaults", 2: "kwdefaults", 4: "annotations", 16: "annotate", 8: "closure"}
@@ -203,7 +210,8 @@ def _by_name(table: dict[str, Any]) -> dict[str, Any]:
 
 _CAPTURED = "a comprehension variable that an inner function also uses"
 _CLASS = "a `class` statement"
-_WITH = "a `with` block"
+_WITH, _ASYNC_WITH = "a `with` block", "an `async with` block"
+_WITH_METHODS = ("__enter__", "__exit__")
 
 _BRANCHES = {
     "TRUE": _branch([("truth", None)], True),
@@ -294,6 +302,10 @@ _RULES: dict[str, Rule] = _by_name(
         "FORMAT_SIMPLE": lambda _: _format(),
         "FORMAT_WITH_SPEC": lambda _: _format(has_spec=True),
         "CONVERT_VALUE": lambda at: _format(at.arg),
+        "BEFORE_WITH": _always(("special", _WITH_METHODS), ("call", (0, ()))),
+        "LOAD_SPECIAL": _special,
+        "MATCH_CLASS": _counted("match_class"),
+        "MATCH_KEYS": _always(("match_keys", None)),
         "GET_LEN": _asking(LENGTH, int),
         "MATCH_SEQUENCE": _asking(IS_SEQUENCE, bool),
         "MATCH_MAPPING": _asking(IS_MAPPING, bool),
@@ -302,8 +314,8 @@ _RULES: dict[str, Rule] = _by_name(
 
 _DESCRIPTIONS: dict[str, str] = _by_name(
     {
-        "BEFORE_WITH LOAD_SPECIAL WITH_EXCEPT_START": _WITH,
-        "BEFORE_ASYNC_WITH": "an `async with` block",
+        "WITH_EXCEPT_START": "an exception in a `with` block",
+        "BEFORE_ASYNC_WITH": _ASYNC_WITH,
         "GET_AITER GET_ANEXT END_ASYNC_FOR": "`async for`",
         "GET_AWAITABLE": "`await`",
         "GET_YIELD_FROM_ITER": "`yield from`",
@@ -316,8 +328,6 @@ _DESCRIPTIONS: dict[str, str] = _by_name(
         "LOAD_FROM_DICT_OR_DEREF LOAD_FROM_DICT_OR_GLOBALS": _CLASS,
         "DELETE_DEREF": "`del` of a variable that an inner function uses",
         "MAKE_CELL": _CAPTURED,
-        "MATCH_CLASS": "a class pattern",
-        "MATCH_KEYS": "a mapping pattern",
         "PRINT PRINT_EXPR": "displaying a value",
         "SETUP_ANNOTATIONS": "an annotated global variable",
         "BUILD_TEMPLATE BUILD_INTERPOLATION": "a template string",

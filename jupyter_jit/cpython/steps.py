@@ -20,6 +20,9 @@ Steps work on a logical stack, which lacks the NULL and `self` slots of the real
 | `slice`, `tuple`, `list` | count | items -> result |
 | `unpack` | count | iterable -> items, the first on top |
 | `unpack_starred` | counts before and after | iterable -> likewise, with a list among them |
+| `match_class` | how many are positional | subject, class, names -> their values, or None |
+| `match_keys` | | mapping, keys -> mapping, keys, their values or None |
+| `special` | names | object -> its special methods, bound, the first on top |
 | `to_tuple` | | list -> tuple |
 | `add_to` | method, depth, count | values -> (into the collection then at that depth) |
 | `call` | count with keywords, their names | function, arguments -> result |
@@ -74,7 +77,10 @@ FINISHABLE = frozenset(
 )
 
 # The kinds before which a region may always stop.
-HANDED_OVER = frozenset({"return", "yield", "raise", "unpack_starred", "unsupported"})
+HANDED_OVER = frozenset(
+    {"return", "yield", "raise", "unpack_starred", "match_class", "match_keys", "special"}
+    | {"unsupported"}
+)
 
 # The templates of the `python` steps with which a pattern begins. `().__class__.__class__` is
 # `type`, whatever the user has done to that name.
@@ -86,13 +92,17 @@ _FIXED_EFFECTS = {
     kind: effect
     for effect, kinds in {
         (0, 0): "delete_local delete_global swap jump",
-        (0, 1): "const code load_local take_local load_global load_cell cell copy for_next",
+        (
+            0,
+            1,
+        ): "const code load_local take_local load_global load_cell cell copy for_next match_keys",
         (1, 0): "store_local store_global store_cell pop branch return leave_handler reraise",
         (1, 1): "unary truth not get_attr to_tuple get_iter yield matches",
         (1, 2): "enter_handler",
         (2, 0): "set_attr",
         (2, 1): "binary is get_item",
         (3, 0): "set_item",
+        (3, 1): "match_class",
     }.items()
     for kind in kinds.split()
 }
@@ -103,6 +113,7 @@ _VARIABLE_EFFECTS: dict[str, Callable[[Any], tuple[int, int]]] = {
     "list": lambda count: (count, 1),
     "unpack": lambda count: (1, count),
     "unpack_starred": lambda counts: (1, sum(counts) + 1),
+    "special": lambda names: (1, len(names)),
     "add_to": lambda arg: (arg[2], 0),
     "call": lambda arg: (1 + arg[0], 1),
     "call_unpacked": lambda has_keywords: (2 + has_keywords, 1),
@@ -115,6 +126,7 @@ _DEPTH_LEFT_IN_PLACE: dict[str, Callable[[Any], int]] = {
     "add_to": lambda arg: arg[1],
     "for_next": lambda _: 1,
     "matches": lambda _: 1,
+    "match_keys": lambda _: 2,
 }
 
 

@@ -76,6 +76,22 @@ total = 0
 for i in range(300):
     total += checked(i)
 
+## what runs out, is missing, or is too large
+def f(n):
+    total, seen = 0, {0: 0}
+    for i in range(n):
+        stack, items = [1, i], iter(range(i % 3))
+        try:
+            total += stack.index(i % 2) + next(items) + math.exp(200 * (i % 5)) + seen.pop(i % 4)
+            while True:
+                total += stack.pop()
+        except (IndexError, StopIteration):
+            total += 1
+        except (KeyError, OverflowError, ValueError):
+            seen[i % 4] = i
+    return total
+result = f(300)
+
 ## out of an inner loop
 xs, total = [1, 2, 3], 0
 for i in range(200):

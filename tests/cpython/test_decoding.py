@@ -76,7 +76,7 @@ def test_function_extras_are_in_stack_order() -> None:
 @pytest.mark.parametrize(
     ("body", "description"),
     [
-        ("with a: pass", "a `with` block"),
+        ("with a: pass", "an exception in a `with` block"),
         ("yield from a", "`yield from`"),
         ("import os", "`import`"),
         ("class C: pass", "a `class` statement"),

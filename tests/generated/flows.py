@@ -14,6 +14,16 @@ _SETUP = """
 xs, kept, a, box, count, total = [3, 1, 4, 1, 5], [], np.arange(6.0), Box(n=0, x=0.5), 0, 0
 class Odd(ValueError):
     pass
+class Within:
+    def __enter__(self):
+        kept.append(-1)
+        return 2
+    def __exit__(self, cls, error, trace):
+        kept.append(-2)
+        return cls is IndexError
+within = Within()
+def times(k):
+    return lambda n: n * k
 """
 # Each reads the int `n`, and may change the number `r`.
 _WORK = [
@@ -22,11 +32,14 @@ _WORK = [
     *("r = (r + 1) * 2**31", "r += 6 // (n - 2)", "r += xs[2 * n]", "r += fail(n == 3)"),
     "if n % 2:\n    WORK",
     "for j in range(n % 3):\n    WORK",
+    *("with within as j:\n    r += j\n    WORK", "r += times(n + 2**40)(n % 3 * 2**30)"),
+    "match n % 2 or {'a': n}:\n    case int(j):\n        WORK\n    case {'a': 2}:\n        WORK",
+    "try:\n    r += xs.index(n) + xs[: n % 2].pop()\nexcept (IndexError, ValueError):\n    WORK",
     "try:\n    r += 6 % (n % 2)\n    WORK\nexcept ZeroDivisionError:\n    WORK",
     "try:\n    WORK\n    r += a[3 * n]\nexcept LookupError as error:\n    WORK\nfinally:\n    WORK",
     "try:\n    if n % 2:\n        raise Odd(n)\n    WORK\nexcept (KeyError, ValueError):\n    WORK",
 ]
-_CATCHING = _WORK[-3:]
+_CATCHING = _WORK[-4:]
 
 
 class _AllHandlers(set):

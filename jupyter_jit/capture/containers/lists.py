@@ -142,7 +142,7 @@ def insert(tracer: Tracer, items: Obj, key: Sym, value: Sym, /) -> Sym | None:
 def take(tracer: Tracer, operation: str, items: Obj) -> Sym:
     """Emits "pop" or "heap_pop"."""
     size = objects.length(tracer, items)
-    tracer.check(tracer.op("ne", size, 0), reasons.NO_ITEM)
+    tracer.check(tracer.op("ne", size, 0), reasons.NOTHING_LEFT)
     fetched = unboxed.fetch(
         tracer, items, tracer.op("sub", size, 1) if operation == "pop" else const(0)
     )

@@ -42,7 +42,7 @@ def _discard(tracer: Tracer, members: Obj, key: Sym, /) -> Sym:
 
 
 def _remove(tracer: Tracer, members: Obj, key: Sym, /) -> Sym:
-    tracer.check(tracer.op("ne", _find(tracer, members, key), ABSENT), reasons.NO_ITEM)
+    tracer.check(tracer.op("ne", _find(tracer, members, key), ABSENT), reasons.NO_KEY)
     return packing.do(tracer, "set.discard", members, key)
 
 

@@ -12,6 +12,7 @@ from jupyter_jit.capture.instances.functions import FUNCTIONS, call, proxy
 from jupyter_jit.capture.instances.making import construct, hand_over
 from jupyter_jit.capture.instances.special import (
     binary,
+    bound,
     contains,
     identical,
     iterator,
@@ -22,6 +23,7 @@ from jupyter_jit.capture.instances.special import (
 __all__ = [
     "FUNCTIONS",
     "binary",
+    "bound",
     "call",
     "construct",
     "contains",

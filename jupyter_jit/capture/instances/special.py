@@ -15,6 +15,7 @@ from jupyter_jit.capture.instances import classes, making
 from jupyter_jit.capture.instances.classes import Class
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
+    Bound,
     Instance,
     Known,
     Ref,
@@ -54,6 +55,13 @@ def method(tracer: Tracer, name: str, receiver: Sym, /, *args: Sym, **keywords: 
     cls = classes.of(tracer, receiver)
     function = _function(cls, name) if cls else None
     return calls.native(tracer, function, [receiver, *args], keywords) if function else None
+
+
+def bound(tracer: Tracer, name: str, receiver: Sym) -> Sym | None:
+    """Returns a special method, to be called later."""
+    cls = classes.of(tracer, receiver)
+    function = _function(cls, name) if cls else None
+    return Bound(function, receiver) if function else None
 
 
 def _attempt(tracer: Tracer, cls: Class, name: str, *args: Sym) -> Sym:

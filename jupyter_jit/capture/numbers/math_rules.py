@@ -52,7 +52,7 @@ def _growing(name: str) -> Build:
 
     def build(emit: Emitter, x: Value) -> Value:
         result = function(emit, name, x)
-        require_no_new_infinity(emit, result, x, reason=reasons.NOT_FINITE)
+        require_no_new_infinity(emit, result, x, reason=reasons.TOO_LARGE)
         return result
 
     return build

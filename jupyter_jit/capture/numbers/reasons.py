@@ -34,4 +34,5 @@ DOES_NOT_FIT = Reason(
 )
 DOMAIN = Reason("domain", "a math function was given a number that it is not defined for")
 NOT_FINITE = Reason("not-finite", "a calculation met infinity or NaN")
+TOO_LARGE = Reason("not-finite", "the result of a math function was too large for a float")
 DELICATE = Reason("precision", "a number was very large, very small or hard to round exactly")

@@ -76,7 +76,7 @@ _BRANCHES: dict[type, tuple[str, ...]] = {
     Range: ("start", "stop", "step"),
     Method: ("receiver",),
     Bound: ("function", "receiver"),
-    Closure: ("defaults", "cells"),
+    Closure: ("defaults", "cells", "annotations"),
     Either: ("tag", "options"),
     Counting: ("offset", "step", "stop"),
     Indexing: ("sequence", "offset", "length"),

@@ -199,6 +199,7 @@ class Closure:
     scope: Scope
     defaults: Tup
     cells: Tup
+    annotations: Sym
 
 
 @dataclass(frozen=True, slots=True)
