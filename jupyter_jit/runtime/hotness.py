@@ -42,7 +42,7 @@ class Thermometer:
         self.misses = self._runs = self._waits = 0
         # When Python last passed here, or zero if it has not been running since.
         self.last = 0.0
-        # The seconds between the last two misses, and those of the last iteration or call.
+        # The seconds between the last two misses, and those of the last lap if it was all Python's.
         self._gap = self._lap = 0.0
         # The idle clock's reading when Python began on this loop, while it is being timed.
         self._since: float | None = None
@@ -54,7 +54,8 @@ class Thermometer:
         is_waiting = workshop.errand is not None and workshop.is_away()
         now = perf_counter() - workshop.seconds
         gap = self._gap = now - self.last if self.last else 0.0
-        self.last, self._lap = now, 0.0 if first else gap
+        has_stayed = counters.native_runs == self._runs
+        self.last, self._lap = now, gap if has_stayed and not first else 0.0
         if not self.misses:
             region.outlook.begin()
         if is_waiting:
@@ -62,7 +63,6 @@ class Thermometer:
         if first:
             self._begin(values)
         elif not is_waiting:
-            has_stayed = counters.native_runs == self._runs
             region.heat += gap if has_stayed else max(gap, limits.hot_seconds / _ROUND_TRIPS)
         if is_loop:
             self._time_iteration(has_begun=first or not gap)

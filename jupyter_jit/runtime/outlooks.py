@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from jupyter_jit.limits import limits
 from jupyter_jit.runtime import resting
+from jupyter_jit.runtime.counters import counters
 
 # As multiples of `hot_seconds`: a lull, the shortest measurement, the work that repays compiling,
 # and a lap so long that it would be a waste to leave another to Python.
@@ -38,6 +39,7 @@ cells = _Cells()
 class _Mark(NamedTuple):
     time: float
     laps_left: int
+    compilations: int
 
 
 class Outlook:
@@ -75,7 +77,10 @@ class Outlook:
             return True
         unit = limits.hot_seconds
         left = length_hint(iterator) if type(iterator) in _COUNTABLE else 0
-        mark = self._mark = self._mark or _Mark(now, left)
+        mark = self._mark
+        # What has been compiled since may have taken most of its work.
+        if mark is None or mark.compilations != counters.compilations:
+            mark = self._mark = _Mark(now, left, counters.compilations)
         elapsed, done = now - mark.time, mark.laps_left - left
         # With nothing to count, it is taken to be half way through.
         work = max(elapsed * left / done, elapsed) if done > 0 else 2 * elapsed
