@@ -132,6 +132,8 @@ def test_an_attribute_is_indexed_by_elements_and_by_the_users_numbers():
             "cell 1 has 2 vertices, but cell 0 has 3",
         ),
         ("Mesh(points, [[0, 1]])", ValueError, "cell 0 has 2 vertices, and not 3 or 4"),
+        ("Mesh(points, [[0, 1, 2], 3])", ValueError, "cell 1 is 3, and not a row of 3 or 4"),
+        ("x[np.arange(2)]", TypeError, "takes one of its vertices, or the number of one"),
         ("Mesh(points, [0, 1, 2])", ValueError, "each cell takes a row of 3 or 4 vertices"),
         ("Mesh(points, [[0, 1, 2, 3]])", ValueError, "tetrahedra take points with 3"),
         ("Mesh(points, [[0, 1, 2], [3, 1, 3]])", ValueError, "cell 1 has a vertex twice"),

@@ -135,7 +135,7 @@ class Attribute:
         topology, kind = self._topology, self._kind
         if type(key) is Element and key._topology is topology and key._kind == kind:
             return key._slot
-        if hasattr(key, "__index__"):
+        if hasattr(key, "__index__") and not getattr(key, "ndim", 0):
             return slot_of(topology, kind, key)
         whose = " of another mesh" * (type(key) is Element and key._topology is not topology)
         wanted = f"one of its {noun(topology, kind, plural=True)}, or the number of one"

@@ -83,8 +83,10 @@ class Mesh:
 def _table(rows: Any, noun: str, things: str, widths: tuple[int, int]) -> Array:
     """Returns an array with a row for each vertex or cell, or names the first one that is amiss."""
     wanted = f"{widths[0]} or {widths[1]} {things}"
-    if isinstance(rows, list | tuple) and all(hasattr(row, "__len__") for row in rows):
+    if isinstance(rows, list | tuple) and rows and hasattr(rows[0], "__len__"):
         for number, row in enumerate(rows):
+            if not hasattr(row, "__len__"):
+                raise ValueError(f"{noun} {number} is {row!r}, and not a row of {wanted}")
             if len(row) != len(rows[0]):
                 raise ValueError(
                     f"{noun} {number} has {len(row)} {things}, but {noun} 0 has {len(rows[0])}"
