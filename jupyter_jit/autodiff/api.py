@@ -12,7 +12,7 @@ from jupyter_jit import cpython
 from jupyter_jit.autodiff import trees
 from jupyter_jit.autodiff.errors import GradientError
 from jupyter_jit.autodiff.running import differentiate
-from jupyter_jit.autodiff.transforms import Gradient, Tangent, Transform
+from jupyter_jit.autodiff.transforms import Gradient, Tangent, Transform, varying
 from jupyter_jit.capture.forms import LONGEST_TUPLE
 from jupyter_jit.ir.types import array_type
 from jupyter_jit.layouts import Field
@@ -102,7 +102,7 @@ class _Derivative:
     def admitted(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
         if len(args) > LONGEST_TUPLE:
             raise TypeError(f"a derivative takes at most {LONGEST_TUPLE} positional arguments")
-        chosen = {n for each in self._transforms for n in each.positions(len(args))}
+        chosen = varying(self._transforms, len(args))
         return tuple(_admit(x, f"argument {n}") if n in chosen else x for n, x in enumerate(args))
 
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
@@ -124,8 +124,8 @@ def _plain() -> Unit:
 def _admit(value: Any, name: str) -> Any:
     """Returns an argument as capture takes it, unless there is no derivative by such a one."""
     cls = type(value)
-    if cls is tuple and len(value) <= LONGEST_TUPLE:
-        return tuple(_admit(item, f"{name}[{n}]") for n, item in enumerate(value))
+    if trees.is_node(value) and len(value) <= LONGEST_TUPLE:
+        return trees.like(value, (_admit(item, f"{name}[{n}]") for n, item in enumerate(value)))
     if cls is np.ndarray and value.dtype.type in _FLOATS:
         return value if array_type(value) else np.array(value, value.dtype.type)[()]
     if cls in _FLOATS or (cls is Attribute and value.dtype.type in _FLOATS):
@@ -145,8 +145,8 @@ def _admit(value: Any, name: str) -> Any:
 
 
 def _match(primal: Any, tangent: Any, name: str) -> None:
-    if type(primal) is tuple:
-        if type(tangent) is not tuple or len(tangent) != len(primal):
+    if trees.is_node(primal):
+        if not trees.is_node(tangent) or len(tangent) != len(primal):
             raise TypeError(f"{name} must be a tuple of {len(primal)}, like its primal")
         for n, pair in enumerate(zip(primal, tangent, strict=True)):
             _match(*pair, f"{name}[{n}]")

@@ -1,6 +1,6 @@
 """Captures a call of a function whole, and finds its arguments and its result in the IR."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from functools import partial, reduce
 from operator import getitem
@@ -33,17 +33,24 @@ _ODD_RESULT = Reason(
 _CUPY = Reason("cupy", "the function uses CuPy", "pass NumPy's arrays, with `--target gpu`")
 
 
-def _call(function: Callable[..., Any], args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-    """What is captured. Returning the arguments shows which inputs they have become."""
-    return function(*args, **keywords), args
+def _call(function: Any, args: tuple[Any, ...], keywords: dict[str, Any], named: Any) -> Any:
+    """What is captured. Returning the arguments shows which inputs they have become.
+
+    Named tuples that vary are made in here, or their items might be read from the objects.
+    """
+    return function(*named(args), **keywords), args
 
 
 CODE = _call.__code__
 
 
-def values_for(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...]:
+def values_for(
+    function: Any, args: tuple[Any, ...], keywords: dict[str, Any], varying: Container[int]
+) -> tuple[Any, ...]:
     """Returns what the guards of a captured call are tried on."""
-    return globals(), function, args, keywords
+    classes = trees.classes_in(tuple(x if n in varying else None for n, x in enumerate(args)))
+    args = tuple(trees.plain(x) if n in varying else x for n, x in enumerate(args))
+    return globals(), function, args, keywords, trees.namer(classes)
 
 
 @dataclass(frozen=True)
@@ -83,7 +90,7 @@ def capture_call(values: tuple[Any, ...], experience: Experience, options: Optio
         result = _result(b, pair.items[0], end)
     end.state = State(FINISHED, tuple(trees.values_in(result)))
     arguments = _argument(pair.items[1], ())
-    return Call(captured, program, arguments if isinstance(arguments, tuple) else (), result)
+    return Call(captured, program, values[-1](arguments) if values[2] else (), result)
 
 
 def _number(cls: type, arguments: object, *parts: Any) -> Any:

@@ -3,7 +3,7 @@
 import copy
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from types import FunctionType
@@ -14,7 +14,7 @@ import numpy as np
 from jupyter_jit import cpython
 from jupyter_jit.autodiff import capturing, errors, fields, trees
 from jupyter_jit.autodiff.programs import FINISHED, NO_MEMORY, Refused
-from jupyter_jit.autodiff.transforms import Transform
+from jupyter_jit.autodiff.transforms import Transform, varying
 from jupyter_jit.autodiff.variants import Variant
 from jupyter_jit.capture import Experience, reasons
 from jupyter_jit.layouts import Field
@@ -56,7 +56,7 @@ class _Family:
 
 
 @lru_cache(maxsize=256)
-def _family(transforms: tuple[Transform, ...], fast: bool, target: str, text: str) -> _Family:
+def _family(transforms: tuple[Transform, ...], *others: Hashable) -> _Family:
     return _Family(transforms)
 
 
@@ -73,9 +73,10 @@ def differentiate(
     _runs.count += 1
     code = function.__code__ if isinstance(function, FunctionType) else None
     text = cpython.decode(code).key if code else type(function).__qualname__
-    family = _family(transforms, unit.options.fast, unit.options.target, text)
+    values = capturing.values_for(function, args, keywords, varying(transforms, len(args)))
+    family = _family(transforms, unit.options.fast, unit.options.target, text, values[-1])
     try:
-        return _run(family, unit, capturing.values_for(function, args, keywords), tangents)
+        return _run(family, unit, values, tangents)
     except Refused as refused:
         stop = refused.stop
     if stop.reason is NO_MEMORY:

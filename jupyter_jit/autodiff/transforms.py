@@ -74,6 +74,11 @@ class Tangent:
 Transform = Gradient | Tangent
 
 
+def varying(transforms: Sequence[Transform], count: int) -> set[int]:
+    """Returns the positions of the arguments that any of them differentiates by."""
+    return {n for each in transforms for n in each.positions(count)}
+
+
 def _split(result: Tree, has_aux: bool) -> tuple[Tree, tuple[Tree, ...]]:
     if not has_aux:
         return result, ()

@@ -8,7 +8,7 @@ import numpy as np
 
 from jupyter_jit.autodiff import capturing, closing, separating, trees
 from jupyter_jit.autodiff.programs import Refused
-from jupyter_jit.autodiff.transforms import Tangent, Transform
+from jupyter_jit.autodiff.transforms import Tangent, Transform, varying
 from jupyter_jit.backends import cpu, cuda
 from jupyter_jit.capture import Experience
 from jupyter_jit.ir import Function, Rewriter
@@ -41,12 +41,7 @@ class Variant:
         program, params = self.program, call.program.function.body.params
         # After the captured inputs come the rooms, and among them any tangents.
         self._count, self._tangents = len(params), slice(0)
-        chosen = (
-            call.arguments[n]
-            for each in transforms
-            for n in each.positions(len(values[2]))
-            if call.arguments
-        )
+        chosen = (call.arguments[n] for n in varying(transforms, len(values[2])) if call.arguments)
         self._varied = {params.index(x) for x in trees.values_in(tuple(chosen))}
 
         closing.simplified(program)

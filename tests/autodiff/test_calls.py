@@ -4,6 +4,7 @@ import functools
 import math
 import pickle
 import warnings
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -29,6 +30,30 @@ def test_a_gradient_has_the_structure_and_the_types_of_its_argument():
     np.testing.assert_allclose(by_x, 3 * X**2)
     assert (type(by_a), by_b.dtype, type(by_c)) == (np.float32, np.float32, float)
     np.testing.assert_allclose([by_a, *by_b, by_c], [sum(X**3) / 2, *[1.5] * 20, 12.5], 1e-6)
+
+
+def test_a_gradient_by_a_named_tuple_is_one():
+    def f(model, fixed):
+        layer, power = model
+        return layer.output(fixed.weights) ** 2 * power + layer.bias * fixed.bias
+
+    for _ in range(2):  # as when the cell that defines the class is run again
+
+        class Layer(NamedTuple):
+            weights: np.ndarray
+            bias: float
+
+            def output(self, x):
+                return self.weights @ x + self.bias
+
+        by_layer, by_power = jj.grad(f)((Layer(X, 1.0), 0.5), Layer(0 * X + 1, 3))
+        y = X.sum() + 1
+        assert type(by_layer) is Layer
+        assert (*by_layer.weights, by_layer.bias, by_power) == pytest.approx(
+            [*[y] * 20, y + 3, y * y]
+        )
+    _, product = jj.jvp(jj.grad(lambda p: p.output(X) ** 2), (Layer(X, 1.0),), ((0 * X, 1.0),))
+    assert (*product.weights, product.bias) == pytest.approx([*2 * X, 2])
 
 
 @pytest.mark.parametrize("x", [np.asfortranarray(np.outer(X, X)), np.outer(X, X)[::2, 1:], X[None]])
