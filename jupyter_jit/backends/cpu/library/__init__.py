@@ -28,7 +28,7 @@ def _is_plain(x: int) -> Any:
     return equality.is_plain(x, 0)
 
 
-BRIEF = ("length", "item", "entry", "letter")
+BRIEF = ("is_instance", "find_attribute", "attribute", "length", "item", "entry", "letter")
 """The operations that are less code than a call."""
 BRIEF_ON_RECORDS = ("set_item", "append", "pop")
 
