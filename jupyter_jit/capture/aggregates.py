@@ -9,6 +9,7 @@ from typing import Any
 from jupyter_jit.capture import (
     arrays,
     forms,
+    instances,
     iterators,
     numbers,
     objects,
@@ -41,6 +42,7 @@ from jupyter_jit.capture.symbols import (
     boolean,
     class_of,
     known,
+    walk,
 )
 from jupyter_jit.capture.tracer import Restart, Stop, Tracer
 from jupyter_jit.ir import TRUE, Const, Value
@@ -91,7 +93,8 @@ def _are_real(symbols: Sequence[Sym]) -> bool:
 
 
 def _is_ordered(symbol: Sym) -> bool:
-    return _are_real([symbol]) or class_of(symbol) in (tuple, list, str)
+    is_sequence = class_of(symbol) in (tuple, list, str)
+    return _are_real([symbol]) or is_sequence or instances.is_instance(symbol)
 
 
 def _beats(tracer: Tracer, operator: str, candidate: Sym, best: Sym) -> Value:
@@ -99,6 +102,8 @@ def _beats(tracer: Tracer, operator: str, candidate: Sym, best: Sym) -> Value:
         if isinstance(x, Num) and isinstance(y, Num):
             result = numbers.binary(tracer, operator, x, y)
             holds = result.value if result else None
+        elif any(map(instances.is_instance, walk((x, y)))):
+            holds = instances.truth_of(tracer, operators.binary(tracer, operator, x, y))
         else:
             holds = ordering.is_in_order(tracer, operator, x, y)
         if holds is None:
@@ -187,14 +192,17 @@ def _begin(
 
 def _source(tracer: Tracer, iterable: Sym, *, needs_reals: bool) -> Sym | Sequence[Sym] | None:
     """Returns the items themselves if they are few, and else what gives them."""
+    iterable = instances.items_of(tracer, iterable) or iterable
     if isinstance(iterable, Tup | Lst):
         return iterable.items
+    iterable = instances.iterator(tracer, iterable) or iterable
     iterable = building.in_order(tracer, iterable) or iterable
     if isinstance(iterable, Cursor):
         return iterable
     if isinstance(iterable, Obj):
         form = objects.expected(tracer, Inside(iterable.origins))
-        if needs_reals and not _are_real([form or ANYTHING]):
+        options = forms.options_of(form or ANYTHING)
+        if needs_reals and not _are_real([x for x in options if not instances.is_instance(x)]):
             return None
     if isinstance(iterable, Small) and (items := arrays.few_items(tracer, iterable)):
         return items
@@ -206,9 +214,8 @@ def _aggregate(
 ) -> Sym | None:
     if running := behind(iterable):
         return running.finish()
-    if tracer.site in tracer.lessons.opaque or not (
-        given is None or isinstance(given, Num) or given == NONE
-    ):
+    is_simple = given is None or isinstance(given, Num) or given == NONE
+    if tracer.site in tracer.lessons.opaque or not (is_simple or instances.is_instance(given)):
         return None
     source = _source(tracer, iterable, needs_reals=function not in _BEATS)
     if source is None:

@@ -57,7 +57,8 @@ def _is_the_users(cls: type) -> bool:
 def is_open(cls: Any) -> bool:
     """Whether this is a class whose instances are looked into, and die, in the ordinary way."""
     meta: Any = type(cls)
-    if not issubclass(meta, type) or meta.__getattribute__ is not type.__getattribute__:
+    hooks = ("__getattribute__", "__hash__", "__eq__")
+    if not issubclass(meta, type) or any(getattr(meta, x) is not getattr(type, x) for x in hooks):
         return False
     return (
         all(_is_in_python(base) or base in _ROOTS for base in cls.__mro__)
@@ -120,6 +121,8 @@ class Register:
         self.latest: dict[Breed, weakref.ref[type]] = {}
         # The breeds that are held as objects even if they are there on entry.
         self.held: set[Breed] = set()
+        # The attributes of classes that the region assigns to, and also reads through an heir.
+        self.inherited: set[str] = set()
         # The classes for whose sake a capture has started again, by their identity.
         self.preferred: set[int] = set()
 

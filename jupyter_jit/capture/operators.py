@@ -51,7 +51,10 @@ def binary(tracer: Tracer, symbol: str, a: Sym, b: Sym) -> Sym:
         elif isinstance(x, AnyArray) or isinstance(y, AnyArray):
             found = arrays.binary(tracer, plain, x, y, augmented=plain != symbol)
         else:
-            found = _binary(tracer, plain, x, y) or containers.operate(tracer, symbol, x, y)
+            found = _binary(tracer, plain, x, y)
+            if not found and symbol in _COMPARISONS and isinstance(x, Tup) and isinstance(y, Tup):
+                found = instances.of_tuples(tracer, symbol, x, y)
+            found = found or containers.operate(tracer, symbol, x, y)
         if found:
             return found
         template = f"{{0}} {symbol} {{1}}" if plain == symbol else f"v = {{0}}\nv {symbol} {{1}}\nv"

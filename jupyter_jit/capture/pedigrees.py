@@ -4,9 +4,6 @@ from jupyter_jit.capture import breeds
 from jupyter_jit.capture.breeds import Breed, Register
 from jupyter_jit.guards import Assumptions, Source
 
-# What it costs on entry to see that a class is open, in nanoseconds.
-_OF_A_CLASS = 3000
-
 
 class Pedigrees:
     """`in_place` has the attributes that are used in objects' memory, and whether to write."""
@@ -48,6 +45,5 @@ class Pedigrees:
     def _bind(self, breed: Breed, source: Source) -> None:
         assumptions = self._assumptions
         test = assumptions.constant(breeds.is_open)
-        assumptions.assume(source, f"{test}({source})", "is a class")
-        assumptions.cost += _OF_A_CLASS
+        assumptions.assume(source, f"{test}({source})", "is a class", pinned=True)
         self._sources[breed] = source

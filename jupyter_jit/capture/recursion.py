@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from jupyter_jit import cpython
-from jupyter_jit.capture import forms, opaque, packing, reasons, variables
+from jupyter_jit.capture import forms, instances, opaque, packing, reasons, variables
 from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.frames import Attempt, Frame, Path, Place, Scope, Snapshot
 from jupyter_jit.capture.joins import Join
@@ -200,6 +200,7 @@ class Routine:
                 lessons.carried.clear()
                 raise Restart
             if len(options) > _MOST_OPTIONS or len(forms.slots(form)) > _MOST_SLOTS:
+                instances.hold_crowded(self.tracer)
                 raise Restart(self.scope.site)
 
     def _levels_below(self) -> Value:

@@ -8,6 +8,7 @@ once that is asked for, or when the class has run out of positions.
 import ctypes
 import sys
 import types
+import weakref
 from functools import cache
 from typing import Any
 
@@ -17,6 +18,10 @@ _HAS_VALUES = 1 << 2 if sys.version_info >= (3, 13) else 1 << 4
 _INDEX_BYTES, _COUNT, _INDICES = 9, 24, 32
 # In a slot's descriptor, and in the definition that this points to.
 _DEFINITION, _OFFSET = 40, 16
+
+# For each class, `count_of_names` and the offsets that had been given when it was last asked.
+_OFFSETS: weakref.WeakKeyDictionary[type, tuple[ctypes.c_size_t | None, dict[str, int]]]
+_OFFSETS = weakref.WeakKeyDictionary()
 
 
 def _word(address: int) -> int:
@@ -53,8 +58,11 @@ def positioned_names(cls: type) -> list[str]:
 
 def value_offset(cls: type, name: str) -> int | None:
     """Returns the bytes from the first value to this one, or None if it has no position."""
-    names = positioned_names(cls)
-    return _WORD * names.index(name) if name in names else None
+    count, offsets = _OFFSETS.get(cls) or (None, {})
+    if count is None or count.value != len(offsets):
+        offsets = {each: _WORD * n for n, each in enumerate(positioned_names(cls))}
+        _OFFSETS[cls] = count_of_names(cls) if has_values(cls) else None, offsets
+    return offsets.get(name)
 
 
 def reserved_offset(cls: Any, name: str) -> int | None:

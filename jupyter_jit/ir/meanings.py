@@ -130,6 +130,21 @@ def _heap_pop(heap: list[Any]) -> Any:
     return heapq.heappop(heap)
 
 
+def _heap_push_to(heap: list[Any], place: int, item: Any) -> None:
+    heap.append(item)
+    gap = len(heap) - 1
+    while gap != place:
+        heap[gap], gap = heap[(gap - 1) // 2], (gap - 1) // 2
+    heap[place] = item
+
+
+def _heap_pop_to(heap: list[Any], place: int) -> Any:
+    moving = heap.pop()
+    while heap and place >= 0:
+        heap[place], moving, place = moving, heap[place], (place - 1) // 2
+    return moving
+
+
 def _default(table: Any) -> Any:
     if not any(table.default_factory is factory for factory in objects.FACTORIES):
         raise Declined
@@ -270,6 +285,8 @@ RULES: dict[str, Callable[..., Any]] = {
     "sorted": _sorted,
     "heap_push": _heap_push,
     "heap_pop": _heap_pop,
+    "heap_push_to": _heap_push_to,
+    "heap_pop_to": _heap_pop_to,
     "set_entry": lambda table, slot, key, value: dict.__setitem__(table, key, value),
     "include": lambda members, slot, key: members.add(key),
     "default": _default,

@@ -83,6 +83,9 @@ OPERATIONS: dict[str, Operation] = {
     # As in `heapq`: heap_push(heap, <value>), and heap_pop of a heap that has items.
     "heap_push": _changes("object any ... ->"),
     "heap_pop": _changes("object -> object"),
+    # The same without comparing, given the index at which the new item, or the last, is to rest.
+    "heap_push_to": _changes("object i64 any ... ->"),
+    "heap_pop_to": _changes("object i64 -> object"),
     # A list that is *unboxed* is no real one, and all its items have the shape attrs["record"].
     # That marks the operations that make or change it, and its `pop` and `heap_pop` give anything.
     # fetch(items, index) is the number at attrs["field"] of an item.

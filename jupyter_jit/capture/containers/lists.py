@@ -103,7 +103,8 @@ def _delete(tracer: Tracer, sequence: Sym, key: Sym) -> Sym | None:
 def _search(tracer: Tracer, sequence: Sym, value: Sym) -> Value:
     objects.keep_nans(tracer, [value])
     items = _to_read(tracer, sequence)
-    return packing.emit(tracer, "search", [items.value], [value], tuple=items.cls is tuple)
+    found = instances.position(tracer, items, value)
+    return found or packing.emit(tracer, "search", [items.value], [value], tuple=items.cls is tuple)
 
 
 def _contains(tracer: Tracer, sequence: Sym, value: Sym) -> Sym:
@@ -139,14 +140,14 @@ def insert(tracer: Tracer, items: Obj, key: Sym, value: Sym, /) -> Sym | None:
     return NONE if index else None
 
 
-def take(tracer: Tracer, operation: str, items: Obj) -> Sym:
-    """Emits "pop" or "heap_pop"."""
+def take(tracer: Tracer, operation: str, items: Obj, *operands: Value) -> Sym:
+    """Emits "pop" or one of its kin for heaps."""
     size = objects.length(tracer, items)
     tracer.check(tracer.op("ne", size, 0), reasons.NOTHING_LEFT)
     fetched = unboxed.fetch(
         tracer, items, tracer.op("sub", size, 1) if operation == "pop" else const(0)
     )
-    found = packing.change(tracer, operation, items)
+    found = packing.change(tracer, operation, items, *operands)
     return fetched or objects.read_after_effect(tracer, found, Inside(items.origins))
 
 

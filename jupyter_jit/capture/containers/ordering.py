@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
-from jupyter_jit.capture import calls, numbers, objects, packing, unboxed
+from jupyter_jit.capture import calls, instances, numbers, objects, packing, unboxed
 from jupyter_jit.capture.containers import building, lists
 from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.numbers import Num
@@ -126,12 +126,17 @@ def _as_list(tracer: Tracer, symbol: Sym) -> Obj | None:
 def _heappush(tracer: Tracer, heap: Sym, item: Sym, /) -> Sym | None:
     if items := _as_list(tracer, heap):
         new = packing.put_in(tracer, Inside(items.origins), item)
-        packing.change(tracer, "heap_push", items, values=[new])
+        if place := instances.place_for(tracer, items, new):
+            packing.change(tracer, "heap_push_to", items, place, values=[new])
+        else:
+            packing.change(tracer, "heap_push", items, values=[new])
     return NONE if items else None
 
 
 def _heappop(tracer: Tracer, heap: Sym, /) -> Sym | None:
     items = _as_list(tracer, heap)
+    if items and (place := instances.place_for_last(tracer, items)):
+        return lists.take(tracer, "heap_pop_to", items, place)
     return items and lists.take(tracer, "heap_pop", items)
 
 

@@ -10,6 +10,7 @@ from jupyter_jit.capture.contents import part_of
 from jupyter_jit.capture.frames import Place
 from jupyter_jit.capture.instances import classes, making
 from jupyter_jit.capture.instances.classes import Class, Member
+from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
     NONE,
     Either,
@@ -28,8 +29,8 @@ from jupyter_jit.capture.symbols import (
     transform,
     walk,
 )
-from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.ir import OBJECT, Value
+from jupyter_jit.capture.tracer import Afresh, Tracer
+from jupyter_jit.ir import FALSE, OBJECT, TRUE, Value, kinds
 
 # The methods of built-in classes that `functions.py` has a rule for.
 _BUILT_IN = {(id(object), "__init__"), (id(object), "__setattr__"), (id(tuple), "__new__")}
@@ -88,11 +89,14 @@ def _index_of(field: Any) -> int:
     return int(field.__reduce__()[1][0])
 
 
+def _place_on(tracer: Tracer, cls: Class, name: str) -> Place:
+    return Place("attribute", tracer.inputs.holder(str(cls.source), cls.breed.name), name)
+
+
 def _inherited(tracer: Tracer, holder: Sym, cls: Class, member: Member, name: str) -> Sym | None:
     if member.nature != "data":
         return member.bound(holder, cls)
-    owner = tracer.inputs.holder(str(cls.source), cls.breed.name)
-    place = Place("attribute", owner, name)
+    place = _place_on(tracer, cls, name)
     is_plain = tracer.inputs.peek(place) is tracer.assumptions.example(member.source)
     return variables.read(tracer, place) if is_plain else None
 
@@ -107,14 +111,16 @@ def _operands(
     return [holder.value, key, offset, tracer.inputs.homes(only_written=not writes)]
 
 
+def _find(tracer: Tracer, holder: Instance, name: str, where: str, offset: Value) -> Value:
+    operands = _operands(tracer, holder, name, offset, writes=False)
+    return tracer.op("find_attribute", *operands, where=where)
+
+
 def _read(tracer: Tracer, holder: Instance, cls: Class, member: Member, name: str) -> Sym | None:
     inherited, location = _inherited(tracer, holder, cls, member, name), cls.location(name)
     if location is None or (inherited is None and member.nature not in ("missing", "slot")):
         return inherited
-    where, offset = location
-    found = tracer.op(
-        "find_attribute", *_operands(tracer, holder, name, offset, writes=False), where=where
-    )
+    found = _find(tracer, holder, name, *location)
     part, is_there = part_of(cls.breed, name), tracer.op("lt", 0, found)
 
     def own() -> Sym:
@@ -161,11 +167,30 @@ def items_of(tracer: Tracer, record: Sym) -> Tup | None:
 
 
 def set_attr(tracer: Tracer, holder: Sym, name: str, value: Sym) -> Sym | None:
+    if owner := classes.at(tracer, holder):
+        return _set_on_class(tracer, owner, name, value)
     cls = classes.of(tracer, holder)
     hook = cls.member("__setattr__") if cls else None
     if hook and hook.nature == "function":
         return calls.native(tracer, hook.function(), [holder, known(name), value], {})
     return assign(tracer, holder, name, value) if hook and hook.nature == "built-in" else None
+
+
+def _has_number(cls: type, name: str) -> bool:
+    meta = type(cls)
+    is_plain = guards.on_class(meta, "__setattr__") is vars(type)["__setattr__"]
+    is_its_own = guards.on_class(meta, name) is guards.MISSING and not name.startswith("__")
+    return is_plain and is_its_own and type(vars(cls).get(name)) in kinds.NUMBERS
+
+
+def _set_on_class(tracer: Tracer, cls: Class, name: str, value: Sym) -> Sym | None:
+    """A number that a class keeps, such as a count of its instances, is a place."""
+    is_number = all(isinstance(option, Num) for option in forms.options_of(value))
+    is_shared = name in tracer.inputs.pedigrees.register.inherited
+    if not is_number or is_shared or not cls.fact(_has_number, name):
+        return None
+    variables.write(tracer, _place_on(tracer, cls, name), value)
+    return NONE
 
 
 def assign(tracer: Tracer, holder: Sym, name: str, value: Sym) -> Sym | None:
@@ -178,9 +203,11 @@ def assign(tracer: Tracer, holder: Sym, name: str, value: Sym) -> Sym | None:
         setter = member.function(".fset")
         is_python = isinstance(setter, Ref) and setter.cls is types.FunctionType
         return calls.native(tracer, setter, [holder, value], {}) and NONE if is_python else None
-    is_data = member.nature in ("missing", "data", "slot") and not isinstance(holder, Ref)
-    location = cls.location(name) if is_data else None
+    location = cls.location(name) if member.nature in ("missing", "data", "slot") else None
     if location is None:
+        return None
+    if isinstance(holder, Ref):
+        _hold(tracer, cls)
         return None
     if isinstance(holder, Virtual):
         if cls.is_tuple:
@@ -188,6 +215,34 @@ def assign(tracer: Tracer, holder: Sym, name: str, value: Sym) -> Sym | None:
         _change(tracer, holder, name, value)
         return NONE
     return packing.unless_lost(tracer, lambda: _write(tracer, holder, name, value, *location))
+
+
+def _hold(tracer: Tracer, cls: Class) -> None:
+    """Starts again, if it would help, with the instances from before the region held as objects."""
+    held = tracer.inputs.pedigrees.register.held
+    if cls.breed not in held:
+        held.add(cls.breed)
+        raise Afresh
+
+
+def has_attr(tracer: Tracer, holder: Sym, name: str) -> Value | None:
+    """`hasattr(holder, name)`, where that runs no code."""
+    cls = classes.of(tracer, holder)
+    if cls is None or cls.member("__getattr__").nature != "missing":
+        return None
+    nature = cls.member(name).nature
+    if nature not in ("missing", "slot"):
+        return TRUE if nature in ("data", "function", "static") else None
+    if isinstance(holder, Virtual):
+        return TRUE if name in holder.names else FALSE
+    if not isinstance(holder, Instance):
+        _hold(tracer, cls)
+    location = cls.location(name)
+    if not (location and isinstance(holder, Instance)):
+        return None
+    found = _find(tracer, holder, name, *location)
+    packing.require(tracer, tracer.op("le", 0, found))
+    return tracer.op("ne", found, 0)
 
 
 def _write(tracer: Tracer, holder: Any, name: str, value: Sym, where: str, offset: Value) -> Sym:

@@ -16,11 +16,13 @@ from jupyter_jit.guards import Source
 from jupyter_jit.ir import I64, OBJECT, Const, Value
 
 # What it costs on entry to ask about a class, in nanoseconds.
-_PER_QUESTION = 600
+_PER_QUESTION = 250
+# The natures that members of any class can have.
+_OPEN = ("data", "active")
 _WORDS: dict[Nature, str] = {"function": "is a function", "property": "is a property"}
 
 
-def is_instance(symbol: Sym) -> bool:
+def is_instance(symbol: object) -> bool:
     return isinstance(symbol, Instance | Virtual | Ref) and symbol.breed is not None
 
 
@@ -54,8 +56,12 @@ class Member:
     def at(tracer: Tracer, source: Source, name: str) -> Member:
         assumptions = tracer.assumptions
         nature = breeds.nature(assumptions.example(source), name)
-        test = f"{assumptions.constant(breeds.nature)}({source}, {assumptions.constant(name)})"
-        assumptions.assume(source, f"{test} == {nature!r}", _WORDS.get(nature, ""))
+        example, constant = assumptions.example(source), assumptions.constant
+        test = f"type({source}) is {constant(type(example))}" if nature not in _OPEN else ""
+        if nature in ("missing", "built-in"):
+            test = f"{source} is {constant(example)}"
+        test = test or f"{constant(breeds.nature)}({source}, {constant(name)}) == {nature!r}"
+        assumptions.assume(source, test, _WORDS.get(nature, ""))
         assumptions.watch(source)
         return Member(tracer, source, nature)
 
@@ -96,6 +102,10 @@ class Class:
     def is_tuple(self) -> bool:
         return bool(self.fact(issubclass, tuple))
 
+    @property
+    def is_called_plainly(self) -> bool:
+        return bool(self.fact(_is_called_plainly))
+
     def fact(self, question: Callable[..., Any], *arguments: object) -> Any:
         return fact(self.tracer, question, self.breed.name, self.source, *arguments)
 
@@ -125,6 +135,11 @@ class Class:
         return "unplaced", Const(I64, 0)
 
 
+def _is_called_plainly(cls: Any) -> bool:
+    is_abstract = bool(vars(cls).get("__abstractmethods__"))
+    return guards.on_class(type(cls), "__call__") is vars(type)["__call__"] and not is_abstract
+
+
 def _has_dictionary(cls: type) -> bool:
     return cls.__dictoffset__ != 0
 
@@ -148,6 +163,19 @@ def named(tracer: Tracer, expression: str, path: str) -> Class | None:
         pedigrees.register.preferred.add(id(example))
         raise Afresh
     return None
+
+
+def at(tracer: Tracer, symbol: Sym) -> Class | None:
+    """Returns the class that a symbol is."""
+    if not isinstance(symbol, Ref) or symbol.cls or symbol.library or symbol.breed:
+        return None
+    return named(tracer, str(symbol.source), symbol.source.path)
+
+
+def of_form(tracer: Tracer, form: object) -> Class | None:
+    """Returns the class that an instance is expected to have, and checks nothing."""
+    breed = form.breed if isinstance(form, Instance | Virtual) else None
+    return _bred(tracer, breed) if breed and tracer.inputs.pedigrees.source(breed) else None
 
 
 def of(tracer: Tracer, symbol: Sym) -> Class | None:

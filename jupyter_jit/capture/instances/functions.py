@@ -1,11 +1,12 @@
 """The built-in functions that ask about classes, or that call a special method."""
 
 import abc
-from collections.abc import Sequence
+import keyword
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from jupyter_jit import guards
-from jupyter_jit.capture import reasons, variables
+from jupyter_jit.capture import members, opaque, reasons, signatures, variables
 from jupyter_jit.capture.instances import attributes, classes, making, special
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.signatures import Rule
@@ -16,10 +17,12 @@ from jupyter_jit.capture.symbols import (
     Super,
     Sym,
     Tup,
+    boolean,
     class_of,
     known,
 )
 from jupyter_jit.capture.tracer import Stop, Tracer
+from jupyter_jit.ir import FALSE
 
 _CONVERSIONS: dict[int, tuple[type, str]] = {
     id(float): (float, "__float__"),
@@ -108,14 +111,37 @@ def _initialise(tracer: Tracer, instance: Sym, /) -> Sym:
     return NONE
 
 
-def _set_plainly(tracer: Tracer, holder: Sym, name: Sym, value: Sym, /) -> Sym | None:
-    if not (isinstance(name, Known) and name.cls is str):
+def _by_name(rule: Callable[..., Sym | None]) -> Rule:
+    """For a function of an instance, the literal name of an attribute, and perhaps more."""
+
+    def named(tracer: Tracer, holder: Sym, name: Sym, /, *more: Sym) -> Sym | None:
+        if not (classes.is_instance(holder) and isinstance(name, Known) and name.cls is str):
+            return None
+        return signatures.apply(rule, tracer, [holder, name.value, *more], {})
+
+    return named
+
+
+def _hasattr(tracer: Tracer, holder: Sym, name: str, /) -> Sym | None:
+    found = attributes.has_attr(tracer, holder, name)
+    return boolean(found) if found else None
+
+
+def _getattr(tracer: Tracer, holder: Sym, name: str, default: Sym | None = None, /) -> Sym | None:
+    if not name.isidentifier() or keyword.iskeyword(name):
         return None
-    return attributes.assign(tracer, holder, name.value, value)
+    if default is None:
+        return members.get_attr(tracer, holder, name)
+    found, kept = attributes.has_attr(tracer, holder, name), opaque.lasting(tracer, default)
+    if found is None or found == FALSE:
+        return kept if found else None
+    return tracer.cases(
+        [lambda: found], lambda n: kept if n else members.get_attr(tracer, holder, name)
+    )
 
 
 def _new_tuple(tracer: Tracer, kind: Sym, items: Sym, /) -> Sym | None:
-    cls = making.class_at(tracer, kind)
+    cls = classes.at(tracer, kind)
     if not (cls and cls.is_tuple and isinstance(items, Tup) and items.items):
         return None
     return making.born(tracer, cls, items.items)
@@ -126,6 +152,8 @@ FUNCTIONS: dict[Any, Rule] = {
     type: _type,
     super: _super,
     object.__init__: _initialise,
-    object.__setattr__: _set_plainly,
+    object.__setattr__: _by_name(attributes.assign),
+    hasattr: _by_name(_hasattr),
+    getattr: _by_name(_getattr),
     tuple.__new__: _new_tuple,
 }

@@ -4,18 +4,16 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from jupyter_jit import cpython, guards
 from jupyter_jit.capture import breeds, calls, opaque, packing
 from jupyter_jit.capture.contents import part_of
 from jupyter_jit.capture.frames import Place
-from jupyter_jit.capture.instances import classes
+from jupyter_jit.capture.instances import classes, results
 from jupyter_jit.capture.instances.classes import Class
 from jupyter_jit.capture.symbols import (
     Either,
     Instance,
     Obj,
     Packed,
-    Ref,
     Sym,
     Tup,
     Virtual,
@@ -29,23 +27,11 @@ from jupyter_jit.ir import OBJECT, Const, Value
 from jupyter_jit.ir.objects import Shape
 
 
-def _is_called_plainly(cls: Any) -> bool:
-    is_abstract = bool(vars(cls).get("__abstractmethods__"))
-    return guards.on_class(type(cls), "__call__") is vars(type)["__call__"] and not is_abstract
-
-
-def class_at(tracer: Tracer, symbol: Sym) -> Class | None:
-    """Returns the class that a symbol is."""
-    if not isinstance(symbol, Ref) or symbol.cls or symbol.library or symbol.breed:
-        return None
-    return classes.named(tracer, str(symbol.source), symbol.source.path)
-
-
 def construct(
     tracer: Tracer, callee: Sym, args: Sequence[Sym], keywords: Mapping[str, Sym]
 ) -> Sym | None:
-    cls = None if tracer.site in tracer.lessons.opaque else class_at(tracer, callee)
-    if cls is None or not cls.fact(_is_called_plainly):
+    cls = None if tracer.site in tracer.lessons.opaque else classes.at(tracer, callee)
+    if cls is None or not cls.is_called_plainly:
         return None
     new, init = cls.member("__new__"), cls.member("__init__")
     cls.member("__del__")
@@ -57,7 +43,7 @@ def construct(
         return None
     if init.nature == "built-in":
         return None if args or keywords else born(tracer, cls, ())
-    if init.nature != "function" or not always_returns(tracer, init.source, None):
+    if init.nature != "function" or not results.is_none(init):
         return None
     # An exit from within `__init__` finds here what the call is to give.
     place = Place("new", tracer.frame.scope, tracer.frame.step)
@@ -65,19 +51,6 @@ def construct(
     is_done = calls.native(tracer, init.function(), [instance, *args], keywords)
     instance = tracer.path.variables.pop(place)
     return instance if is_done else None
-
-
-def always_returns(tracer: Tracer, function: Any, parameter: int | None) -> bool:
-    """Whether it is plain from a function's text that it returns this parameter, or else None."""
-    code = tracer.assumptions.example(function).__code__
-    steps = [step[:2] for step in cpython.decode(code).steps]
-    starts = cpython.decode(code).blocks
-    given: tuple[str, str | None] = ("const", None)
-    if parameter is not None:
-        given = ("load_local", code.co_varnames[parameter] if code.co_argcount else "")
-    returns = (n for n, (kind, _) in enumerate(steps) if kind == "return")
-    is_kept = all(step != ("store_local", given[1]) for step in steps)
-    return is_kept and all(steps[n - 1] == given and n not in starts for n in returns)
 
 
 def born(tracer: Tracer, cls: Class, items: Sequence[Sym]) -> Sym:

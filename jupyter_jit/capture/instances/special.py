@@ -1,6 +1,6 @@
 """Operators, which Python turns into calls of special methods.
 
-Where Python would go on to look at a method's result, the call is an attempt: it must have no side
+Where Python might not take a method's result as it is, the call is an attempt: it must have no side
 effect, and after an exit Python does the whole operation again.
 """
 
@@ -11,13 +11,16 @@ from typing import Any
 
 from jupyter_jit import guards
 from jupyter_jit.capture import calls, objects, operators, protocols, reasons
-from jupyter_jit.capture.instances import classes, making
+from jupyter_jit.capture.instances import classes, results
 from jupyter_jit.capture.instances.classes import Class
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
     Bound,
+    Counted,
+    Cursor,
     Instance,
     Known,
+    Pushing,
     Ref,
     Sym,
     Tup,
@@ -114,13 +117,18 @@ def truth(tracer: Tracer, symbol: Sym) -> Sym | None:
 
 
 def iterator(tracer: Tracer, symbol: Sym) -> Sym | None:
-    """`iter(symbol)`, where `__iter__` is a generator."""
+    """`iter(symbol)`, where `__iter__` is a generator or gives a built-in iterator."""
     cls = _class(tracer, symbol)
     member = cls.member("__iter__") if cls else None
-    if member is None or member.nature != "function":
+    if not (cls and member and member.nature == "function"):
         return None
     code = tracer.assumptions.example(member.source).__code__
-    return method(tracer, "__iter__", symbol) if code.co_flags & inspect.CO_GENERATOR else None
+    if code.co_flags & inspect.CO_GENERATOR:
+        return method(tracer, "__iter__", symbol)
+    found = _attempt(tracer, cls, "__iter__", symbol)
+    if not isinstance(found, Cursor | Counted | Pushing):
+        raise Restart(tracer.site)
+    return found
 
 
 def contains(tracer: Tracer, container: Sym, item: Sym) -> Num | None:
@@ -132,10 +140,10 @@ def identical(tracer: Tracer, a: Sym, b: Sym) -> bool | None:
     if isinstance(a, Virtual) or isinstance(b, Virtual):
         return isinstance(a, Virtual) and isinstance(b, Virtual) and a.identity is b.identity
     if isinstance(a, Ref) and isinstance(b, Ref):
-        left, right = (making.class_at(tracer, each) for each in (a, b))
+        left, right = (classes.at(tracer, each) for each in (a, b))
         return left.breed == right.breed if left and right else a == b or None
     for x, y in ((a, b), (b, a)):
-        if isinstance(y, Known) and making.class_at(tracer, x):
+        if isinstance(y, Known) and classes.at(tracer, x):
             return False
         if cls := class_of(y):
             # The guards have the name of a `Ref`'s class.
@@ -158,15 +166,7 @@ def binary(tracer: Tracer, symbol: str, a: Sym, b: Sym) -> Sym | None:
     natures = {cls.member(name).nature for cls, name, _, _ in turns if cls}
     if "built-in" in natures and any(cls and cls.is_tuple for cls in (left, right)):
         return _as_tuples(tracer, symbol, a, b) if natures == {"built-in"} else None
-    cls, name, _, _ = turns[0]
-    if cls and name.startswith("__i") and _returns_self(tracer, cls, name):
-        return method(tracer, name, a, b)
     return _try(tracer, symbol, turns, a, b)
-
-
-def _returns_self(tracer: Tracer, cls: Class, name: str) -> bool:
-    member = cls.member(name)
-    return member.nature == "function" and making.always_returns(tracer, member.source, 0)
 
 
 def _as_tuples(tracer: Tracer, symbol: str, a: Sym, b: Sym) -> Sym | None:
@@ -214,8 +214,14 @@ def _try(tracer: Tracer, symbol: str, turns: Sequence[_Turn], a: Sym, b: Sym) ->
         return rest()
     is_inverse = name == "__ne__" and cls.member(name).nature == "built-in"
     name = "__eq__" if is_inverse else name
-    if cls.member(name).nature in ("missing", "built-in"):
+    member = cls.member(name)
+    if member.nature in ("missing", "built-in"):
         return rest()
+    is_last = (
+        member.nature == "function" and not is_inverse and results.is_an_answer(tracer, member)
+    )
+    if is_last and (answer := calls.native(tracer, member.function(), [x, y], {})):
+        return answer
 
     def judged(answer: Sym) -> Sym:
         if answer == NOT_IMPLEMENTED:

@@ -49,6 +49,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sorted": sorting.sorted,
     "heap_push": ordering.heap_push,
     "heap_pop": ordering.heap_pop,
+    "heap_push_to": ordering.heap_push_to,
+    "heap_pop_to": ordering.heap_pop_to,
     "find": tables.find,
     "entry": tables.entry,
     "set_entry": tables.set_entry,

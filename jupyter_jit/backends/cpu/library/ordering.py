@@ -106,10 +106,17 @@ def heap_push(heap: int, value: Loose) -> Any:
     return is_pushed
 
 
+@inline
+def heap_push_to(heap: int, target: int, value: Loose) -> Any:
+    new = box(value)
+    is_pushed = new and _push_to(heap, target, new)
+    python("Py_DecRef", new, gives="void")
+    return is_pushed
+
+
 @shared
 def _push(heap: int, new: int) -> Any:
-    position = length_of(heap)
-    target = position
+    target = length_of(heap)
     while target:
         order = compare(new, lists.item(heap, _parent(target)))
         if order == UNDECIDED:
@@ -117,6 +124,12 @@ def _push(heap: int, new: int) -> Any:
         if order >= 0:
             break
         target = _parent(target)
+    return _push_to(heap, target, new)
+
+
+@inline
+def _push_to(heap: int, target: int, new: int) -> Any:
+    position = length_of(heap)
     if not lists.append(heap, Loose("object", (new,))):
         return False
     items = get(heap, "list.items")
@@ -149,8 +162,13 @@ def heap_pop(heap: int) -> Any:
         if order >= 0:
             break
         gap = _parent(gap)
+    return heap_pop_to(heap, gap)
+
+
+@inline
+def heap_pop_to(heap: int, gap: int) -> Any:
     moving = lists.pop(heap)
-    if not (moving and size):
+    if not (moving and length_of(heap)):
         return moving
     while True:
         place = get(heap, "list.items") + WORD * gap
