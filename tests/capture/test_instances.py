@@ -1,13 +1,18 @@
 """Classes and their instances, each against plain Python."""
 
+import contextlib
+import gc
+import sys
+
 import pytest
 
-from tests.runtime.harness import native, partly_native, programs
+from jupyter_jit.runtime import Options, paying
+from tests.runtime.harness import Session, native, partly_native, programs
 
 pytestmark = pytest.mark.bytecode
 
 CLASSES = """
-import abc, copy, enum, random, typing, weakref
+import abc, copy, enum, heapq, random, typing, weakref
 from collections import namedtuple
 from dataclasses import dataclass, field
 class Vec:
@@ -272,9 +277,109 @@ for i in range(20):
     things[i % 2] = Mixed(things[1 - i % 2].a + things[i % 2].c)
 # %%
 has = [hasattr(thing, "b") for thing in things], [thing.c for thing in things]
+## heaps and searches
+@dataclass(order=True)
+class Event:
+    time: float
+    name: str
+    payload: object = field(default=None, compare=False)
+class Task(Node):
+    def __lt__(self, other):
+        return self.value % 7 < other.value % 7
+    def __eq__(self, other):
+        return self.value <= other.value
+# %% jit
+events, tasks, done = [Event(9.5, "z")], [(0, Task(3))], []
+for i in range(40):
+    heapq.heappush(events, Event(i * 7 % 5 * 0.5, "abc"[i % 3], i))
+    heapq.heappush(tasks, (i % 2, Task(i * 5 % 11)))
+    if i % 3 == 0:
+        done.append((heapq.heappop(events), heapq.heappop(tasks)))
+few = [Task(5), Task(9), Task(3)]
+for i in range(20):
+    task = Task(i % 6)
+    done.append((task in few, task in few and few.index(task), min(few), max(task, few[0])))
+while events:
+    done.append(heapq.heappop(events))
+## sums and iterators
+class Bag:
+    def __init__(self, items):
+        self.items = items
+    def __iter__(self):
+        return iter(self.items)
+# %% jit
+bags, total = [Bag([1, 2]), Bag([3, 4, 5])], 0
+vecs = [Vec(1.0, 2.0), Vec(3.0)]
+for i in range(20):
+    total += sum(bags[i % 2]) + sum(vecs, Vec(i * 1.0)).x
+    for item in bags[0]:
+        total += item
+## numbers that a class keeps, and attributes that come and go
+class Ticket:
+    count = 0
+    def __init__(self):
+        Ticket.count += 1
+        self.number = Ticket.count
+# %% jit
+tickets, first, total = [Ticket()], Ticket(), 0
+for i in range(20):
+    ticket = tickets[i // 2]
+    total += hasattr(ticket, "used") + getattr(ticket, "used", 7) + ticket.count
+    ticket.used = first.latest = i
+    tickets.append(Ticket())
+## an operator that fills its result
+class Row:
+    def __init__(self, n):
+        self.cells = [1] * n
+    def __matmul__(self, other):
+        product = Row(3)
+        for k in range(3):
+            product.cells[k] = self.cells[k] * 3 + other.cells[k - 1]
+        return product
+# %% jit
+row = Row(3)
+for i in range(20):
+    row = row @ Row(3)
+## a tree that is rebuilt on the way back
+class Tree:
+    def __init__(self):
+        self.root = None
+    def put(self, node, key):
+        if node is None:
+            return Node(key)
+        node.after = self.put(node.after, key)
+        return node
+tree = Tree()
+tree.root = Node(0, Node(1, Node(2, Node(3, Node(4, Node(5, Node(6)))))))
+# %% jit
+for i in range(20):
+    tree.root = tree.put(tree.root, i)
 """
 
 HAZARDS = """
+## a number of a class that its heirs read
+class Heavy(Vec):
+    pass
+Vec.count, heavy, seen = 0, Heavy(1.0), []
+for i in range(20):
+    Vec.count += 1
+    for j in range(2):
+        seen.append((Heavy.count, heavy.count, Heavy(i).count))
+## a comparison with a side effect, or an error
+class Task(Node):
+    def __lt__(self, other):
+        log.append((self.value, other.value))
+        return self.value < other.value
+class Odd(Node):
+    def __lt__(self, other):
+        return 1 / self.value < other.value
+log, tasks, odds = [], [], [Odd(1)]
+for i in range(20):
+    heapq.heappush(tasks, Task(i * 7 % 5))
+    try:
+        heapq.heappush(odds, Odd(15 - i))
+    except ZeroDivisionError:
+        log.append(len(odds))
 ## an exit in the middle of __init__
 class Big:
     def __init__(self, n, log):
@@ -469,6 +574,57 @@ def test_short_lived_instances_are_never_made(script):
 @pytest.mark.parametrize(**programs(IN_PLACE))
 def test_instances_that_exist_are_used_in_place(script):
     native(cells(script))
+
+
+def test_defining_a_class_again_compiles_nothing():
+    script = cells(programs(IN_PLACE)["argvalues"][0]).replace("# %% jit\n", "")
+    session = Session(Options(eager=True))
+    session.execute(script)
+    compilations, runs = session.count("compilations"), session.count("native_runs")
+    session.execute(script)
+    assert session.count("compilations") == compilations
+    assert session.count("native_runs") > runs
+
+
+CHURN = """
+@dataclass(order=True, slots=True)
+class Event:
+    time: float
+    tag: object = field(compare=False)
+Pair = namedtuple("Pair", "a b")
+def churn(nodes, tag, how):
+    heap = [Event(0.5, tag)]
+    for i, node in enumerate(nodes):
+        node.value = node.value * 0.5 + Vec(1.0 / (how + i - 2))
+        node.after = Node(Pair(tag, i * 1000), Node(tag))
+        heapq.heappush(heap, Event(node.value.x, node))
+        node.late = heapq.heappop(heap).tag if how != 3 else node.missing
+"""
+
+
+def test_instances_stay_flat_over_many_calls(monkeypatch):
+    """The calls take turns to end well, and to fail on a division and a missing attribute."""
+    monkeypatch.setattr(paying.Account, "is_overdrawn_by", lambda *_: False)
+    session = Session(Options(eager=True))
+    session.execute(CLASSES, jit=False)
+    session.execute(CHURN)
+    tag, nodes = ["tag"], [session["Node"](session["Vec"](1.0)) for _ in range(2)]
+    vars(nodes[1])
+
+    def after(calls):
+        for call in range(calls):
+            with contextlib.suppress(ZeroDivisionError, AttributeError):
+                session["churn"](nodes, tag, call % 4)
+        gc.collect()
+        watched = (tag, nodes, *nodes, *(session[x] for x in ("Vec", "Node", "Event", "Pair")))
+        return [sys.getrefcount(each) for each in watched], sys.getallocatedblocks()
+
+    after(1000)
+    (counts, blocks), runs = after(12), session.count("native_runs")
+    later_counts, later_blocks = after(10_000)
+    assert session.count("native_runs") - runs >= 10_000
+    assert later_counts == counts
+    assert later_blocks - blocks < 200
 
 
 @pytest.mark.parametrize(**programs(HAZARDS))

@@ -12,7 +12,17 @@ import time
 from collections import Counter
 from dataclasses import replace
 
-from tests.generated import arrays, bench, containers, flows, loops, meshes, programs, simulations
+from tests.generated import (
+    arrays,
+    bench,
+    containers,
+    flows,
+    instances,
+    loops,
+    meshes,
+    programs,
+    simulations,
+)
 from tests.generated.outcomes import outcome
 
 KINDS = {
@@ -27,6 +37,7 @@ KINDS = {
     "generators": (flows.generators, [flows.check_evaluated, bench.check_native]),
     "handlers": (flows.handlers, [flows.check_evaluated, bench.check_native]),
     "containers": (containers.program, [flows.check_evaluated, bench.check_native]),
+    "instances": (instances.program, [flows.check_evaluated, bench.check_native]),
     "private-lists": (containers.private, [bench.check_evaluated, bench.check_native]),
     "simulations": (simulations.program, [bench.check_native]),
     "long-arrays": (arrays.long_program, [bench.check_threads]),
