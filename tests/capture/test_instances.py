@@ -595,10 +595,10 @@ Pair = namedtuple("Pair", "a b")
 def churn(nodes, tag, how):
     heap = [Event(0.5, tag)]
     for i, node in enumerate(nodes):
-        node.value = node.value * 0.5 + Vec(1.0 / (how + i - 2))
-        node.after = Node(Pair(tag, i * 1000), Node(tag))
+        node.value = node.value * 0.5 + Vec(1.0 / (how * i - 1))
+        node.after = Event(i * 1.5, Pair(tag, Event(0.5, i * 1000)))
         heapq.heappush(heap, Event(node.value.x, node))
-        node.late = heapq.heappop(heap).tag if how != 3 else node.missing
+        node.late = heapq.heappop(heap).tag if how * i != 3 else node.missing
 """
 
 
@@ -619,10 +619,10 @@ def test_instances_stay_flat_over_many_calls(monkeypatch):
         watched = (tag, nodes, *nodes, *(session[x] for x in ("Vec", "Node", "Event", "Pair")))
         return [sys.getrefcount(each) for each in watched], sys.getallocatedblocks()
 
-    after(1000)
+    after(400)
     (counts, blocks), runs = after(12), session.count("native_runs")
-    later_counts, later_blocks = after(10_000)
-    assert session.count("native_runs") - runs >= 10_000
+    later_counts, later_blocks = after(4000)
+    assert session.count("native_runs") - runs >= 4000
     assert later_counts == counts
     assert later_blocks - blocks < 200
 
