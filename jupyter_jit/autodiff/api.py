@@ -1,5 +1,6 @@
 """`grad`, `value_and_grad` and `jvp`, which are called as JAX's are."""
 
+import copy
 import functools
 import operator
 from collections.abc import Callable, Sequence
@@ -18,12 +19,12 @@ from jupyter_jit.ir.types import array_type
 from jupyter_jit.layouts import Field
 from jupyter_jit.layouts.meshes import Attribute
 from jupyter_jit.runtime import Options, Unit
-from jupyter_jit.runtime.api import unit_of
+from jupyter_jit.runtime.api import decorate, unit_of
 
 _FLOATS = (float, np.float16, np.float32, np.float64)
 _REMEDIES: dict[type, str] = {
     int: ": write 2.0 for 2",
-    dict: ": pass its values as a tuple",
+    dict: f", with over {LONGEST_TUPLE} keys or one that is no string",
     **dict.fromkeys((list, tuple), ": use `np.array`"),
 }
 
@@ -61,8 +62,7 @@ def jvp(
         )
     derivative = _Derivative(fun, Tangent(bool(has_aux)))
     args = derivative.admitted(tuple(primals))
-    _match(args, tuple(tangents), "tangents")
-    result: tuple[Any, ...] = derivative.run(args, {}, trees.leaves(tuple(tangents)))
+    result: tuple[Any, ...] = derivative.run(args, {}, _matched(args, tuple(tangents), "tangents"))
     return result
 
 
@@ -116,6 +116,13 @@ class _Derivative:
         return f"<derivative of {self._function!r}>"
 
 
+@decorate.register
+def _with_options(derivative: _Derivative, options: Options) -> _Derivative:
+    changed = copy.copy(derivative)
+    changed._unit = Unit("a derivative", options)
+    return changed
+
+
 @functools.cache
 def _plain() -> Unit:
     return Unit("a derivative", Options())
@@ -124,10 +131,14 @@ def _plain() -> Unit:
 def _admit(value: Any, name: str) -> Any:
     """Returns an argument as capture takes it, unless there is no derivative by such a one."""
     cls = type(value)
-    if trees.is_node(value) and len(value) <= LONGEST_TUPLE:
-        return trees.like(value, (_admit(item, f"{name}[{n}]") for n, item in enumerate(value)))
+    items = trees.branches(value)
+    has_names = cls is not dict or all(type(key) is str for key in value)
+    if items is not None and len(items) <= LONGEST_TUPLE and has_names:
+        return trees.like(value, (_admit(x, f"{name}[{key!r}]") for key, x in items.items()))
     if cls is np.ndarray and value.dtype.type in _FLOATS:
-        return value if array_type(value) else np.array(value, value.dtype.type)[()]
+        # The order of the axes is not plain in what `broadcast_to` and its kin give.
+        is_fit = array_type(value) and (value.flags.writeable or value.flags.forc)
+        return value if is_fit else np.array(value, value.dtype.type)[()]
     if cls in _FLOATS or (cls is Attribute and value.dtype.type in _FLOATS):
         return value
     if cls is Field and value.dtype.kind == "f" and not value._format.bits:
@@ -140,17 +151,19 @@ def _admit(value: Any, name: str) -> Any:
     )
     raise TypeError(
         f"a derivative is by floats, arrays, attributes or unquantised fields of them, and tuples "
-        f"of up to {LONGEST_TUPLE} of those, but {name} is of type {what}{_REMEDIES.get(cls, '')}"
+        f"or dictionaries of up to {LONGEST_TUPLE} of those, "
+        f"but {name} is of type {what}{_REMEDIES.get(cls, '')}"
     )
 
 
-def _match(primal: Any, tangent: Any, name: str) -> None:
-    if trees.is_node(primal):
-        if not trees.is_node(tangent) or len(tangent) != len(primal):
-            raise TypeError(f"{name} must be a tuple of {len(primal)}, like its primal")
-        for n, pair in enumerate(zip(primal, tangent, strict=True)):
-            _match(*pair, f"{name}[{n}]")
-    elif isinstance(primal, Field):
+def _matched(primal: Any, tangent: Any, name: str) -> list[Any]:
+    """Returns a tangent's leaves, in the order of its primal's."""
+    if (items := trees.branches(primal)) is not None:
+        if (others := trees.branches(tangent)) is None or others.keys() != items.keys():
+            what = f"dictionary of {[*items]}" if type(primal) is dict else f"tuple of {len(items)}"
+            raise TypeError(f"{name} must be a {what}, like its primal")
+        return [x for key in items for x in _matched(items[key], others[key], f"{name}[{key!r}]")]
+    if isinstance(primal, Field):
         kind = primal._tree.geometry.literal, primal._format
         if type(tangent) is not Field or (tangent._tree.geometry.literal, tangent._format) != kind:
             raise TypeError(f"{name} must be a field with the layout and the dtype of its primal")
@@ -164,3 +177,4 @@ def _match(primal: Any, tangent: Any, name: str) -> None:
         raise TypeError(f"{name} must be of real numbers, not {np.asarray(tangent).dtype}")
     elif np.shape(tangent) != np.shape(primal):
         raise ValueError(f"{name} has the shape {np.shape(tangent)}, not {np.shape(primal)}")
+    return [tangent]

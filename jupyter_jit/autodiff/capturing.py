@@ -10,14 +10,25 @@ import numpy as np
 
 from jupyter_jit import cpython
 from jupyter_jit.autodiff import fields, trees
-from jupyter_jit.autodiff.programs import FINISHED, Program, Refused
+from jupyter_jit.autodiff.programs import FINISHED, Program, Refused, Writer
 from jupyter_jit.autodiff.trees import Leaf, Tree
 from jupyter_jit.backends import cpu
 from jupyter_jit.capture import Captured, Experience, capture
 from jupyter_jit.capture.meshed import Attr
 from jupyter_jit.capture.numbers import Num
-from jupyter_jit.capture.symbols import NONE, Arr, Either, Fld, Small, Sym, Tup
-from jupyter_jit.ir import F64, Builder, Op, Rewriter, State
+from jupyter_jit.capture.symbols import (
+    NONE,
+    Arr,
+    Either,
+    Fld,
+    Keywords,
+    Known,
+    Lst,
+    Small,
+    Sym,
+    Tup,
+)
+from jupyter_jit.ir import F64, Const, Rewriter, State, Value
 from jupyter_jit.layouts.meshes import Attribute
 from jupyter_jit.report import Reason
 from jupyter_jit.runtime import Options
@@ -27,18 +38,19 @@ _INLINE_DEPTH = 32
 _UNSETTLED = ("too-complex", "irreducible", "two-names", "size-limit", "time-limit")
 _ODD_RESULT = Reason(
     "result",
-    "the function returns something other than numbers, arrays and tuples of them",
-    "return a tuple in place of a list or a dictionary",
+    "the function returns something other than numbers, arrays and strings",
+    "return those, alone or in tuples and dictionaries that are written out",
 )
+_NO_RESULT = Reason("result", "the function has returned None, where it may also return a value")
 _CUPY = Reason("cupy", "the function uses CuPy", "pass NumPy's arrays, with `--target gpu`")
 
 
-def _call(function: Any, args: tuple[Any, ...], keywords: dict[str, Any], named: Any) -> Any:
+def _call(function: Any, args: tuple[Any, ...], keywords: dict[str, Any], restore: Any) -> Any:
     """What is captured. Returning the arguments shows which inputs they have become.
 
-    Named tuples that vary are made in here, or their items might be read from the objects.
+    Named tuples and dictionaries that vary are made here, so that no item comes from an object.
     """
-    return function(*named(args), **keywords), args
+    return function(*restore(args), **keywords), args
 
 
 CODE = _call.__code__
@@ -48,9 +60,9 @@ def values_for(
     function: Any, args: tuple[Any, ...], keywords: dict[str, Any], varying: Container[int]
 ) -> tuple[Any, ...]:
     """Returns what the guards of a captured call are tried on."""
-    classes = trees.classes_in(tuple(x if n in varying else None for n, x in enumerate(args)))
+    outline = trees.outline(tuple(x if n in varying else None for n, x in enumerate(args)))
     args = tuple(trees.plain(x) if n in varying else x for n, x in enumerate(args))
-    return globals(), function, args, keywords, trees.namer(classes)
+    return globals(), function, args, keywords, trees.restorer(outline)
 
 
 @dataclass(frozen=True)
@@ -86,8 +98,8 @@ def capture_call(values: tuple[Any, ...], experience: Experience, options: Optio
     assert end.state
     (pair,) = captured.snapshots[end.state.point].frames[0].stack
     assert isinstance(pair, Tup)
-    with Rewriter(function).before(end) as b:
-        result = _result(b, pair.items[0], end)
+    with program.before(Rewriter(function), end) as w:
+        result = _result(w, pair.items[0])
     end.state = State(FINISHED, tuple(trees.values_in(result)))
     arguments = _argument(pair.items[1], ())
     return Call(captured, program, values[-1](arguments) if values[2] else (), result)
@@ -111,29 +123,45 @@ def _small(symbol: Small) -> Leaf:
     return Leaf(tuple(part for item in symbol.items for part in item.parts), make)
 
 
-def _result(b: Builder, symbol: Sym, end: Op) -> Tree:
+def _result(w: Writer, symbol: Sym) -> Tree:
     match symbol:
         case Tup(items):
-            return tuple(_result(b, item, end) for item in items)
+            return tuple(_result(w, item) for item in items)
+        case Lst(items):
+            whole = _result(w, Tup(items))
+            return Leaf(
+                (*trees.values_in(whole),), lambda args, *xs: [*trees.made(whole, args, xs)]
+            )
+        case Keywords(names, items):
+            return {name: _result(w, item) for name, item in zip(names, items, strict=True)}
         case Num(cls, parts):
             return Leaf(parts, partial(_number, cls), symbol.type.is_float)
         case Arr(value):
             return Leaf((value,), _array)
         case Small():
             return _small(symbol)
-        case Either(tag, options) if all(isinstance(x, Num) and not x.parts[1:] for x in options):
-            # As after `total = 0`, which is a float as soon as anything is added to it.
-            numbers = [x for x in options if isinstance(x, Num)]
-            floats = (x for x in numbers if x.type.is_float)
-            widest = max(floats, key=lambda x: (x.is_numpy, x.type.bits), default=None)
-            type = widest.type if widest else F64
-            value = b.cast(numbers[0].value, type)
-            for place, number in enumerate(numbers[1:], 1):
-                value = b.op("select", b.op("eq", tag, place), b.cast(number.value, type), value)
-            return Leaf((value,), partial(_number, widest.cls if widest else float), True)
-    if symbol == NONE:
-        return Leaf((), lambda arguments: None)
-    raise Refused(end.span, _ODD_RESULT)
+        case Known(_, value):
+            return Leaf((), lambda arguments: value)
+        case Either(tag, options):
+            if NONE in options:  # as after a loop that is meant to return from within
+                w.require(w.op("ne", tag, options.index(NONE)), _NO_RESULT)
+            others = {place: x for place, x in enumerate(options) if x != NONE}
+            numbers = {n: x for n, x in others.items() if isinstance(x, Num) and not x.parts[1:]}
+            if len(others) == 1:
+                return _result(w, *others.values())
+            if len(numbers) == len(others):
+                return _widest(w, tag, numbers)
+    raise Refused(w.span, _ODD_RESULT)
+
+
+def _widest(w: Writer, tag: Value, numbers: dict[int, Num]) -> Leaf:
+    """As after `total = 0`, which is a float as soon as anything is added to it."""
+    floats = (x for x in numbers.values() if x.type.is_float)
+    widest = max(floats, key=lambda x: (x.is_numpy, x.type.bits), default=None)
+    value: Value = Const(widest.type if widest else F64)
+    for place, number in numbers.items():
+        value = w.op("select", w.op("eq", tag, place), w.cast(number.value, value.scalar), value)
+    return Leaf((value,), partial(_number, widest.cls if widest else float), True)
 
 
 def _argument(symbol: Sym, path: tuple[int, ...]) -> Tree:

@@ -151,8 +151,8 @@ def _keep_from_containers(program: Program, written: list[Value], changed: list[
                 with program.before(rewriter, rewriter.following(op)[0]) as w:
                     others = [array] if array in changed else written
                     apart = w.all(*(w.op("not", w.op("overlap", array, x)) for x in others))
-                    cause = program.cause(op.span, _TWO_WAYS)
-                    w.emit("check", [apart], state=NO_STATE, cause=cause)
+                    w.span = op.span
+                    w.require(apart, _TWO_WAYS)
 
 
 def _takes_objects(op: Op) -> bool:

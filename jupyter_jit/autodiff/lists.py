@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from jupyter_jit.analysis.flow import Flow, closure, receivers
-from jupyter_jit.autodiff.programs import NO_STATE, Program, Writer
+from jupyter_jit.autodiff.programs import Program, Writer
 from jupyter_jit.ir import F64, FALSE, I64, OBJECT, Array, Const, Op, Rewriter, Value, const
 from jupyter_jit.ir.objects import Shape
 from jupyter_jit.report import Reason
@@ -111,8 +111,7 @@ class _Lists:
             return self.items[value]
         number = w.cast(value, F64)
         if value.type == I64:
-            is_exact = w.op("lt", w.op("abs", number), 2.0**53)
-            w.emit("check", [is_exact], state=NO_STATE, cause=w.program.cause(w.span, _OTHER_USE))
+            w.require(w.op("lt", w.op("abs", number), 2.0**53), _OTHER_USE)
         return number, _tag(shape)
 
     def new(self, w: Writer, room: Value, length: Value) -> Value:

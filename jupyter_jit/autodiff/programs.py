@@ -123,8 +123,11 @@ class Writer(Builder):
         super().__init__(block, span)
         self.program = program
 
+    def require(self, holds: Value, reason: Reason) -> None:
+        self.emit("check", [holds], state=NO_STATE, cause=self.program.cause(self.span, reason))
+
     def refuse(self, reason: Reason) -> None:
-        self.emit("check", [FALSE], state=NO_STATE, cause=self.program.cause(self.span, reason))
+        self.require(FALSE, reason)
 
     def require_room(self, room: Value, size: Value, spare: Value | None = None) -> None:
         """Exits for a larger room unless that, or the spare, is at least this size."""

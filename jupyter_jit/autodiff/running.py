@@ -92,7 +92,7 @@ def _run(family: _Family, unit: Unit, values: tuple[Any, ...], tangents: Sequenc
     while True:
         variant, found = family.variant_for(values, unit)
         # Room that is made for a field moves its blocks.
-        seeds = [*map(_as_input, trees.leaves(args), tangents)]
+        seeds = [*map(_as_input, trees.leaves(args), tangents)] if tangents else []
         outcome = variant.run(found, seeds, unit)
         stop, bet = variant.program.causes[outcome.cause], variant.captured.bets.get(outcome.cause)
         if outcome.point == FINISHED:
@@ -138,7 +138,10 @@ def _call_on_copies(function: Any, args: tuple[Any, ...], keywords: dict[str, An
     def copied(value: Any) -> Any:
         if isinstance(value, Attribute):  # which has to stay on its mesh
             return value._with(copied(value._flat))
-        return copy.deepcopy(value, copies) if isinstance(value, np.ndarray | Field) else value
+        is_mutable = (
+            value.flags.writeable if isinstance(value, np.ndarray) else type(value) is Field
+        )
+        return copy.deepcopy(value, copies) if is_mutable else value
 
     function(
         *trees.mapped(args, copied), **{k: trees.mapped(x, copied) for k, x in keywords.items()}

@@ -1,4 +1,4 @@
-"""Arguments and results: tuples, nested to any depth, of what the IR has as one or more values."""
+"""Arguments and results: nested tuples and dictionaries of what the IR has as some values."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,51 +17,67 @@ class Leaf:
     is_real_number: bool = False
 
 
-Tree = Leaf | tuple["Tree", ...]
+Tree = Leaf | tuple["Tree", ...] | dict[str, "Tree"]
+Outline = tuple[Any, ...] | None
 
 
-def is_node(tree: Any) -> bool:
-    """Whether it is a tuple, plain or named."""
-    return type(tree) is tuple or (isinstance(tree, tuple) and hasattr(tree, "_fields"))
+def branches(tree: Any) -> dict[Any, Any] | None:
+    """Returns the items by their keys, if it is a tuple, plain or named, or a dictionary."""
+    if type(tree) is tuple or (isinstance(tree, tuple) and hasattr(tree, "_fields")):
+        return dict(enumerate(tree))
+    return tree if type(tree) is dict else None
 
 
 def like(node: Any, items: Iterable[Any]) -> Any:
-    """Returns a tuple of the same class."""
+    """Returns a tuple of the same class, or a dictionary with the same keys."""
+    if type(node) is dict:
+        return dict(zip(node, items, strict=True))
     return tuple.__new__(type(node), items)
 
 
 def leaves(tree: Any) -> list[Any]:
-    return [x for item in tree for x in leaves(item)] if is_node(tree) else [tree]
+    items = branches(tree)
+    return [tree] if items is None else [x for item in items.values() for x in leaves(item)]
 
 
 def mapped(tree: Any, change: Callable[[Any], Any]) -> Any:
-    return like(tree, (mapped(item, change) for item in tree)) if is_node(tree) else change(tree)
+    items = branches(tree)
+    return (
+        change(tree) if items is None else like(tree, (mapped(x, change) for x in items.values()))
+    )
 
 
 def plain(tree: Any) -> Any:
-    return tuple(map(plain, tree)) if is_node(tree) else tree
+    """Returns the same leaves in plain tuples."""
+    items = branches(tree)
+    return tree if items is None else tuple(map(plain, items.values()))
 
 
-def classes_in(tree: Any) -> tuple[Any, ...] | None:
-    """Returns a tuple's class and then the same for each item, or None if no tuple is named."""
-    inner = tuple(map(classes_in, tree)) if is_node(tree) else ()
-    return (type(tree), *inner) if any(inner) or (inner and type(tree) is not tuple) else None
+def outline(tree: Any) -> Outline:
+    """Returns what `plain` loses, if anything: the class, and each key with its item's outline."""
+    if (items := branches(tree)) is None:
+        return None
+    inner = {key: outline(item) for key, item in items.items()}
+    return (type(tree), *inner.items()) if type(tree) is not tuple or any(inner.values()) else None
 
 
 @lru_cache(maxsize=64)
-def namer(classes: tuple[Any, ...] | None) -> Callable[[Any], Any]:
+def restorer(whole: Outline) -> Callable[[Any], Any]:
     """Returns a function that undoes `plain`, and that capture can inline."""
     names: dict[type, str] = {}
 
-    def code(node: tuple[Any, ...] | None, path: str) -> str:
+    def code(node: Outline, path: str) -> str:
         if node is None:
             return path
         cls, *inner = node
-        items = "".join(f"{code(item, f'{path}[{n}]')}, " for n, item in enumerate(inner))
+        items = {key: code(item, f"{path}[{n}]") for n, (key, item) in enumerate(inner)}
+        if cls is dict:
+            return "{" + ", ".join(f"{key!r}: {item}" for key, item in items.items()) + "}"
+        listed = f"({''.join(f'{item}, ' for item in items.values())})"
         name = names.setdefault(cls, f"class_{len(names)}")
-        return f"({items})" if cls is tuple else f"tuple.__new__({name}, ({items}))"
+        return listed if cls is tuple else f"tuple.__new__({name}, {listed})"
 
-    text = f"lambda args: {code(classes, 'args')}"
+    text = f"lambda args: {code(whole, 'args')}"
     function: Callable[[Any], Any] = eval(text, {name: cls for cls, name in names.items()})
     return function
 

@@ -34,6 +34,7 @@ from jupyter_jit.capture.symbols import (
     Arr,
     Either,
     Fld,
+    Keywords,
     Known,
     Lst,
     Method,
@@ -168,6 +169,8 @@ def get_item(tracer: Tracer, holder: Sym, key: Sym) -> Sym:
         found = meshes.get_item(tracer, holder, key)
     elif isinstance(holder, Tup | Lst):
         found = _sliced(holder, key) or objects.get_item(tracer, Tup(holder.items), key)
+    elif isinstance(holder, Keywords) and isinstance(key, Known) and key.cls is str:
+        found = dict(zip(holder.names, holder.items, strict=True)).get(key.value)
     if found := found or containers.operate(tracer, "[]", holder, key):
         return found
     objects.keep_nans(tracer, [key])

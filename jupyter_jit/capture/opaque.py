@@ -139,6 +139,8 @@ def lasting(tracer: Tracer, symbol: Sym) -> Sym:
     symbol = parts.lasting(symbol)
     if isinstance(symbol, Either) and any(type(o) in TRANSIENT for o in symbol.options):
         return tracer.dispatch([symbol], lambda option: lasting(tracer, option))
+    if isinstance(symbol, Keywords) and tracer.settings.complete:
+        return symbol  # Only Python could change it, or tell it from a copy.
     if type(symbol) is Lst and _may_be_row(symbol):
         birth = tracer.ledger.birth(tracer.frame)
         if birth not in tracer.ledger.stored:

@@ -36,11 +36,16 @@ def only_passes_on(program: Program, name: str) -> bool:
 
 
 def written_out(tracer: Tracer, template: str, operands: Sequence[Sym]) -> Keywords | None:
-    """Returns the dictionary that a step builds, if it may be the keywords of a call."""
-    if not any(map(_merges, tracer.frame.scope.program.steps[tracer.frame.step :])):
+    """Returns the dictionary that a step builds, if it may be the keywords of a call.
+
+    A derivative makes no other dictionaries, and takes any strings for keys.
+    """
+    rest = tracer.frame.scope.program.steps[tracer.frame.step :]
+    if not (tracer.settings.complete or any(map(_merges, rest))):
         return None
     keys, items = building.pairs_in(template, operands)
-    names = tuple(key.value for key in keys if isinstance(key, Known) and _is_name(key.value))
+    texts = (key.value for key in keys if isinstance(key, Known) and key.cls is str)
+    names = tuple(text for text in texts if tracer.settings.complete or _is_name(text))
     if not len(set(names)) == len(keys) == len(items):
         return None
     return Keywords(names, tuple(opaque.lasting(tracer, item) for item in items))

@@ -60,13 +60,15 @@ def jit(
     """
     options = Options(target, threads, fast, eager, strict, quiet)
     return (
-        functools.partial(_decorate, options=options)
+        functools.partial(decorate, options=options)
         if function is None
-        else _decorate(function, options)
+        else decorate(function, options)
     )
 
 
-def _decorate(function: Any, options: Options) -> FunctionType:
+@functools.singledispatch
+def decorate(function: Any, options: Options) -> Any:
+    """Does the work of `jit`, to which derivatives add their own case."""
     if not isinstance(function, FunctionType):
         kind = type(function).__name__
         raise TypeError(

@@ -56,6 +56,39 @@ def test_a_gradient_by_a_named_tuple_is_one():
     assert (*product.weights, product.bias) == pytest.approx([*2 * X, 2])
 
 
+def test_a_gradient_by_a_dictionary_is_one_and_more_may_be_returned_in_one():
+    def f(params):
+        (weights, bias), scale = params["layer"], params["lambda"]
+        y = model(x=weights, params=(scale, (bias, 1.0)))
+        return y, {"last step": {"twice": 2 * weights}, "ends": [bias, scale], "name": "fit"}
+
+    params = {"layer": (X, 1.0), "lambda": 3.0}
+    gradient, aux = jj.grad(f, has_aux=True)(params)
+    np.testing.assert_equal(aux, f(params)[1])
+    assert list(gradient) == ["layer", "lambda"]
+    found = *gradient["layer"][0], gradient["layer"][1], gradient["lambda"]
+    assert found == pytest.approx([*6 * X, 20, X @ X])
+    _, tangent, _ = jj.jvp(f, (params,), ({"lambda": 1.0, "layer": (0 * X, 2.0)},), has_aux=True)
+    assert tangent == pytest.approx(X @ X + 40)
+
+
+def test_a_function_that_is_meant_to_return_from_within_its_loop():
+    def f(x, level):
+        for v in x:
+            if v > level:
+                return v * v
+
+    assert jj.grad(f)(X, 1.99)[-1] == 4
+    with pytest.raises(jj.GradientError, match="has returned None"):
+        jj.grad(f)(X, 2.0)
+
+
+def test_an_argument_that_cannot_be_written():
+    assert list(jj.grad(lambda x: np.sum(x * x))(np.broadcast_to(2.0, (2,)))) == [4, 4]
+    with pytest.raises(ValueError, match="read-only"):
+        jj.grad(function_of("def f(x): x[0] = 1; return x[1]"))(np.frombuffer(bytes(16)))
+
+
 @pytest.mark.parametrize("x", [np.asfortranarray(np.outer(X, X)), np.outer(X, X)[::2, 1:], X[None]])
 def test_an_argument_may_have_any_strides(x):
     def f(x):
@@ -273,7 +306,12 @@ def test_an_error_of_the_function_is_pythons_own(line, error):
         (lambda: jj.jvp(np.sin, X, X), TypeError, "as tuples"),
         (lambda: jj.jvp(np.sin, (X,), (X[1:],)), ValueError, r"has the shape \(19,\)"),
         (lambda: jj.jvp(np.sin, (X,), (X, X)), TypeError, "a tuple of 1"),
-        (lambda: jj.jvp(lambda x: [x], (X,), (X,)), jj.GradientError, "in place of a list"),
+        (lambda: jj.jvp(lambda x: range(len(x)), (X,), (X,)), jj.GradientError, "something other"),
+        (lambda: jj.grad(len)({1: 1.0}), TypeError, "one that is no string"),
+        (lambda: jj.grad(len)({"a": 1}), TypeError, r"argument 0\['a'\] is of type int"),
+        (lambda: jj.grad(lambda p: p["b"])({"a": 1.0}), KeyError, "b"),
+        (lambda: jj.grad(lambda p: p.pop("a"))({"a": 1.0}), jj.GradientError, "`.pop` is left"),
+        (lambda: jj.jvp(len, ({"a": 1.0},), ({"b": 1.0},)), TypeError, r"dictionary of \['a'\]"),
     ],
 )
 def test_a_bad_call_is_refused(call, error, message):

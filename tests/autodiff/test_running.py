@@ -54,7 +54,7 @@ def by_hand(u, k):
 @pytest.mark.parametrize("f", [by_slices, by_elements])
 def test_a_stencil_is_reversed_in_vectors_and_on_threads_with_the_same_bits(f, compiled):
     u = np.random.default_rng(0).random((400, 300))
-    alone, shared = (jj.grad(jj.jit(f, threads=n))(u, 0.1) for n in (1, 3))
+    alone, shared = (jj.jit(jj.grad(f), threads=n)(u, 0.1) for n in (1, 3))
     np.testing.assert_array_equal(alone, shared)
     np.testing.assert_allclose(alone, by_hand(u, 0.1), 1e-12)
     (variant,) = compiled
