@@ -9,10 +9,11 @@ from jupyter_jit.backends.cpu import jobs, parallel
 from jupyter_jit.runtime import (
     Options,
     Unit,
+    hotness,
     linking,
     paying,
-    probes,
     regions,
+    resting,
     stats,
     trials,
     variants,
@@ -96,7 +97,9 @@ def bench_for(program):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(regions, "_regions", type(regions._regions)())
         patch.setattr(variants.Variant, "compile", lambda variant, *_: bench.compile(variant))
-        patch.setattr(probes.Probe, "_is_hot", lambda probe: bench.is_hot(probe))
+        patch.setattr(hotness.Thermometer, "is_hot", lambda own: bench.is_hot(own.probe))
+        patch.setattr(hotness.Thermometer, "_repays", lambda *_: True)
+        patch.setattr(resting, "is_lull", lambda: False)
         patch.setattr(trials.Trial, "favours", lambda *_: True)
         patch.setattr(paying.Account, "is_overdrawn_by", lambda *_: False)
         # Even the shortest loop is then shared out, and no other test may meet such code.
