@@ -77,3 +77,16 @@ def test_the_manual_has_each_default():
     manual = (Path(__file__).parents[1] / "docs" / "magics.md").read_text()
     for name, default in vars(Limits()).items():
         assert f"| `{name}` | {default:g} |" in manual
+
+
+def test_llvm_settles_on_a_value_that_passes_through_a_hundred_variables():
+    names = [f"v{n}" for n in range(110)]
+    native(f"""
+        def delayed(n, start):
+            {" = ".join(names)} = total = start
+            for i in range(n):
+                total = {" + ".join(names)}
+                {"; ".join(f"{a} = {b} * 2" for a, b in zip(names, [*names[1:], "(i + 0.5)"]))}
+            return total
+        result = delayed(200, 0.5)
+    """)

@@ -117,7 +117,7 @@ class Captured:
     snapshots: list[Snapshot] = field(default_factory=list)
     causes: list[Stop] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
-    warnings: list[Warning] = field(default_factory=list)
+    warnings: dict[Warning, int] = field(default_factory=dict)  # with their numbers
     # Where each parameter comes from, and how to read each outer place that is assigned to.
     params: dict[Value, Source] = field(default_factory=dict)
     written: dict[Place, Source] = field(default_factory=dict)

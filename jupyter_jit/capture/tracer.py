@@ -309,10 +309,7 @@ class Tracer(Emitter):
 
     def _warning(self, *messages: str) -> int:
         warning = Warning(self.author or self.frame.scope, self.span.line, messages)
-        known = self.out.warnings
-        if warning not in known:
-            known.append(warning)
-        return known.index(warning)
+        return self.out.warnings.setdefault(warning, len(self.out.warnings))
 
     # Branching
 

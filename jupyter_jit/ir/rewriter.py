@@ -23,6 +23,7 @@ class Rewriter:
         self._blocks: dict[Op, Block] = {}
         self._owners: dict[Block, Op] = {}
         self._yields: dict[Op, dict[Op, None]] = {}
+        self._last_edits: dict[Block, int] = {}
         # By serial number, because looking up a constant by its hash is slow.
         self._replacements: dict[int, Value] = {}
         self._adopt(function.body, function.body.ops)
@@ -56,15 +57,24 @@ class Rewriter:
 
     def following(self, op: Op) -> list[Op]:
         """Returns the rest of the operation's block."""
-        ops = self._blocks[op].ops
-        return ops[ops.index(op) + 1 :]
+        return self._blocks[op].ops[self._position(op) + 1 :]
+
+    def _position(self, op: Op) -> int:
+        """Looks on from the block's last edit first, since passes work their way down."""
+        block = self._blocks[op]
+        try:
+            position = block.ops.index(op, self._last_edits.get(block, 0))
+        except ValueError:
+            position = block.ops.index(op)
+        self._last_edits[block] = position
+        return position
 
     # Immediate edits.
 
     def insert_before(self, anchor: Op, ops: Iterable[Op]) -> None:
         """Inserts operations that are new, or were erased."""
         block, ops = self._blocks[anchor], list(ops)
-        position = block.ops.index(anchor)
+        position = self._position(anchor)
         block.ops[position:position] = ops
         self._adopt(block, ops)
         self.edits += len(ops)
@@ -79,19 +89,19 @@ class Rewriter:
     def erase(self, *ops: Op) -> None:
         """Takes operations out. Their results must be unused, or replaced, by the next commit."""
         for op in ops:
-            self._blocks[op].ops.remove(op)
+            del self._blocks[op].ops[self._position(op)]
             self._forget(self._blocks[op], [op])
         self.edits += len(ops)
 
     def move(self, op: Op, anchor: Op) -> None:
         """Moves an operation to just before the anchor."""
-        self._blocks[op].ops.remove(op)
+        del self._blocks[op].ops[self._position(op)]
         self.insert_before(anchor, [op])
 
     def replace_op(self, op: Op, ops: Iterable[Op] = (), values: Sequence[Value] = ()) -> None:
         """Puts `ops`, new or out of its own blocks, in its place, and `values` for its results."""
         block, ops = self._blocks[op], list(ops)
-        position = block.ops.index(op)
+        position = self._position(op)
         block.ops[position : position + 1] = ops
         self._adopt(block, ops)
         self._forget(block, [op])

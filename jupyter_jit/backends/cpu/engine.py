@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from importlib import resources
+from typing import Any
 
 import llvmlite
 import llvmlite.binding as llvm
@@ -43,19 +44,32 @@ _PASSES = (
     "sroa",
     "simplify_cfg",
     "instruction_combine",
-    "new_gvn",
     "jump_threading",
     "instruction_combine",
     "simplify_cfg",
     "aggressive_dce",
 )
-# With this, `new_gvn` may never settle on a tag that nested loops pass round, and then it aborts.
+# `new_gvn` ends the process if it has not settled in a hundred rounds, as on a hundred loops in a
+# row. So it sees only the library's functions, whose shape is fixed, before they are inlined.
+_LIBRARY_PASSES = "sroa", "instruction_combine", "new_gvn"
+# With this, it may never settle on a tag that nested loops pass round.
 llvm.set_option("", "-enable-phi-of-ops=false")
 
+LONG_LOOP = "; has a long loop"
+"""A module's first line, if LLVM should hoist nothing out of its loops.
 
-class _PassManager(llvm.ModulePassManager):  # type: ignore[misc]
+It would take every constant out, and then seek a register for it in each block. In a long loop that
+takes quadratic time, and finds none.
+"""
+
+
+class _ModulePasses(llvm.ModulePassManager):  # type: ignore[misc]
     """llvmlite's own inherits a `_dispose` that does nothing, and leaks its passes."""
 
+    _dispose = llvm.newpassmanagers.NewPassManager._dispose
+
+
+class _FunctionPasses(llvm.FunctionPassManager):  # type: ignore[misc]
     _dispose = llvm.newpassmanagers.NewPassManager._dispose
 
 
@@ -86,16 +100,42 @@ def _parsed(source: str) -> Iterator[tuple[llvm.ModuleRef, Callable[[], None]]]:
         global_compiler_lock,
         llvm.create_context() as context,
         llvm.parse_assembly(source, context) as module,
-        _PassManager() as passes,
-        llvm.create_pipeline_tuning_options() as options,
-        llvm.create_pass_builder(_compiler()._tm, options) as builder,
+        _pipeline(_ModulePasses(), _PASSES) as optimise,
+        _sparing_effort() if source.startswith(LONG_LOOP) else nullcontext(),
     ):
         module.triple = llvm.get_process_triple()
         module.data_layout = str(_compiler().target_data)
         module.verify()
-        for name in _PASSES:
+        for function in module.functions:
+            if function.name.startswith("library "):
+                with _pipeline(_FunctionPasses(), _LIBRARY_PASSES) as tidy:
+                    tidy(function)
+        yield module, lambda: optimise(module)
+
+
+@contextmanager
+def _pipeline(passes: Any, names: Iterable[str]) -> Iterator[Callable[[object], None]]:
+    """Yields what runs these passes. It serves once, since its builder keeps each run's hooks."""
+    with (
+        passes,
+        llvm.create_pipeline_tuning_options() as options,
+        llvm.create_pass_builder(_compiler()._tm, options) as builder,
+    ):
+        for name in names:
             getattr(passes, f"add_{name}_pass")()
-        yield module, lambda: passes.run(module, builder)
+        yield lambda code: passes.run(code, builder)
+
+
+@contextmanager
+def _sparing_effort() -> Iterator[None]:
+    """Numba shares these options, so they go back to LLVM's defaults."""
+    llvm.set_option("", "-disable-machine-licm=true")
+    llvm.set_option("", "-grow-region-complexity-budget=100")
+    try:
+        yield
+    finally:
+        llvm.set_option("", "-disable-machine-licm=false")
+        llvm.set_option("", "-grow-region-complexity-budget=10000")
 
 
 def _compile(source: str, meanwhile: Meanwhile) -> tuple[bytes, list[str]]:

@@ -17,6 +17,7 @@ LOOPS = {"while": loops.lower_while, "for": parallel.lower_for}
 # An input's handle lives on the stack, so its count must never reach zero.
 _IMMORTAL = 1 << 60
 _METH_O = 0x8
+_LONG_LOOP = 1500  # operations
 
 
 class UnsupportedError(Exception):
@@ -49,7 +50,12 @@ def to_llvm(function: Function) -> str:
     described = shared.described(w, point)
     w.do(f"ret {w.call('ptr', 'jj_leave', frame, point, *described, out.words)}")
     w.close()
-    return shared.module.text()
+    return f"{engine.LONG_LOOP}\n" * _has_long_loop(function) + shared.module.text()
+
+
+def _has_long_loop(function: Function) -> bool:
+    bodies = (list(op.body.walk()) for op in function.walk() if op.is_loop)
+    return any(len(ops) > _LONG_LOOP and not any(op.is_loop for op in ops) for ops in bodies)
 
 
 def _unbox(out: Lowering, param: Value, boxed: Reg) -> Parts:

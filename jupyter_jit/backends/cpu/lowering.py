@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from jupyter_jit.backends.cpu import arrays, draws, objects, scalars, sorting, values, warnings
+from jupyter_jit.backends.cpu.exits import Exit, ExitWriter
 from jupyter_jit.backends.cpu.gauge import GaugeWriter
 from jupyter_jit.backends.cpu.layout import CONSTANTS, EXIT_KINDS, WORD
 from jupyter_jit.backends.cpu.ownership import Ownership, is_reference
 from jupyter_jit.backends.cpu.values import Parts, View
 from jupyter_jit.backends.cpu.writer import NULL, Module, Reg, Variable, Writer, i64
-from jupyter_jit.ir import Array, Block, Const, Function, Op, State, Value
+from jupyter_jit.ir import Array, Block, Const, Function, Op, Value
 
 LoopRule = Callable[["Lowering", Op], None]
 
@@ -35,7 +36,7 @@ class Shared:
         self.has_sweeps = any(p.get("unordered") or p.get("sure") is not None for p in plans)
         states = [op.state for op in function.walk() if op.state]
         self.letters = {state.point: values.letters(state.values) for state in states}
-        widths = (sum(len(values.blank(v.type)) + 2 for v in state.values) for state in states)
+        widths = (sum(values.width(v.type) for v in state.values) for state in states)
         self.exit_words = len(EXIT_KINDS) + max(widths)
 
     def described(self, w: Writer, point: Reg) -> tuple[Reg, Reg]:
@@ -63,14 +64,6 @@ class Target:
     depth: int
 
 
-@dataclass
-class _Exit:
-    label: str
-    state: State
-    parts: list[Parts]
-    causes: list[str] = field(default_factory=list)
-
-
 class Lowering:
     """An exit stores its values in `words`, sets `point`, and jumps to the label "leave"."""
 
@@ -92,7 +85,7 @@ class Lowering:
         # The owners that are alive in each open block.
         self.alive: list[list[Value]] = []
         self.gauge: GaugeWriter | None = None
-        self._exits: dict[object, _Exit] = {}
+        self._exits: dict[object, Exit] = {}
 
     # Values
 
@@ -218,7 +211,7 @@ class Lowering:
         parts = [self.parts(value) for value in op.state.values]
         key = (op.state.point, *(part for each in parts for part in each))
         if key not in self._exits:
-            self._exits[key] = _Exit(self.w.name("exit"), op.state, parts)
+            self._exits[key] = Exit(self.w.name("exit"), op.state, parts)
         number = cause.name if cause else op.attrs["cause"]
         self._exits[key].causes.append(f"[{number}, %{self.w.label}]")
         return self._exits[key].label
@@ -246,16 +239,8 @@ class Lowering:
     def close(self) -> Reg:
         """Writes the exits, and begins "leave". Returns the point at which to resume."""
         w = self.w
-        for exit in self._exits.values():
-            w.block(exit.label)
-            w.store(w.let("i64", f"phi i64 {', '.join(exit.causes)}"), self.frame, "frame.cause")
-            position = len(EXIT_KINDS)
-            for value, parts in zip(exit.state.values, exit.parts, strict=True):
-                for word in values.boxable(w, value.type, parts):
-                    w.store(word, self.words, WORD * position)
-                    position += 1
-            self.point.set(i64(exit.state.point))
-            w.jump("leave")
+        exits = list(self._exits.values())
+        ExitWriter(w, self.frame, self.words, self.point).write(exits, "leave", {})
         w.block("leave")
         for array in self.diverted:
             arrays.settle(self, array)

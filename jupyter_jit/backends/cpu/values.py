@@ -53,6 +53,11 @@ def letters(values: Sequence[Value]) -> str:
     return "".join(letter(value.type) for value in values)
 
 
+def width(type: Type) -> int:
+    """Returns how many words `boxable` gives."""
+    return 5 + 2 * type.rank if isinstance(type, Array) else 1
+
+
 def boxable(w: Writer, type: Type, parts: Parts) -> list[Reg]:
     """Returns the words from which the support library boxes a value."""
     if isinstance(type, Array):
