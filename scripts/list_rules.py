@@ -89,7 +89,17 @@ def _of_numbers() -> Iterator[tuple[str, ...]]:
     yield "NumPy", f"Every element-wise ufunc, the scalar types, {_code(_names(of_numpy))}"
     yield "`scipy.special`", _code(ufuncs.SPECIAL)
     yield "Methods of numbers", _code(members.METHODS)
-    for cls in (list, tuple, dict, set, collections.deque, str, bytes, bytearray):
+    for cls in (
+        list,
+        tuple,
+        dict,
+        collections.Counter,
+        set,
+        collections.deque,
+        str,
+        bytes,
+        bytearray,
+    ):
         names = (name for owner, name in containers.METHODS | texts.METHODS if owner is cls)
         yield f"Methods of a `{cls.__name__}`", _code(names)
 

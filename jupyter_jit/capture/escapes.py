@@ -12,7 +12,17 @@ from jupyter_jit.capture.symbols import Obj
 from jupyter_jit.ir import OBJECT, Const, Function, Op, Value
 
 # These take the list first.
-_PRIVATE_USES = ("length", "item", "fetch", "set_item", "append", "pop", "heap_push", "heap_pop")
+_PRIVATE_USES = (
+    "length",
+    "item",
+    "fetch",
+    "set_item",
+    "append",
+    "pop",
+    "heap_push",
+    "heap_pop",
+    "heap_replace",
+)
 _SEEN = "seen"
 
 

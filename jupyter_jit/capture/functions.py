@@ -16,6 +16,7 @@ from jupyter_jit.capture import (
     detaching,
     fields,
     forms,
+    getters,
     instances,
     iterators,
     longs,
@@ -187,6 +188,7 @@ FUNCTIONS: dict[Any, Rule] = {
     **aggregates.RULES,
     **containers.FUNCTIONS,
     **texts.FUNCTIONS,
+    **getters.FUNCTIONS,
     **pipes.RULES,
     **instances.FUNCTIONS,
 }
@@ -211,6 +213,8 @@ def call(
         return of_ints
     if rule := _RULES.get(id(function)):
         return packing.unless_lost(tracer, lambda: signatures.apply(rule, tracer, args, keywords))
+    if not keywords and (got := getters.call(tracer, function, args)):
+        return got
     if function is float and len(args) == 1 and isinstance(args[0], Known) and not keywords:
         return _parsed(args[0].value)
     if args and not keywords and (number := conversions.parsed(tracer, function, *args)):

@@ -27,7 +27,7 @@ FRAME_READERS = frozenset(
 
 _PLAIN_CALLABLES = (types.BuiltinFunctionType, types.FunctionType, type(np.sum))
 _INSTALLED = (sysconfig.get_path(name) for name in ("stdlib", "purelib"))
-_RECIPES = (str(Path(__file__).with_name(each) / "recipes.py") for each in ("draws", "instances"))
+_RECIPES = map(str, Path(__file__).parent.glob("*/recipes.py"))
 _AUTODIFF = str(Path(__file__).parents[1] / "autodiff")
 _LIBRARY_FOLDERS = ("<frozen", *_INSTALLED, *layouts.__path__, *_RECIPES, _AUTODIFF)
 

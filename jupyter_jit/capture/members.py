@@ -11,6 +11,7 @@ from jupyter_jit.capture import (
     calls,
     containers,
     fields,
+    getters,
     instances,
     libraries,
     longs,
@@ -38,6 +39,7 @@ from jupyter_jit.capture.symbols import (
     Known,
     Lst,
     Method,
+    Obj,
     Ref,
     Row,
     Slice,
@@ -74,15 +76,16 @@ def get_attr(tracer: Tracer, holder: Sym, name: str) -> Sym:
         return of_mesh
     if isinstance(holder, Num) and (found := numbers.attribute(tracer, holder, name)):
         return found
-    if of_class := containers.of_class(holder, name):
+    if of_class := containers.of_class(holder, name) or getters.unbound(holder, name):
         return of_class
     if (dict, name) in containers.METHODS:
         holder = containers.as_table(tracer, holder)
     member = getattr(class_of(holder) or object, name, None)
-    if type(member) is types.MethodDescriptorType and class_of(holder) not in (
+    is_built_in = type(member) is types.MethodDescriptorType and class_of(holder) not in (
         None,
         type,
-    ):
+    )
+    if is_built_in or (isinstance(holder, Obj) and containers.method_of(holder, name)):
         return Method(tracer.ledger.real(opaque.lasting(tracer, holder), Row), name)
     return opaque.perform(tracer, f"{{0}}.{name}", [holder], opaque.why(f"`.{name}`", [holder]))
 

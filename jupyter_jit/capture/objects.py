@@ -28,6 +28,7 @@ from jupyter_jit.capture.symbols import (
 )
 from jupyter_jit.capture.tracer import Afresh, Stop, Tracer
 from jupyter_jit.ir import BOOL, I64, OBJECT, Const, Value, kinds
+from jupyter_jit.ir.objects import LENDING
 
 Demand = Callable[[Value], None]
 
@@ -214,9 +215,16 @@ def position(tracer: Tracer, index: Value, size: Value) -> Value:
     return wrapped
 
 
-def item(tracer: Tracer, sequence: Obj, index: Value) -> Value:
+def item(tracer: Tracer, sequence: Obj, index: Value, **hints: Any) -> Value:
     operands = [sequence.value, index]
-    return tracer.emit("item", operands, [OBJECT], tuple=sequence.cls is tuple)[0]
+    return tracer.emit("item", operands, [OBJECT], tuple=sequence.cls is tuple, **hints)[0]
+
+
+def _hints(tracer: Tracer, sequence: Obj, index: Value) -> dict[str, bool]:
+    """A list of tuples out of a container, such as a node's edges, lies all over the heap."""
+    is_inner = any(map(sequence.value.made_by, LENDING)) and not isinstance(index, Const)
+    has_tuples = is_inner and isinstance(expected(tracer, Inside(sequence.origins)), Tup)
+    return {"ahead": True} if has_tuples else {}
 
 
 def at(sequence: Obj, index: Value) -> Inside:
@@ -230,8 +238,10 @@ def get_item(tracer: Tracer, sequence: Obj | Tup, key: Sym) -> Sym | None:
         return None
     if isinstance(sequence, Obj):
         place = position(tracer, index, length(tracer, sequence))
-        found = unboxed.fetch(tracer, sequence, place)
-        return found or read(tracer, item(tracer, sequence, place), at(sequence, index))
+        if fetched := unboxed.fetch(tracer, sequence, place):
+            return fetched
+        found = item(tracer, sequence, place, **_hints(tracer, sequence, index))
+        return read(tracer, found, at(sequence, index))
     if not sequence.items:
         raise Stop(reasons.OUT_OF_BOUNDS)
     return pick(tracer, sequence.items, position(tracer, index, integer(len(sequence.items)).value))

@@ -121,13 +121,23 @@ def _heap_push(heap: list[Any], item: Any) -> None:
     heapq.heappush(heap, item)
 
 
-def _heap_pop(heap: list[Any]) -> Any:
-    leaf, size = 0, len(heap) - 1
+def _sink(heap: list[Any], size: int, item: Any) -> None:
+    """The same for an item that takes the first one's place, among so many."""
+    leaf = 0
     while (child := 2 * leaf + 1) < size:
         is_right = child + 1 < size and not _Ordered(heap[child]) < _Ordered(heap[child + 1])
         leaf = child + is_right
-    _rise(heap, 2 * leaf + 1, heap[-1], 2)
+    _rise(heap, 2 * leaf + 1, item, 2)
+
+
+def _heap_pop(heap: list[Any]) -> Any:
+    _sink(heap, len(heap) - 1, heap[-1])
     return heapq.heappop(heap)
+
+
+def _heap_replace(heap: list[Any], item: Any) -> Any:
+    _sink(heap, len(heap), item)
+    return heapq.heapreplace(heap, item)
 
 
 def _heap_push_to(heap: list[Any], place: int, item: Any) -> None:
@@ -277,6 +287,7 @@ RULES: dict[str, Callable[..., Any]] = {
     "length": lambda items, **_: len(items),
     "item": lambda items, index, **_: items[index],
     "search": _search,
+    "seek": _search,
     "count": _count,
     "bisect": _bisect,
     "set_item": list.__setitem__,
@@ -285,6 +296,7 @@ RULES: dict[str, Callable[..., Any]] = {
     "sorted": _sorted,
     "heap_push": _heap_push,
     "heap_pop": _heap_pop,
+    "heap_replace": _heap_replace,
     "heap_push_to": _heap_push_to,
     "heap_pop_to": _heap_pop_to,
     "set_entry": lambda table, slot, key, value: dict.__setitem__(table, key, value),

@@ -64,13 +64,15 @@ OPERATIONS: dict[str, Operation] = {
     "compare": _reads("object object -> i64", solitary=True),
     # Of any built-in container or text. attrs["set"] if it is a set or a frozen one.
     "length": _reads("object -> i64"),
-    # On a list, or a tuple if attrs["tuple"]. Indices are in range.
+    # On a list, or a tuple if attrs["tuple"]. Indices are in range. attrs["ahead"] is a hint that
+    # the items after the first will be wanted too, and are not in the cache.
     "item": _reads("object i64 -> object"),
     # The code point or the byte at an index that is in range. attrs["kind"] names the class.
     "letter": _reads("object i64 -> i64"),
     # search(items, <value>) is the first index that matches, or ABSENT.
-    # count(items, <value>) is how many do.
+    # `seek` is the same for a deque or a view of values. count(items, <value>) is how many do.
     "search": _reads("object any ... -> i64", solitary=True),
+    "seek": _reads("object any ... -> i64", solitary=True),
     "count": _reads("object any ... -> i64", solitary=True),
     # bisect(items, x, lo, hi), to the right of equal items if attrs["right"].
     "bisect": _reads("object object i64 i64 -> i64", solitary=True),
@@ -80,14 +82,16 @@ OPERATIONS: dict[str, Operation] = {
     "pop": _changes("object -> object"),
     # sorted(items, a key for each, whether in reverse) is a new list.
     "sorted": _makes("object object bool -> object"),
-    # As in `heapq`: heap_push(heap, <value>), and heap_pop of a heap that has items.
+    # As in `heapq`: heap_push(heap, <value>), and of a heap that has items, `heap_pop` and
+    # heap_replace(heap, <value>).
     "heap_push": _changes("object any ... ->"),
     "heap_pop": _changes("object -> object"),
+    "heap_replace": _changes("object any ... -> object"),
     # The same without comparing, given the index at which the new item, or the last, is to rest.
     "heap_push_to": _changes("object i64 any ... ->"),
     "heap_pop_to": _changes("object i64 -> object"),
     # A list that is *unboxed* is no real one, and all its items have the shape attrs["record"].
-    # That marks the operations that make or change it, and its `pop` and `heap_pop` give anything.
+    # That marks the operations that make or change it, and those that take an item give anything.
     # fetch(items, index) is the number at attrs["field"] of an item.
     "fetch": _reads("object i64 -> any"),
     # find(table, <key>) is the key's *slot*, which is not negative, or ABSENT. A slot holds until

@@ -113,6 +113,25 @@ for i, pair in enumerate(pairs):
 """
 
 TABLES = """
+## merging and ranking
+words, counts, totals, table = "a b c a d b a".split(), Counter(), Counter(), {0: 0.5}
+for i in range(20):
+    counts.update(word for word in words[i % 7 :])
+    totals.update(counts)
+    table.update({i % 3: 1.5, i: 0.5})
+    best, ranked, found = counts.most_common(i % 6), totals.most_common(), 1.5 in table.values()
+## factories of the user's
+nested, tallies, pairs = map(defaultdict, (lambda: defaultdict(int), Counter, lambda: [0, 1]))
+# %% jit
+for i in range(30):
+    nested[i % 7][i % 3] += 1
+    tallies[i % 9]["abc"[i % 3]] += 1
+    pairs[i % 11][0] += i
+## looking through a deque
+recent = deque(maxlen=3)
+for i in range(30):
+    if (i * i % 7, "a") not in recent:
+        recent.append((i * i % 7, "a"))
 ## counting with get
 counts = {}
 for i in range(3000):
@@ -229,6 +248,19 @@ for i in range(30):
 """
 
 ORDER = """
+## replacing the top of a heap
+heap, taken = [], []
+for i in range(40):
+    taken.append(heapq.heappushpop(heap, (i * 7 % 11, "ab"[i % 2])))
+    heap.append((i * 5 % 13, "a"))
+    heapq.heapify(heap)
+    taken.append(heapq.heapreplace(heap, (i % 9, "c")))
+## built-in functions as keys
+from operator import itemgetter
+rows = [(name, n * 5 % 3) for n, name in enumerate(["b", "A", "a", "C", "B"])]
+for i in range(9):
+    ordered = sorted(rows, key=itemgetter(1, 0)), max(rows[i % 4 :], key=itemgetter(1))
+    names = sorted(map(itemgetter(0), rows), key=str.lower)
 ## sorting
 xs = [(i * 7919) % 101 for i in range(150)]
 out = []
@@ -290,6 +322,14 @@ for i in range(20):
     rows[0] = row
     rows[0].extend(len(row) for _ in range(2))
     xs.append(row)
+## a factory that has effects, or is replaced
+ids = defaultdict(lambda: len(ids))
+log = defaultdict(lambda: print("new"))
+# %% jit
+for i in range(30):
+    last = ids[i % 20], log[i % 9]
+    if i == 12:
+        ids.default_factory = lambda: -1
 ## an iterator goes on over what it has added
 import itertools
 rows, table = [], dict.fromkeys(range(5))
@@ -424,6 +464,8 @@ def test_keeps_the_answer(script):
         ("table[(i, lists[i])] = 0", TypeError),
         ("for key in table: table[key if i < 20 else -1] = i", RuntimeError),
         ("for key in members: members.add(key if i < 20 else -1)", RuntimeError),
+        ("heapq.heapify(mixed[::-1] if i == 20 else xs)", TypeError),
+        ("heapq.heapreplace(xs, i if i < 20 else None)", TypeError),
         ("for key in queue: i < 20 or queue.append(1)", RuntimeError),
     ],
 )
@@ -454,6 +496,11 @@ for start in range(4):
         heapq.heappush(heap, (i * 7 % 13 * -0.5 * (i % 3), i % 2))
         if i % 3 == 0:
             cost, node = heapq.heappop(also)
+## the largest few
+for start in range(4):
+    heap, total = [0.5] * 9, 0.0
+    for i in range(60):
+        total += heapq.heappushpop(heap, i * 7 % 13 * 1.0) * i - heapq.heapreplace(heap, i / 9)
 ## a table that is handed over in mid-loop
 for n in range(1, 9):
     row = [1] * 30

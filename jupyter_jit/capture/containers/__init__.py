@@ -8,7 +8,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jupyter_jit.capture import iterators, objects, packing, signatures, texts
-from jupyter_jit.capture.containers import building, combining, deques, dicts, lists, ordering, sets
+from jupyter_jit.capture.containers import (
+    building,
+    combining,
+    counters,
+    deques,
+    dicts,
+    lists,
+    ordering,
+    sets,
+)
 from jupyter_jit.capture.containers.building import of_class, written_out
 from jupyter_jit.capture.containers.dicts import as_table
 from jupyter_jit.capture.signatures import Rule
@@ -21,6 +30,7 @@ __all__ = [
     "METHODS",
     "as_table",
     "call_method",
+    "method_of",
     "of_class",
     "operate",
     "size",
@@ -31,7 +41,7 @@ _MODULES = (lists, deques, dicts, sets, ordering)
 
 FUNCTIONS: dict[Any, Rule] = building.FUNCTIONS | combining.FUNCTIONS | ordering.FUNCTIONS
 METHODS: dict[tuple[type | None, str], Rule] = {
-    key: rule for module in _MODULES for key, rule in module.METHODS.items()
+    key: rule for module in (*_MODULES, counters) for key, rule in module.METHODS.items()
 }
 _OPERATORS: dict[tuple[type | None, str], Rule] = {
     key: rule for module in _MODULES for key, rule in module.OPERATORS.items()
@@ -72,7 +82,11 @@ def operate(tracer: Tracer, operator: str, *operands: Sym) -> Sym | None:
 def call_method(
     tracer: Tracer, receiver: Sym, name: str, args: Sequence[Sym], keywords: Mapping[str, Sym]
 ) -> Sym | None:
-    return _apply(tracer, METHODS.get((_family(receiver), name)), [receiver, *args], keywords)
+    return _apply(tracer, method_of(receiver, name), [receiver, *args], keywords)
+
+
+def method_of(receiver: Sym, name: str) -> Rule | None:
+    return METHODS.get((class_of(receiver), name)) or METHODS.get((_family(receiver), name))
 
 
 def size(tracer: Tracer, symbol: Sym) -> Value | None:

@@ -91,7 +91,7 @@ def as_tuple(tracer: Tracer, source: Sym) -> Sym | None:
     return items and packing.made(tracer, packing.compute(tracer, "tuple", items), tuple, items)
 
 
-def _plain_items(tracer: Tracer, source: Sym) -> Obj | None:
+def plain_items(tracer: Tracer, source: Sym) -> Obj | None:
     """Returns an object that gives the same items, all of which can be hashed natively."""
     items = as_sequence(tracer, source)
     if items:
@@ -100,7 +100,7 @@ def _plain_items(tracer: Tracer, source: Sym) -> Obj | None:
 
 
 def _exact_sum(tracer: Tracer, source: Sym, /) -> Sym | None:
-    items = _plain_items(tracer, source)
+    items = plain_items(tracer, source)
     if items is None:
         return None
     return objects.expect(tracer, packing.compute(tracer, "math:fsum", items), Num.of(0.0))
@@ -118,7 +118,7 @@ def keys_in(tracer: Tracer, source: Sym) -> Obj | None:
     source = dicts.as_table(tracer, source)
     if isinstance(source, Obj) and source.cls in kinds.SETS:
         return source
-    items = _plain_items(tracer, source)
+    items = plain_items(tracer, source)
     return source if items and isinstance(source, Obj) and source.cls is dict else items
 
 
@@ -155,7 +155,7 @@ def _dict(tracer: Tracer, source: Sym = _NOTHING, /, **named: Sym) -> Sym | None
 
 
 def _from_keys(tracer: Tracer, source: Sym, value: Sym = NONE, /) -> Sym | None:
-    keys = _plain_items(tracer, source)
+    keys = plain_items(tracer, source)
     if keys is None:
         return None
     value = packing.put_in(tracer, Inside(packing.origins(tracer, dict), "value"), value)
@@ -182,13 +182,14 @@ def _defaultdict(tracer: Tracer, factory: Sym, /) -> Sym | None:
 def _counter(tracer: Tracer, source: Sym = _NOTHING, /) -> Sym | None:
     """Its `__init__` is Python code, which comes down to one built-in function."""
     source = dicts.as_table(tracer, source)
-    items = None if class_of(source) in kinds.DICTS else _plain_items(tracer, source)
-    if items is None:
+    has_items = source != _NOTHING and class_of(source) not in kinds.DICTS
+    items = plain_items(tracer, source) if has_items else None
+    if items is None and source != _NOTHING:
         return None
-    made = packing.made(
-        tracer, packing.compute(tracer, "dict.__new__", known(Counter)), Counter, items
-    )
-    packing.apply(tracer, "collections:_count_elements", made, items)
+    made = packing.made(tracer, packing.compute(tracer, "dict.__new__", known(Counter)), Counter)
+    if items:
+        packing.pass_on(tracer, Inside(items.origins), Inside(made.origins))
+        packing.apply(tracer, "collections:_count_elements", made, items)
     packing.put_in(tracer, dicts.values_of(made), integer(0))
     return made
 

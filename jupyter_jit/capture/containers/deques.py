@@ -55,4 +55,8 @@ METHODS: dict[tuple[type | None, str], Rule] = {
     **{(deque, name): lists.plainly(_method(name)) for name in ("clear", "reverse")},
     (deque, "rotate"): _rotate,
 }
-OPERATORS: dict[tuple[type | None, str], Rule] = {(deque, "[]"): _get, (deque, "[]="): _set}
+OPERATORS: dict[tuple[type | None, str], Rule] = {
+    (deque, "[]"): _get,
+    (deque, "[]="): _set,
+    (deque, "in"): lists.goes_through,
+}

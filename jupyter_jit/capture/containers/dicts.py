@@ -8,12 +8,13 @@ from collections.abc import Callable
 from functools import partial
 
 from jupyter_jit.capture import instances, objects, opaque, packing, reasons
+from jupyter_jit.capture.containers import lists
 from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import NONE, Known, Lst, Obj, Ref, Sym, View, boolean, integer
 from jupyter_jit.capture.tracer import Afresh, Tracer
 from jupyter_jit.ir import OBJECT
-from jupyter_jit.ir.objects import ABSENT
+from jupyter_jit.ir.objects import ABSENT, FACTORIES
 
 
 def as_table(tracer: Tracer, symbol: Sym) -> Sym:
@@ -76,6 +77,8 @@ def _get_item(tracer: Tracer, table: Obj, key: Sym) -> Sym:
     lookup = Lookup(tracer, table, key, is_written=False)
 
     def default() -> Sym:
+        if value := _from_own_factory(tracer, table):
+            return lookup.store(value)
         if (tracer.site, reasons.OWN_DEFAULT.kind) in tracer.experience.lost:
             reason = reasons.python_call("making a default")
             return opaque.perform(tracer, "{0}[{1}]", [table, key], reason)
@@ -90,6 +93,19 @@ def _get_item(tracer: Tracer, table: Obj, key: Sym) -> Sym:
     return lookup.either(lookup.read, missing.get(table.cls))
 
 
+def _from_own_factory(tracer: Tracer, table: Obj) -> Sym | None:
+    """Inlines the factory of a `defaultdict` that was there on entry, unless `default` calls it."""
+    assumptions, source = tracer.assumptions, tracer.inputs.origins.get(table.value)
+    if source is None or tracer.site in tracer.lessons.opaque:
+        return None
+    factory = assumptions.read(f"{source}.default_factory", f"{source.path}.default_factory")
+    if any(assumptions.example(factory) is each for each in (*FACTORIES, None)):
+        return None
+    assumptions.watch(factory)
+    with tracer.attempting(tracer.site):
+        return tracer.settings.call(tracer, tracer.inputs.lift(factory), [], {})
+
+
 def set_item(tracer: Tracer, table: Obj, key: Sym, value: Sym) -> Sym:
     value = packing.put_in(tracer, values_of(table, key), instances.hand_over(tracer, value))
     Lookup(tracer, table, key, is_written=True).store(value)
@@ -101,7 +117,9 @@ def _contains(tracer: Tracer, table: Obj, key: Sym) -> Sym:
 
 
 def _view_contains(tracer: Tracer, view: View, key: Sym) -> Sym | None:
-    return _contains(tracer, view.table, key) if view.name == "keys" else None
+    if view.name != "values":
+        return _contains(tracer, view.table, key) if view.name == "keys" else None
+    return lists.goes_through(tracer, view, key)
 
 
 def _get(tracer: Tracer, table: Obj, key: Sym, default: Sym = NONE, /) -> Sym:

@@ -1,9 +1,10 @@
 """Lists, and tuples of any length."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from jupyter_jit.capture import instances, numbers, objects, opaque, packing, reasons, unboxed
-from jupyter_jit.capture.containers import building
+from jupyter_jit.capture.containers import building, cursors
 from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.signatures import Rule
@@ -111,6 +112,14 @@ def _contains(tracer: Tracer, sequence: Sym, value: Sym) -> Sym:
     return boolean(tracer.op("ne", _search(tracer, sequence, value), ABSENT))
 
 
+def goes_through(tracer: Tracer, source: Sym, value: Sym) -> Sym | None:
+    """`value in source`, for a container that has neither indices nor keys."""
+    objects.keep_nans(tracer, [value])
+    found = cursors.iterable(tracer, source)
+    index = found and packing.emit(tracer, "seek", [found[0].value], [value])
+    return boolean(tracer.op("ne", index, ABSENT)) if index else None
+
+
 def _index(tracer: Tracer, sequence: Sym, value: Sym, /) -> Sym:
     index = _search(tracer, sequence, value)
     tracer.check(tracer.op("ne", index, ABSENT), reasons.NO_ITEM)
@@ -140,14 +149,16 @@ def insert(tracer: Tracer, items: Obj, key: Sym, value: Sym, /) -> Sym | None:
     return NONE if index else None
 
 
-def take(tracer: Tracer, operation: str, items: Obj, *operands: Value) -> Sym:
+def take(
+    tracer: Tracer, operation: str, items: Obj, *operands: Value, values: Sequence[Sym] = ()
+) -> Sym:
     """Emits "pop" or one of its kin for heaps."""
     size = objects.length(tracer, items)
     tracer.check(tracer.op("ne", size, 0), reasons.NOTHING_LEFT)
     fetched = unboxed.fetch(
         tracer, items, tracer.op("sub", size, 1) if operation == "pop" else const(0)
     )
-    found = packing.change(tracer, operation, items, *operands)
+    found = packing.change(tracer, operation, items, *operands, values=values)
     return fetched or objects.read_after_effect(tracer, found, Inside(items.origins))
 
 

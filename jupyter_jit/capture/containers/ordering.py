@@ -55,9 +55,12 @@ def is_in_order(tracer: Tracer, operator: str, a: Sym, b: Sym) -> Value | None:
     objects.keep_nans(tracer, [a, b])
     if found := _item_by_item(tracer, operator, a, b):
         return found
-    order = packing.emit(tracer, "compare", [packing.box(tracer, _copy_of(x)) for x in (a, b)])
-    test, is_mirrored = _TESTS[operator]
+    order, (test, is_mirrored) = _order(tracer, a, b), _TESTS[operator]
     return tracer.op(test, *((0, order) if is_mirrored else (order, 0)))
+
+
+def _order(tracer: Tracer, a: Sym, b: Sym) -> Value:
+    return packing.emit(tracer, "compare", [packing.box(tracer, _copy_of(x)) for x in (a, b)])
 
 
 def _inequality(operator: str, tracer: Tracer, a: Sym, b: Sym) -> Sym | None:
@@ -140,6 +143,53 @@ def _heappop(tracer: Tracer, heap: Sym, /) -> Sym | None:
     return items and lists.take(tracer, "heap_pop", items)
 
 
+def _heapreplace(tracer: Tracer, heap: Sym, item: Sym, /) -> Sym | None:
+    items = _as_list(tracer, heap)
+    if items is None:
+        return None
+    new = packing.put_in(tracer, Inside(items.origins), item)
+    return lists.take(tracer, "heap_replace", items, values=[new])
+
+
+def _heappushpop(tracer: Tracer, heap: Sym, item: Sym, /) -> Sym | None:
+    items = _as_list(tracer, heap)
+    if items is None:
+        return None
+    new = packing.put_in(tracer, Inside(items.origins), item)
+
+    def is_beaten(is_empty: int) -> Sym:
+        if is_empty:
+            return _FALSE
+        first = objects.get_item(tracer, items, _ZERO)
+        assert first
+        return tracer.dispatch([first, new], partial(_is_less, tracer))
+
+    beaten = tracer.cases([lambda: tracer.op("ne", objects.length(tracer, items), 0)], is_beaten)
+    assert isinstance(beaten, Num)
+    return tracer.cases(
+        [lambda: beaten.value],
+        lambda n: new if n else lists.take(tracer, "heap_replace", items, values=[new]),
+    )
+
+
+def _is_less(tracer: Tracer, a: Sym, b: Sym) -> Sym:
+    """`bool(a < b)`."""
+    objects.keep_nans(tracer, [a, b])
+    holds = _item_by_item(tracer, "<", Tup((a,)), Tup((b,))) or is_in_order(tracer, "<", a, b)
+    return boolean(holds or tracer.op("lt", _order(tracer, a, b), 0))
+
+
+def _heapify(tracer: Tracer, heap: Sym, /) -> Sym | None:
+    """It works on a copy, since a comparison may raise when some items have moved."""
+    items = _as_list(tracer, heap)
+    if items is None:
+        return None
+    packing.require(tracer, packing.emit(tracer, "is_plain", [items.value]))
+    copy = packing.made(tracer, packing.compute(tracer, "list.copy", items), list)
+    packing.apply(tracer, "heapq:heapify", copy)
+    return packing.do(tracer, "operator:setitem", items, Slice(NONE, NONE, NONE), copy)
+
+
 def _bisect(
     right: bool, tracer: Tracer, a: Sym, x: Sym, lo: Sym = _ZERO, hi: Sym = NONE
 ) -> Sym | None:
@@ -168,6 +218,9 @@ def _insort(right: bool, tracer: Tracer, a: Sym, x: Sym) -> Sym | None:
 FUNCTIONS: dict[Any, Rule] = {
     heapq.heappush: _heappush,
     heapq.heappop: _heappop,
+    heapq.heapreplace: _heapreplace,
+    heapq.heappushpop: _heappushpop,
+    heapq.heapify: _heapify,
     bisect.bisect_left: partial(_bisect, False),
     bisect.bisect_right: partial(_bisect, True),
     bisect.insort_left: partial(_insort, False),

@@ -41,6 +41,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "length": lists.length,
     "item": lists.item,
     "search": lists.search,
+    "seek": lists.seek,
     "count": lists.count,
     "bisect": ordering.bisect,
     "set_item": lists.set_item,
@@ -49,6 +50,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sorted": sorting.sorted,
     "heap_push": ordering.heap_push,
     "heap_pop": ordering.heap_pop,
+    "heap_replace": ordering.heap_replace,
     "heap_push_to": ordering.heap_push_to,
     "heap_pop_to": ordering.heap_pop_to,
     "find": tables.find,
@@ -77,4 +79,5 @@ ON_RECORDS: dict[str, Callable[..., Any]] = {
     "sorted": unboxed.sorted,
     "heap_push": unboxed.heap_push,
     "heap_pop": unboxed.heap_pop,
+    "heap_replace": unboxed.heap_replace,
 }

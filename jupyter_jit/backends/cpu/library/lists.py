@@ -4,9 +4,11 @@ from typing import Any
 
 from jupyter_jit.backends.cpu.layout import WORD
 from jupyter_jit.backends.cpu.library.boxes import (
+    TUPLE_ITEMS,
     Loose,
     box,
     class_of,
+    is_exactly,
     items_of,
     length_of,
     overwrite,
@@ -15,8 +17,10 @@ from jupyter_jit.backends.cpu.library.boxes import (
 )
 from jupyter_jit.backends.cpu.library.dialect import inline, shared
 from jupyter_jit.backends.cpu.library.equality import matches
-from jupyter_jit.backends.cpu.library.machine import get, put, python, room, the, through
+from jupyter_jit.backends.cpu.library.machine import get, prefetch, put, python, room, the, through
 from jupyter_jit.ir.objects import ABSENT, UNDECIDED
+
+_AHEAD = 8
 
 
 @inline
@@ -25,8 +29,22 @@ def length(x: int, set: bool = False) -> Any:
 
 
 @inline
-def item(items: int, index: int, tuple: bool = False) -> Any:
+def item(items: int, index: int, tuple: bool = False, ahead: bool = False) -> Any:
+    if ahead and index == 0:
+        _fetch_ahead(items_of(items, tuple), length_of(items))
     return get(items_of(items, tuple), WORD * index)
+
+
+@inline
+def _fetch_ahead(first: int, count: int) -> None:
+    """Has the first few items, and then what their tuples hold, miss the cache all at once."""
+    few = count if count < _AHEAD else _AHEAD
+    for index in range(few):
+        prefetch(get(first, WORD * index) + WORD)
+    for index in range(few):
+        found = get(first, WORD * index)
+        for place in range(length_of(found) if is_exactly(found, "tuple") else 0):
+            prefetch(get(found + TUPLE_ITEMS, WORD * place) + WORD)
 
 
 @inline
@@ -37,6 +55,22 @@ def search(items: int, value: Loose, tuple: bool = False) -> Any:
         if same:
             return index if same == 1 else UNDECIDED
     return ABSENT
+
+
+@inline
+def seek(items: int, value: Loose) -> Any:
+    iterator, index, same = python("PyObject_GetIter", items), -1, 0
+    if not iterator:
+        python("PyErr_Clear", gives="void")
+        return UNDECIDED
+    while not same:
+        found = through(get(class_of(iterator), "class.next"), iterator)
+        if not found:
+            break
+        index, same = index + 1, matches(found, value)
+        release(found)
+    release(iterator)
+    return index if same == 1 else UNDECIDED if same else ABSENT
 
 
 @inline

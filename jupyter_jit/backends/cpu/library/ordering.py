@@ -141,10 +141,9 @@ def _push_to(heap: int, target: int, new: int) -> Any:
 
 
 @shared
-def heap_pop(heap: int) -> Any:
-    """As in `heapq`, the gap sinks to a leaf, and the last item rises from there."""
-    size = length_of(heap) - 1
-    last, gap = lists.item(heap, size), 0
+def _place_for(heap: int, size: int, new: int) -> Any:
+    """As in `heapq`, a gap at the top sinks to a leaf, and the new item rises from there."""
+    gap = 0
     while 2 * gap + 1 < size:
         gap = 2 * gap + 1
         if 2 * gap + 4 < size:
@@ -153,27 +152,48 @@ def heap_pop(heap: int) -> Any:
         if gap + 1 < size:
             order = compare(lists.item(heap, gap), lists.item(heap, gap + 1))
             if order == UNDECIDED:
-                return 0
+                return UNDECIDED
             gap += order >= 0
     while gap:
-        order = compare(last, lists.item(heap, gap))
+        order = compare(new, lists.item(heap, gap))
         if order == UNDECIDED:
-            return 0
+            return UNDECIDED
         if order >= 0:
             break
         gap = _parent(gap)
-    return heap_pop_to(heap, gap)
+    return gap
+
+
+@shared
+def _push_out(heap: int, position: int, moving: int) -> Any:
+    """Puts an item in a place and moves those above it up. Returns the one that was on top."""
+    while True:
+        place = get(heap, "list.items") + WORD * position
+        moved = get(place)
+        put(place, 0, moving)
+        if not position:
+            return moved
+        moving, position = moved, _parent(position)
 
 
 @inline
-def heap_pop_to(heap: int, gap: int) -> Any:
-    moving = lists.pop(heap)
-    if not (moving and length_of(heap)):
-        return moving
-    while True:
-        place = get(heap, "list.items") + WORD * gap
-        moved = get(place)
-        put(place, 0, moving)
-        if not gap:
-            return moved
-        moving, gap = moved, _parent(gap)
+def heap_pop(heap: int) -> Any:
+    size = length_of(heap) - 1
+    position = _place_for(heap, size, lists.item(heap, size))
+    return 0 if position == UNDECIDED else heap_pop_to(heap, position)
+
+
+@inline
+def heap_pop_to(heap: int, position: int) -> Any:
+    last = lists.pop(heap)
+    return _push_out(heap, position, last) if last and length_of(heap) else last
+
+
+@inline
+def heap_replace(heap: int, value: Loose) -> Any:
+    new = box(value)
+    position = _place_for(heap, length_of(heap), new) if new else UNDECIDED
+    if position != UNDECIDED:
+        return _push_out(heap, position, new)
+    python("Py_DecRef", new, gives="void")
+    return 0

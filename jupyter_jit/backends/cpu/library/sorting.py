@@ -18,7 +18,15 @@ from jupyter_jit.backends.cpu.library.boxes import (
 )
 from jupyter_jit.backends.cpu.library.dialect import inline, shared
 from jupyter_jit.backends.cpu.library.equality import is_any_of
-from jupyter_jit.backends.cpu.library.machine import as_double, bits_of, get, put, python, room
+from jupyter_jit.backends.cpu.library.machine import (
+    as_double,
+    bits_of,
+    get,
+    prefetch,
+    put,
+    python,
+    room,
+)
 from jupyter_jit.ir.objects import UNDECIDED
 
 _RANK, _KEY, _ITEM, _RECORD = 0, WORD, 2 * WORD, 3 * WORD
@@ -28,6 +36,7 @@ _RUN = 8
 _UNRANKED = -(2**63)
 _CUT = 0xFF
 _MOST_LEAVES = 4
+_AHEAD = 16
 
 
 @inline
@@ -134,6 +143,15 @@ def _sort(records: int, count: int, spare: int, wrong: int, by_key: int) -> Any:
     return True
 
 
+@inline
+def _fetch_ahead(record: int) -> None:
+    """Keys that tie lie all over the heap. Asks for a later one, and for a nearer one's items."""
+    prefetch(get(record + _RECORD * _AHEAD, _KEY) + WORD)
+    near = get(record + _RECORD * (_AHEAD >> 1), _KEY)
+    for index in range(length_of(near) if is_exactly(near, "tuple") else 0):
+        prefetch(lists.item(near, index, True) + WORD)
+
+
 @shared
 def _sort_from(number: int, records: int, count: int, spare: int, wrong: int) -> Any:
     """Sorts records whose leaves before this one are equal."""
@@ -141,6 +159,8 @@ def _sort_from(number: int, records: int, count: int, spare: int, wrong: int) ->
     first = _leaf(model, model, number) if number < _MOST_LEAVES else 0
     is_text = first and is_exactly(first, "str")
     for index in range(count):
+        if index + _AHEAD < count:
+            _fetch_ahead(records + _RECORD * index)
         leaf, rank = first and _leaf(get(records + _RECORD * index, _KEY), model, number), _UNRANKED
         if leaf and is_exactly(leaf, "str") == is_text:
             rank = _rank_of_text(leaf) if is_text else _rank_of_number(leaf)

@@ -165,16 +165,29 @@ def heap_push(heap: int, value: Loose, record: Shape) -> Any:
 
 
 @inline
-def heap_pop(heap: int, record: Shape) -> Any:
-    size, gap = length_of(heap) - 1, 0
+def _replace_top(heap: int, size: int, new: int, record: Shape) -> None:
+    gap = 0
     while 2 * gap + 1 < size:
         child = 2 * gap + 1
         if child + 1 < size:
             child += not _is_less(_at(heap, child, record), _at(heap, child + 1, record), record)
         _move(_at(heap, child, record), _at(heap, gap, record), record)
         gap = child
-    _rise(heap, gap, _at(heap, size, record), record)
+    _rise(heap, gap, new, record)
+
+
+@inline
+def heap_pop(heap: int, record: Shape) -> Any:
+    _replace_top(heap, length_of(heap) - 1, _at(heap, length_of(heap) - 1, record), record)
     return pop(heap, record)
+
+
+@inline
+def heap_replace(heap: int, value: Loose, record: Shape) -> Any:
+    new = room(len(_places(record)))
+    _write(new, value)
+    _replace_top(heap, length_of(heap), new, record)
+    return retain(the("None"))
 
 
 @inline
