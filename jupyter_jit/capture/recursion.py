@@ -160,17 +160,24 @@ class Routine:
 
     def _wait(self) -> Snapshot:
         """Returns the caller's frames. The innermost activation has the outer places."""
-        path = self.tracer.path
-        for place in [place for place in path.variables if place.is_outer]:
-            path.variables[place] = self._passable(place, path.variables[place])
+        self._pass_outer_places()
         snapshot = self.tracer.snapshot(finishing=True)
         snapshot.variables = {p: s for p, s in snapshot.variables.items() if not p.is_outer}
         snapshot.waits = True
         snapshot.is_routine = self.scope is self.tracer.lessons.routine and not self._start
         return snapshot
 
+    def _pass_outer_places(self) -> None:
+        tracer = self.tracer
+        for place in [place for place in tracer.path.variables if place.is_outer]:
+            symbol = self._passable(place, tracer.path.variables[place])
+            tracer.path.variables[place] = symbol
+
     def _passable(self, place: Place, symbol: Sym) -> Sym:
-        """Activations are rebuilt one by one, so all that they share must exist."""
+        """Activations are rebuilt one by one, so all that they share must exist.
+
+        This may branch, and so give the tracer a new path.
+        """
         tracer = self.tracer
         opaque.require_identity(symbol)
         symbol = tracer.ledger.real(opaque.lasting(tracer, symbol))
@@ -251,9 +258,10 @@ class Routine:
         tracer.out.bets[len(tracer.out.causes) - 1] = site, "deep"
 
     def _leave(self, returned: Join) -> None:
-        tracer, path = self.tracer, self.tracer.path
+        tracer = self.tracer
         result = self._passable(self._result, *tracer.pop(1))
-        path.variables = {p: self._passable(p, s) for p, s in path.variables.items() if p.is_outer}
+        self._pass_outer_places()
+        tracer.path.variables = {p: s for p, s in tracer.path.variables.items() if p.is_outer}
         tracer.frame.stack[:] = [result]
         tracer.settle()
         returned.arrive()

@@ -91,6 +91,23 @@ def test_recursion_is_native(script):
     assert session.count("native_runs") < 12
 
 
+def test_a_caller_keeps_its_variables_when_results_of_several_shapes_are_boxed():
+    partly_native("""
+        def shape(value, depth):
+            if isinstance(value, int):
+                return "int", value
+            if isinstance(value, float):
+                return "float", (value, depth)
+            if isinstance(value, tuple):
+                return tuple(shape(item, depth + 1) for item in value)
+            return [shape(item, depth + 1) for item in value]
+        # %% jit
+        log = []
+        for n in range(6):
+            log.append(shape(([(n, n * 0.5)] * 3, n << 15 * n), 0))
+    """)
+
+
 def test_an_overflow_deep_down_is_finished_by_python():
     partly_native("""
         def factorial(n):
