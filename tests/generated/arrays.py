@@ -28,8 +28,10 @@ def both(p):
     d = p - 1.0
     return d, d
 def spoil(p, **_):
+    del _
     p[0] += 1
 def shared(*arrays, **_):
+    del _
     return [np.shares_memory(p, q) for p in arrays for q in arrays]
 n, x, y, i, steps = {n}, 0.5, np.float64(-1.5), 0, 4
 m, g = {m}, ramp(n * n, 2, 0.25).reshape(n, n)

@@ -56,28 +56,33 @@ def push(items, value):
 def twice(function, value):
     return function(function(value))
 
-# A function that takes `**_` is never inlined, so these are opaque calls.
+# A function that needs the dictionary of its `**_` is never inlined, so these are opaque calls.
 def note(*values, **_):
+    del _
     log.append(seen(values))
     return values[0]
 
 def fail(condition, **_):
+    del _
     log.append("fail")
     if condition:
         raise KeyError(len(log))
     return len(log)
 
 def rebind(name, value, **_):
+    del _
     log.append(seen(globals().get(name)))
     globals()[name] = value
     return 1
 
 def poke(holder, name, value, **_):
+    del _
     log.append(seen(getattr(holder, name)))
     setattr(holder, name, value)
     return 2
 
 def apply(function, value, **_):
+    del _
     return function(value)
 
 def counting(n):

@@ -65,7 +65,7 @@ def test_a_list_of_results_does_not_bring_the_arrays_back():
 
 def test_python_sees_the_arrays_in_a_call_and_may_change_them():
     script = stepping("u += b\n        if t == 2: meddle()", 5)
-    meddle = "def meddle(**_):\n    print(round(u.sum(), 6))\n    b[:] = 7\n# %% jit"
+    meddle = "def meddle(**_):\n    del _\n    print(round(u.sum(), 6))\n    b[:] = 7\n# %% jit"
     session = on_gpu(script.replace("# %% jit", meddle), partly=True)
     assert transfers(session)[0] == 4
     assert any(loop.gpu.reason.kind == "gpu-transfers" for loop in session.loops())

@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import pstats
+import signal
 import sys
 import weakref
 
@@ -41,9 +42,10 @@ def own(n):
 @pytest.fixture
 def type_in(monkeypatch):
     """Gives the next debugger its commands."""
-    before = sys.gettrace()
+    before, handler = sys.gettrace(), signal.getsignal(signal.SIGINT)
     yield lambda *lines: monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(lines) + "\n"))
     sys.settrace(before)
+    signal.signal(signal.SIGINT, handler)
     bdb.Breakpoint.clearBreakpoints()
 
 

@@ -12,6 +12,7 @@ SCRIPT = """
 class Box:
     pass
 def look(*values, **_):
+    del _
     seen.append(repr(values))
 def ramp(size, by):
     return np.arange(1, size + 1) % 5 * by + 1
@@ -137,6 +138,7 @@ def f(a, b, m):
     return t
 ## Python sees a temporary, and changes it
 def spoil(x, **_):
+    del _
     x[0] = -1
 def f(a, b, m):
     for i in range(3):
