@@ -77,12 +77,18 @@ def _is_fused(ufunc: np.ufunc) -> bool:
     return False
 
 
+def _is_from(module: Any, function: Any) -> bool:
+    name = function.__name__
+    is_exported = name in getattr(module, "__all__", vars(module))
+    return is_exported and getattr(module, name) is function
+
+
 def _of_numbers() -> Iterator[tuple[str, ...]]:
     of_numpy = (function for function in numpy_rules.RULES if not isinstance(function, type))
     yield "From", "Functions"
     for title, module in _MODULES.items():
         rules = [*builtin_rules.RULES, *functions.FUNCTIONS]
-        yield title, _code(_names(x for x in rules if getattr(module, x.__name__, None) is x))
+        yield title, _code(_names(x for x in rules if _is_from(module, x)))
     of_math = (x for x in functions.FUNCTIONS if x in vars(math).values())
     yield "`math`", _code([*math_rules.BY_NAME, *_names(of_math)])
     yield "`cmath`", _code(_names(cmath_rules.RULES))

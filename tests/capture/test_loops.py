@@ -332,7 +332,9 @@ def test_what_python_builds_is_used_natively(script):
 def test_what_python_returns_is_learnt_and_the_loop_stays_counted():
     script = "import random\ns = 0.0\nfor i in range(1000):\n    s += random.betavariate(2, 3) * i"
     (variant,) = partly_native(script).variants()
-    assert [call.reason.text for call in variant.calls] == ["`random.betavariate` is left to Python"]
+    assert [call.reason.text for call in variant.calls] == [
+        "`random.betavariate` is left to Python"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def filled(rng, text, **holes):
 
 def _program(rng, cell, **holes):
     return Program(
-        _SETUP, filled(rng, textwrap.dedent(cell), **holes), rng.choice([None, 0, 2, 4, 7])
+        _SETUP, filled(rng, textwrap.dedent(cell), **holes), rng.choice([None, None, 0, 0, 1, 2, 4])
     )
 
 

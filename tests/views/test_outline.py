@@ -30,7 +30,7 @@ for i in range(100):
     for j in range(7):
         total += square(j)
 for i in range(2):
-    print(i, str(i))
+    print(i, id(i))
 """
 
 
@@ -56,7 +56,7 @@ def test_loops_belong_to_their_function_or_outermost_loop(parts):
 def test_a_line_is_one_problem_however_many_calls_it_has(parts):
     (trouble,) = parts[-1]["troubles"]
     assert parts[-1]["problems"] == 1
-    assert trouble["place"]["text"] == "print(i, str(i))"
+    assert trouble["place"]["text"] == "print(i, id(i))"
     assert len(trouble["notes"]) > 1
 
 

@@ -7,7 +7,7 @@ from itertools import chain
 from jupyter_jit.analysis.nests import is_tight
 from jupyter_jit.backends.cpu import arrays, recurrences, scalars, vectors, warnings
 from jupyter_jit.backends.cpu.lowering import RULES, Lowering, Target
-from jupyter_jit.backends.cpu.writer import Reg, Variable, i64
+from jupyter_jit.backends.cpu.writer import Reg, Variable
 from jupyter_jit.ir import Block, Const, Effect, Op, Value
 
 _STRIP = 1 << 12
@@ -21,14 +21,8 @@ def lower_while(out: Lowering, op: Op) -> None:
     out.receive(target, op.carried)
     out.block(op.body, op.carried)
     w.block(target.label)
-    _note_progress(out, op)
+    out.note_progress(op)
     w.jump(head)
-
-
-def _note_progress(out: Lowering, loop: Op) -> None:
-    """An even `progress` is twice the iterations of outermost loops. An odd one says only: some."""
-    is_counted = out.gauge is not None and out.gauge.is_outermost(loop)
-    out.progress.set(out.w.op("add", out.progress.get(), 2) if is_counted else i64(1))
 
 
 def lower_for(out: Lowering, op: Op, bounds: Sequence[Reg]) -> None:
@@ -113,7 +107,7 @@ class _Counted:
         w.block(latch)
         if recurrence and previous:
             previous.set(out.reg(recurrence.stored))
-        _note_progress(out, self.op)
+        out.note_progress(self.op)
         self.index.set(following := w.op("add nsw", index, 1))
         w.branch(w.op("icmp slt", following, end), head, done)
         w.block(done)

@@ -236,6 +236,17 @@ class Lowering:
         self.budget.set(self.w.load("i64", self.frame, "frame.budget"))
         self.progress.set(self.w.load("i64", self.frame, "frame.progress"))
 
+    def note_progress(self, loop: Op, iterations: Reg | int = 1) -> None:
+        """An even `progress` is twice the iterations of the user's outermost loops.
+
+        An odd one says only: some.
+        """
+        if self.gauge and self.gauge.is_outermost(loop) and "independent" not in loop.attrs:
+            step = i64(iterations) if isinstance(iterations, int) else iterations
+            self.progress.set(self.w.op("add", self.progress.get(), self.w.op("mul", step, 2)))
+        else:
+            self.progress.set(i64(1))
+
     def close(self) -> Reg:
         """Writes the exits, and begins "leave". Returns the point at which to resume."""
         w = self.w

@@ -170,6 +170,7 @@ class _Vectors:
             large = w.op("icmp uge", w.op("add", after[position], _SMALL), 2 * _SMALL)
             iteration.abandon_if(large, None)
         self._commit(iteration, pieces, after)
+        self.out.note_progress(self.loop, count or lanes)
         self.index.set(following := w.op("add nsw", first, count or lanes))
         if (_trips(self.loop) or math.inf) < lanes + fewest:
             w.jump(left)
@@ -186,7 +187,6 @@ class _Vectors:
         iteration.memory.store_all()
         for piece, value in zip(pieces, after, strict=True):
             piece.set(value)
-        self.out.progress.set(i64(1))
 
     def cover(self, end: Reg) -> None:
         """Runs all iterations up to the end, one stretch at a time, unless one would exit."""
@@ -206,6 +206,7 @@ class _Vectors:
         count = w.intrinsic("umin", w.op("sub", stop, first), self.lanes)
         before = [piece.get() for piece in self.pieces]
         self._commit(iteration, self.pieces, iteration.iterate(first, before, count))
+        self.out.note_progress(self.loop, count)
         self.index.set(following := w.op("add nsw", first, count))
         w.branch(w.op("icmp ne", following, stop), head, stretched)
         w.block(stretched)
