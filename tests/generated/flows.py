@@ -208,7 +208,8 @@ def generators(rng):
             return r
         START
     """
-    starts = ["result = f(0)", "result = f(0)", "n = r = 0\nCONSUMER"]
+    at_top = ["n = r = 0\nCONSUMER", "r = 0\nfor n in range(2):\n    CONSUMER"]
+    starts = ["result = f(0)"] * 3 + at_top
     return _program(
         rng, cell, YIELDING=_YIELDING, SOURCE=_SOURCES, CONSUMER=_CONSUMERS, START=starts
     )

@@ -19,17 +19,17 @@ _OWNER, _STARTED, _LOOP, _INDEX, _FIELDS = range(5)
 _PER_LOOP = 3
 
 
-def _outermost(block: Block) -> Iterator[Op]:
+def outermost(block: Block) -> Iterator[Op]:
     for op in block.ops:
         if op.is_loop:
             yield op
         else:
-            yield from (loop for inner in op.blocks for loop in _outermost(inner))
+            yield from (loop for inner in op.blocks for loop in outermost(inner))
 
 
 def _counted(function: Function) -> list[Op]:
     """Returns the loops that are measured. Those of whole-array operations are not the user's."""
-    loops = _outermost(function.body)
+    loops = outermost(function.body)
     return [op for op in loops if op.name == "for" and "independent" not in op.attrs]
 
 
@@ -38,7 +38,7 @@ class GaugeWriter:
 
     def __init__(self, w: Writer, function: Function, run: Reg) -> None:
         self._w = w
-        self._outermost = set(_outermost(function.body))
+        self._outermost = set(outermost(function.body))
         self._numbers = {loop: number for number, loop in enumerate(_counted(function))}
         self._polls = {loop.body.ops[0]: loop for loop in self._numbers}
         record = f"[{_FIELDS + _PER_LOOP * len(self._numbers)} x i64]"
@@ -60,9 +60,6 @@ class GaugeWriter:
             self._put(_INDEX, bounds[0])
         if loop in self._outermost:
             self._put(_LOOP, i64(self._numbers.get(loop, -1)))
-
-    def is_outermost(self, loop: Op) -> bool:
-        return loop in self._outermost
 
     def polled(self, poll: Op) -> Op | None:
         """Returns the measured loop whose poll this is."""

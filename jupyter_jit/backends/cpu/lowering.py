@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from jupyter_jit.backends.cpu import arrays, draws, objects, scalars, sorting, values, warnings
 from jupyter_jit.backends.cpu.exits import Exit, ExitWriter
-from jupyter_jit.backends.cpu.gauge import GaugeWriter
+from jupyter_jit.backends.cpu.gauge import GaugeWriter, outermost
 from jupyter_jit.backends.cpu.layout import CONSTANTS, EXIT_KINDS, WORD
 from jupyter_jit.backends.cpu.ownership import Ownership, is_reference
 from jupyter_jit.backends.cpu.values import Parts, View
@@ -37,6 +37,7 @@ class Shared:
         states = [op.state for op in function.walk() if op.state]
         self.letters = {state.point: values.letters(state.values) for state in states}
         widths = (sum(values.width(v.type) for v in state.values) for state in states)
+        self.counted = {op for op in outermost(function.body) if "independent" not in op.attrs}
         self.exit_words = len(EXIT_KINDS) + max(widths)
 
     def described(self, w: Writer, point: Reg) -> tuple[Reg, Reg]:
@@ -241,7 +242,7 @@ class Lowering:
 
         An odd one says only: some.
         """
-        if self.gauge and self.gauge.is_outermost(loop) and "independent" not in loop.attrs:
+        if loop in self.shared.counted:
             step = i64(iterations) if isinstance(iterations, int) else iterations
             self.progress.set(self.w.op("add", self.progress.get(), self.w.op("mul", step, 2)))
         else:
