@@ -92,7 +92,7 @@ def watch_messages(book):
 
 def test_it_leads_a_newcomer_to_a_compiled_cell_and_through_a_restart(lab, panel):
     expect(panel.status).to_contain_text("No Notebook")
-    book = lab.new_notebook("total = 0\nfor i in range(10**6):\n    total += i")
+    book = lab.new_notebook("total = 0\nfor i in range(10**8):\n    total += i")
     expect(panel.status).to_contain_text("%load_ext jupyter_jit")
     panel.status.get_by_role("button").click()
     expect(panel.status).to_contain_text("Nothing Compiled Yet")
@@ -100,7 +100,7 @@ def test_it_leads_a_newcomer_to_a_compiled_cell_and_through_a_restart(lab, panel
     book.select(1)
     panel.status.get_by_role("button").click()
     book.run(1)
-    panel.expect_names("In[2]", "for i in range(10**6):")
+    panel.expect_names("In[2]", "for i in range(10**8):")
     expect(panel.rows.last).to_contain_text(re.compile(r"\d ms\s*native"))
 
     book.evaluate("void panel.sessionContext.restartKernel()")
@@ -110,7 +110,7 @@ def test_it_leads_a_newcomer_to_a_compiled_cell_and_through_a_restart(lab, panel
     expect(panel.status).to_contain_text("Nothing Compiled Yet")
     assert book.evaluate("return panel.model.cells.length") == 2
     book.run(1)
-    panel.expect_names("In[2]", "for i in range(10**6):")
+    panel.expect_names("In[2]", "for i in range(10**8):")
 
     book.run_new("%reload_ext jupyter_jit")
     expect(panel.status).to_contain_text("Nothing Compiled Yet")

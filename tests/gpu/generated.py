@@ -86,6 +86,7 @@ class Saboteur:
         patch.setattr(offloading.Offload, "optimise", verified)
         patch.setattr(variants.Variant, "compile", _COMPILE)
         patch.setattr(variants, "link", _linked_when_run)
+        patch.setattr(linking.Saved, "keep", lambda _, executable: executable)
         if flavour.checked:
             patch.setattr(lean, "run", lambda function: None)
 
@@ -113,7 +114,7 @@ def _verify(stage, function):
         verify(function)
 
 
-def _linked_when_run(function):
+def _linked_when_run(function, _meanwhile=None):
     """The CPU's code for the whole region is seldom needed."""
     linked = functools.cache(lambda: linking.link(function))
     return types.SimpleNamespace(run=lambda arguments: linked().run(arguments))
