@@ -1,6 +1,7 @@
 """Calls: by a rule, by inlining, or else by Python."""
 
 import types
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -48,7 +49,7 @@ def call(tracer: Tracer, function: Sym, args: Sequence[Sym], keywords: Mapping[s
             dict(zip(keywords, operands[len(args) :], strict=True)),
         )
         if items := gathering.gathered(tracer, callee, given, named):
-            if callee == known(list):
+            if callee in (known(list), known(Counter)):
                 return items
             given = (items,)
         return native(tracer, callee, given, named) or _opaque(tracer, callee, given, named)

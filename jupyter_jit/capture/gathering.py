@@ -13,7 +13,7 @@ from typing import Any
 
 from jupyter_jit.capture import forms, objects, packing, reasons
 from jupyter_jit.capture.consuming import Aggregate, comes_from_generator
-from jupyter_jit.capture.containers import lists
+from jupyter_jit.capture.containers import building, counters, lists
 from jupyter_jit.capture.frames import CALLED
 from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.symbols import (
@@ -88,6 +88,21 @@ class _Gathering(Aggregate):
         return state
 
 
+class _Counting(_Gathering):
+    """The state is a `Counter`, so a key that comes again needs no object."""
+
+    @staticmethod
+    def finisher(rest: Any, given: tuple[Any, Any], items: Any) -> Callable[[], Any]:
+        return partial(Counter, itertools.chain(items.elements(), rest))
+
+    def step(self, state: Sym, item: Sym) -> Sym:
+        assert isinstance(state, Obj)
+        if not _is_key(self.tracer, item):
+            raise Restart(self.site)
+        self.tracer.dispatch([item], partial(counters.tally, self.tracer, state))
+        return state
+
+
 def _calling(finish: Callable[[], Any], given: tuple[Any, Any], _: None) -> Callable[[], Any]:
     function, keywords = given
     return map(partial(function, **keywords), itertools.starmap(finish, [()])).__next__
@@ -99,7 +114,10 @@ _CALLING = Pipe("call", _calling, Stage.pass_on)
 def gathered(
     tracer: Tracer, callee: Sym, args: Sequence[Sym], keywords: Mapping[str, Sym]
 ) -> Obj | None:
-    """Returns a list that can take the place of a call's one argument."""
+    """Returns a list that can take the place of a call's one argument.
+
+    For `list` and `Counter`, it is one of those, and so the result too.
+    """
     function = callee.value if isinstance(callee, Known) else None
     test = next((test for each, test in _STREAMING.items() if each is function), None)
     joins = isinstance(callee, Method) and (class_of(callee.receiver), callee.name) == (str, "join")
@@ -114,8 +132,9 @@ def gathered(
     if any(type(each) in TRANSIENT for each in keywords.values()):
         return None
     given = Tup((callee, Keywords(tuple(keywords), tuple(keywords.values()))))
-    items = packing.new_list(tracer, ())
-    gathering = _Gathering(tracer, tracer.frame, site, "list", items)
+    counts = function is Counter
+    items = building.new_counter(tracer) if counts else packing.new_list(tracer, ())
+    gathering = (_Counting if counts else _Gathering)(tracer, tracer.frame, site, "list", items)
     gathering.given, gathering.test = given, test
     gathering.over(args[0])
     tracer.push(Piped(_CALLING, site, CALLED, given, NONE))

@@ -107,6 +107,7 @@ NOT_YET = Reason("not-yet", "pandas makes the first item, and native code may st
 TABLE_LOOP = Reason("table-loop", "a loop over a table's rows is compiled by itself")
 NO_OPERATOR = Reason("operator", "a class had no valid answer to an operator, which raises")
 USES_NONE = Reason("none", "None is used as a value here, which raises")
+NO_ITEMS_IN_IT = Reason("no-container", "a number or None was used as a container")
 IRREDUCIBLE = Reason("irreducible", "this loop can be entered in the middle")
 TOO_COMPLEX = Reason(
     "too-complex",

@@ -191,7 +191,8 @@ def _call_unpacked(tracer: Tracer, has_keywords: bool, function: Sym, args: Sym,
 
 
 def _get_iter(tracer: Tracer, _: None, symbol: Sym) -> Sym:
-    symbol = protocols.items_of(tracer, variables.not_none(tracer, symbol))
+    symbol = variables.with_items(tracer, variables.not_none(tracer, symbol))
+    symbol = protocols.items_of(tracer, symbol)
     symbol = instances.iterator(tracer, symbol) or symbol
     if isinstance(symbol, Pushing):
         return symbol
@@ -204,18 +205,21 @@ def _get_iter(tracer: Tracer, _: None, symbol: Sym) -> Sym:
     return counted or opaque.perform(tracer, template, [symbol], reason, expected=ANYTHING)
 
 
+def _contains(tracer: Tracer, item: Sym, container: Sym) -> Sym | None:
+    if isinstance(container, Fld):
+        return fields.call_method(tracer, container, "is_active", [item], {})
+    found = operators.contains(tracer, item, container)
+    return boolean(found) if found else None
+
+
 def _python(tracer: Tracer, arg: tuple[str, int, int, type | None], *operands: Sym) -> Sym:
     template, _, _, cls = arg
     if template in patterns.TESTS:
         return tracer.dispatch(operands, partial(patterns.test, tracer, template))
-    if template in ("{0} in {1}", "{0} not in {1}") and (
-        found := operators.contains(tracer, *operands)
-    ):
-        return boolean(tracer.op("not", found) if "not" in template else found)
-    if template in ("{0} in {1}", "{0} not in {1}") and isinstance(operands[1], Fld):
-        active = fields.call_method(tracer, operands[1], "is_active", operands[:1], {})
-        if active:
-            return _not(tracer, None, active) if "not" in template else active
+    if template in ("{0} in {1}", "{0} not in {1}"):
+        operands = operands[0], variables.with_items(tracer, operands[1])
+        if found := _contains(tracer, *operands):
+            return _not(tracer, None, found) if "not" in template else found
     if template.startswith("{0}({1}, {2})."):
         proxy = instances.proxy(tracer, *operands)
         return _on_each(_get_attr)(tracer, template.partition(".")[2], proxy)
@@ -255,7 +259,7 @@ def _get_item(tracer: Tracer, _: None, holder: Sym, key: Sym) -> Sym:
     def get(option: Sym) -> Sym:
         return members.with_plain_key(tracer, key, lambda k: members.get_item(tracer, option, k))
 
-    return tracer.dispatch([holder], get)
+    return tracer.dispatch([variables.with_items(tracer, holder)], get)
 
 
 def _set_item(tracer: Tracer, _: None, value: Sym, holder: Sym, key: Sym) -> Sym:
@@ -264,7 +268,7 @@ def _set_item(tracer: Tracer, _: None, value: Sym, holder: Sym, key: Sym) -> Sym
             tracer, key, lambda k: members.set_item(tracer, value, option, k)
         )
 
-    return tracer.dispatch([holder], put)
+    return tracer.dispatch([variables.with_items(tracer, holder)], put)
 
 
 def _set_attr(tracer: Tracer, name: str, value: Sym, holder: Sym) -> Sym:

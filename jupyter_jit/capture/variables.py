@@ -48,6 +48,15 @@ def not_none(tracer: Tracer, symbol: Sym) -> Sym:
     return without(tracer, symbol, NONE, reasons.USES_NONE)
 
 
+def with_items(tracer: Tracer, symbol: Sym) -> Sym:
+    """For where a number or None raises, as the leaves of a tree of dictionaries would."""
+    options = forms.options_of(symbol)
+    bare = [option for option in options if option == NONE or isinstance(option, Num)]
+    for option in bare if len(bare) < len(options) else ():
+        symbol = without(tracer, symbol, option, reasons.NO_ITEMS_IN_IT)
+    return symbol
+
+
 def without(tracer: Tracer, symbol: Sym, missing: Sym, reason: Reason) -> Sym:
     """Leaves it to Python if the symbol is `missing`, and returns its other options."""
     if symbol == missing:

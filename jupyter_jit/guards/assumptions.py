@@ -15,6 +15,8 @@ from typing import Any
 
 from jupyter_jit.guards.wording import ITERATOR, MACHINERY, ROUTINE, describe
 
+_FEW_LINES, _PER_LINE = 25, 35
+
 
 @dataclass(frozen=True, eq=False)
 class Source:
@@ -88,6 +90,11 @@ class Assumptions:
     @property
     def guards(self) -> list[Guard]:
         return [line for line in self.program if isinstance(line, Guard)]
+
+    @property
+    def excess_cost(self) -> int:
+        """The nanoseconds by which an entry is dearer than one with a few cheap guards."""
+        return self.cost + _PER_LINE * max(len(self.program) - _FEW_LINES, 0)
 
     def constant(self, value: Any) -> str:
         """Returns an expression for an object that outlives any cell."""

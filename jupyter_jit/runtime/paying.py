@@ -19,6 +19,8 @@ _DEBT, _CREDIT = 100_000, 1_000_000
 # their time in the same functions.
 _GAIN = 30
 _GAINS_WITH = {"call": 1, "compute": 3, "libm": 2, "matmul": 2, "elementary": 5, "ufunc": 5}
+# An iteration's saving counts steps that it may skip, and a doubtful run is safer in Python.
+_DISCOUNT = 0.7
 # The iterations that a run is taken to have made if it has not counted them, and a few of them.
 _SOME, _FEW = 8, 100
 # A call has turned hot if so many come within so many nanoseconds.
@@ -38,9 +40,10 @@ class Account:
         captured, self._balance = variant.captured, 0
         gains = (gain for name, gain in _GAINS_WITH.items() if name in variant.operations)
         self._gain = min([_GAIN, *gains])
-        self._trip = _ROUND_TRIP + captured.assumptions.cost
+        self._trip = _ROUND_TRIP + captured.assumptions.excess_cost
         self._outside = captured.savings[None]
-        self._lap = max((ns for loop, ns in captured.savings.items() if loop), default=0)
+        laps = (ns for loop, ns in captured.savings.items() if loop)
+        self._lap = int(_DISCOUNT * max(laps, default=0))
 
     def is_overdrawn_by(self, progress: int, elapsed: int, has_ended: bool) -> bool:
         """Books a run. Where `progress` is even, it is twice the iterations that were made."""

@@ -181,7 +181,7 @@ class Region:
                 return variant
             if self._trial:
                 variant.rare_calls = self._trial.rare_calls(captured) - self._retried
-            worth_entering = _WORTH_ENTERING + captured.assumptions.cost
+            worth_entering = _WORTH_ENTERING + captured.assumptions.excess_cost
             is_short = not captured.polls and captured.savings[None] < worth_entering
             if is_short or (self._trial and captured.calls and not self._trial.favours(captured)):
                 variant.declined = _why_not_worth_it(captured, self.span(code))

@@ -132,6 +132,17 @@ recent = deque(maxlen=3)
 for i in range(30):
     if (i * i % 7, "a") not in recent:
         recent.append((i * i % 7, "a"))
+## a tree of dictionaries, whose leaves are no containers
+words = ["abc", "abd", "b", "ba", "cab", "abcd"] * 3
+# %% jit
+root = {}
+for word in words:
+    node = root
+    for letter in word:
+        if letter not in node:
+            node[letter] = {}
+        node = node[letter]
+    node["$"] = len(word)
 ## counting with get
 counts = {}
 for i in range(3000):
@@ -462,6 +473,8 @@ def test_keeps_the_answer(script):
         ("sorted(mixed[: i + 1])", TypeError),
         ("ys = mixed[i::-1]; ys.sort()", TypeError),
         ("table[(i, lists[i])] = 0", TypeError),
+        ("found = 1 in [xs, 0][i == 20]", TypeError),
+        ("found = [xs, 0.5][i == 20][0]", TypeError),
         ("for key in table: table[key if i < 20 else -1] = i", RuntimeError),
         ("for key in members: members.add(key if i < 20 else -1)", RuntimeError),
         ("heapq.heapify(mixed[::-1] if i == 20 else xs)", TypeError),

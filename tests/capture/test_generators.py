@@ -135,6 +135,18 @@ def f(n):
     even = itertools.filterfalse(lambda x: x % 2, late)
     return sum(even), sum(map(operator.mul, range(n), range(5, n)))
 
+## a counter takes its items as they come
+from collections import Counter
+def f(n):
+    near = Counter((k % 4 + d, k % 3) for k in range(n) for d in (-1, 0, 1))
+    return near, Counter(k % 3 * (1.0 if k % 2 else 1) for k in range(n))
+
+## permutations of unknown length, with a key
+def length(tour):
+    return sum(abs(tour[i] - tour[i - 1]) for i in range(len(tour)))
+def f(n):
+    return min(itertools.permutations([k * k % 7 * 0.5 for k in range(n // 10)]), key=length)
+
 ## unpacking
 def f(n):
     for i in range(n):
@@ -187,6 +199,11 @@ def f(n):
         except ValueError:
             log.append(i)
 f(9)
+
+## a big integer among the items that are counted
+from collections import Counter
+for n in range(4):
+    counts = Counter(k % 3 << 25 * n for k in range(8))
 
 ## a big integer in the loop
 x = 1

@@ -186,12 +186,13 @@ _CONSUMERS = [
     *("r += len(tuple(SOURCE))", "r += math.prod(n + 1 for n in SOURCE)", "r += math.fsum(SOURCE)"),
     *("r += functools.reduce(lambda s, n: s * 2**31 + n, SOURCE)", "n, m, k = SOURCE"),
     "r += sum([note(n) for n in SOURCE])",
+    "kept.append(collections.Counter((n % 2, 6 // (n - 4)) for n in SOURCE))",
 ]
 
 
 def generators(rng):
     cell = """
-        import functools, itertools, math, operator
+        import collections, functools, itertools, math, operator
         def first(m):
             global count
             n = r = 0

@@ -186,10 +186,15 @@ def _counter(tracer: Tracer, source: Sym = _NOTHING, /) -> Sym | None:
     items = plain_items(tracer, source) if has_items else None
     if items is None and source != _NOTHING:
         return None
-    made = packing.made(tracer, packing.compute(tracer, "dict.__new__", known(Counter)), Counter)
+    made = new_counter(tracer)
     if items:
         packing.pass_on(tracer, Inside(items.origins), Inside(made.origins))
         packing.apply(tracer, "collections:_count_elements", made, items)
+    return made
+
+
+def new_counter(tracer: Tracer) -> Obj:
+    made = packing.made(tracer, packing.compute(tracer, "dict.__new__", known(Counter)), Counter)
     packing.put_in(tracer, dicts.values_of(made), integer(0))
     return made
 

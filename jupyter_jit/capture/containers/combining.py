@@ -11,7 +11,7 @@ from jupyter_jit.capture.contents import Inside
 from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import NONE, Cursor, Known, Lst, Obj, Sym, Tup, integer
 from jupyter_jit.capture.tracer import Tracer
-from jupyter_jit.ir import Const
+from jupyter_jit.ir import OBJECT, Const
 
 _ONE = integer(1)
 _Iterable = tuple[Obj, Hashable]
@@ -60,8 +60,17 @@ def _choices(name: str, tracer: Tracer, iterable: Sym, r: Sym = NONE) -> Sym | N
     if pool is None:
         return None
     count = _count_of(tracer, r) if size else None
-    gives = cursors.UNSEEN if count is None else (pool[1],) * count
+    gives = _tuples_of(tracer, pool[1]) if count is None else (pool[1],) * count
     return _made(tracer, name, [pool[0], integer(size) if size else NONE], gives)
+
+
+def _tuples_of(tracer: Tracer, items: Hashable) -> Hashable:
+    """Returns what a cursor gives, if that is tuples of any length with such items."""
+    form, where = cursors.form_given(tracer, items), packing.origins(tracer, tuple)
+    if form is None:
+        return cursors.UNSEEN
+    tracer.experience.contents.note(Inside(where), form)
+    return Obj(Const(OBJECT), tuple, where)
 
 
 def _chain(tracer: Tracer, *iterables: Sym) -> Sym | None:

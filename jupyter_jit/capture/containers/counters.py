@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Callable
 
-from jupyter_jit.capture import calls, objects, packing
+from jupyter_jit.capture import calls, forms, objects, packing
 from jupyter_jit.capture.containers import building, dicts, lists, recipes
 from jupyter_jit.capture.contents import Inside
+from jupyter_jit.capture.numbers import Num
 from jupyter_jit.capture.signatures import Rule
 from jupyter_jit.capture.symbols import NONE, Obj, Slice, Sym, View, integer
 from jupyter_jit.capture.tracer import Tracer
@@ -37,6 +38,19 @@ def _update(tracer: Tracer, table: Obj, source: Sym, /) -> Sym | None:
     others = building.additions(tracer, table, source) if is_counter else None
     items = building.plain_items(tracer, others) if others else None
     return items and _follow(tracer, recipes.count, table, items, Inside(items.origins))
+
+
+def tally(tracer: Tracer, counter: Obj, key: Sym) -> Sym:
+    """Adds one to a count, in a `Counter` that has held nothing but such counts."""
+    lookup = dicts.Lookup(tracer, counter, key, is_written=True)
+
+    def so_far() -> Sym:
+        found = tracer.op("entry", counter.value, lookup.slot)
+        return objects.expect(tracer, found, forms.form_of(integer(0)))
+
+    count = lookup.either(so_far, lambda: integer(0))
+    assert isinstance(count, Num)
+    return lookup.store(integer(tracer.op("add", count.value, 1)))
 
 
 def _most_common(tracer: Tracer, counter: Obj, n: Sym = NONE) -> Sym | None:
