@@ -69,7 +69,8 @@ def _estimate(b: Builder, x: Value, exponent: float) -> tuple[Value, Value]:
     """Returns the float nearest to the power, and whether `pow` is sure to give it."""
     nearest, rest = _raise(b, x, exponent)
     assert rest
-    if exponent != 2:
+    # A square or a root is the nearest float already, so what follows need not wait for the rest.
+    if exponent not in (2, 0.5):
         nearest, rest = _normalise(b, nearest, rest)
     # It is far enough from the middle if a little more of the rest would still round away.
     stays = b.op("eq", b.op("fma", rest, 0.5 / (1 - _ERROR), nearest), nearest)

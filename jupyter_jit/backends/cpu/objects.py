@@ -60,7 +60,8 @@ def _unbox(out: Lowering, op: Op) -> Parts:
         out.opened(op.result, view)
         return view.parts
     if op.attrs["kind"] in ("int", kinds.LONG):
-        low, sign = (_inlined(w, part, boxed) for part in (boxes.low_word, boxes.is_negative))
+        low = _inlined(w, boxes.low_word, boxed, kind=op.attrs["kind"])
+        sign = _inlined(w, boxes.is_negative, boxed)
         return [low, dialect.truth(w, sign)][: len(op.results)]
     if op.attrs["kind"] == "bool":
         return [w.op("icmp eq", boxed, w.module.external("True"))]

@@ -122,12 +122,14 @@ def short_value(x: int) -> Any:
 
 
 @inline
-def low_word(x: int) -> Any:
-    """Returns the lowest 64 bits of an int of up to three digits."""
-    return short_value(x) if is_short(x) else _low_word(x)
+def low_word(x: int, kind: str) -> Any:
+    """Returns the lowest 64 bits of an int of up to three digits. Only a `LONG` often has many."""
+    if is_short(x):
+        return short_value(x)
+    return _low_word(x) if kind == LONG else _rare_low_word(x)
 
 
-@shared
+@inline
 def _low_word(x: int) -> Any:
     low = get(x, _DIGITS, "u32") | get(x, _DIGITS + 4, "u32") << _DIGIT
     if digits_of(x) > 2:
@@ -135,19 +137,33 @@ def _low_word(x: int) -> Any:
     return -low if is_negative(x) else low
 
 
+@shared
+def _rare_low_word(x: int) -> Any:
+    return _low_word(x)
+
+
 @inline
 def is_int(x: int, kind: str) -> Any:
     """Whether an object is of the kind "int", or `LONG`."""
-    return is_exactly(x, "int") and (is_short(x) or _fits(x, kind == LONG))
+    if kind != LONG:
+        return is_exactly(x, "int") and (is_short(x) or _is_a_word(x))
+    return is_exactly(x, "int") and (digits_of(x) < 3 or _is_unsigned(x) or _is_a_word(x))
+
+
+@inline
+def _has_64_bits(x: int) -> Any:
+    return digits_of(x) == 3 and not get(x, _DIGITS + 8, "u32") >> 64 - 2 * _DIGIT
+
+
+@inline
+def _is_unsigned(x: int) -> Any:
+    return _has_64_bits(x) and not is_negative(x)
 
 
 @shared
-def _fits(x: int, may_be_long: int) -> Any:
-    if digits_of(x) != 3:
-        return digits_of(x) < 3
-    if get(x, _DIGITS + 8, "u32") >> 64 - 2 * _DIGIT:
-        return False
-    return (low_word(x) < 0) == is_negative(x) or (may_be_long and not is_negative(x))
+def _is_a_word(x: int) -> Any:
+    """Whether an int of several digits fits in a signed word."""
+    return digits_of(x) < 3 or (_has_64_bits(x) and (_low_word(x) < 0) == is_negative(x))
 
 
 @inline
