@@ -168,6 +168,17 @@ class Path:
             self, frames=frames, variables=self.variables.copy(), weight=self.weight * share
         )
 
+    def become(self, other: Path) -> None:
+        """Takes on another's state in place, since callers may hold this path or its stacks."""
+        frames = other.frames.copy()
+        for depth, (own, new) in enumerate(zip(self.frames, other.frames, strict=False)):
+            if own.scope is new.scope:
+                own.step, own.stack[:] = new.step, new.stack
+                frames[depth] = own
+        self.frames[:] = frames
+        self.variables, self.snapshot, self.attempt = other.variables, other.snapshot, other.attempt
+        self.weight, self.owed = other.weight, other.owed
+
     def unwind(self, depth: int) -> None:
         """Drops all but so many frames, and the variables of those that go."""
         left = [frame.scope for frame in self.frames[depth:]]

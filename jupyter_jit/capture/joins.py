@@ -45,7 +45,7 @@ class Join:
         paths = [path for _, path in self.arrivals]
         if self.arrivals[0][0] is self.scope.body:
             tracer.block.ops[-1:] = self.scope.body.ops
-            tracer.path = paths[0]
+            tracer.path.become(paths[0])
             return
 
         yielded: list[list[Value]] = [[] for _ in paths]
@@ -68,7 +68,7 @@ class Join:
             with tracer.inside(block):
                 tracer.yield_to(self.scope, values)
             block.terminator.span = span
-        tracer.path = merged
+        tracer.path.become(merged)
 
     def _merge(self, symbols: tuple[Sym, ...], yielded: list[list[Value]], name: object) -> Sym:
         first = symbols[0]

@@ -4,11 +4,11 @@ Which they are, and in what forms, is known only after the body. So each pass ov
 the last one's word for it, and asks for another pass if that proves too narrow.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from jupyter_jit.capture import forms, reasons, windows
-from jupyter_jit.capture.frames import Path, Place, Scope
-from jupyter_jit.capture.symbols import Sym
+from jupyter_jit.capture.frames import Path, Place
+from jupyter_jit.capture.symbols import Piped, Sym, walk
 from jupyter_jit.capture.tracer import Tracer
 from jupyter_jit.ir import Value
 
@@ -19,7 +19,7 @@ class Passed:
     This pass gives them `forms`, and has in `lesson` those that the next one will.
     """
 
-    def __init__(self, tracer: Tracer, key: tuple[Scope, int]) -> None:
+    def __init__(self, tracer: Tracer, key: Hashable) -> None:
         self._tracer = tracer
         self.lesson = tracer.lessons.carried.setdefault(key, {})
         self.forms: dict[Place, Sym] = {}
@@ -69,7 +69,9 @@ class Carrying:
     def __init__(self, tracer: Tracer, bounds: tuple[Value, Value] | None) -> None:
         self._tracer = tracer
         self._site = tracer.site
-        self._passed = Passed(tracer, (tracer.frame.scope, tracer.frame.step))
+        # One call may make several loops, each of which carries the state of its own pipes.
+        piped = (node.place for node in walk(tuple(tracer.frame.stack)) if isinstance(node, Piped))
+        self._passed = Passed(tracer, (tracer.frame.scope, tracer.frame.step, *filter(None, piped)))
         tracer.path.variables = tracer.live(tracer.path)
         windows.settle(tracer, self._site, self._passed.lesson)
         self._passed.begin(tracer.path)

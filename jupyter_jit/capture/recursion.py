@@ -174,10 +174,7 @@ class Routine:
             tracer.path.variables[place] = symbol
 
     def _passable(self, place: Place, symbol: Sym) -> Sym:
-        """Activations are rebuilt one by one, so all that they share must exist.
-
-        This may branch, and so give the tracer a new path.
-        """
+        """Activations are rebuilt one by one, so all that they share must exist."""
         tracer = self.tracer
         opaque.require_identity(symbol)
         symbol = tracer.ledger.real(opaque.lasting(tracer, symbol))

@@ -25,7 +25,7 @@ class Lessons:
     inputs: Inputs
     opaque: set[Site]
     scopes: dict[object, Scope] = field(default_factory=dict)
-    carried: dict[tuple[Scope, int], dict[Place, Sym]] = field(default_factory=dict)
+    carried: dict[Hashable, dict[Place, Sym]] = field(default_factory=dict)
     read_on_entry: set[Place] = field(default_factory=set)
     stored: set[Birth] = field(default_factory=set)
     unboxed: dict[Hashable, Sym] = field(default_factory=dict)

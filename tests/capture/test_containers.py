@@ -320,6 +320,20 @@ def test_is_native(script):
 
 
 HAZARDS = """
+## a list of mixed classes waits on the stack for a comprehension
+out = []
+for i in range(6):
+    x = None if i % 2 else 1.5
+    out.append([x] + [j for j in range(i)])
+## merging does not hash a key again
+class Key:
+    def __hash__(self):
+        asked.append(1)
+        return 99
+asked, merged = [], {}
+tables = [{i: i} for i in range(500)] + [{Key(): 2}] + [{i: i} for i in range(500)]
+for table in tables:
+    merged.update(table)
 ## a generator sees what it has added so far
 xs, queue, members, rows = [1], deque([0]), set(), [[0]]
 for i in range(20):

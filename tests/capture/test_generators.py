@@ -153,6 +153,10 @@ def f(n):
         a, b, c = (i * k for k in range(3))
     return a, b, c
 
+## two loops in one call
+def f(n):
+    items = islice(itertools.cycle([3, 1, n]), 7)
+    return sorted(items, key=lambda x: -x), list(itertools.product(islice(count(), 2), "ab"))
 ## by way of a variable
 def f(n):
     odd = (x for x in count(1, 2))

@@ -357,6 +357,15 @@ for i in range(20):
 """
 
 HAZARDS = """
+## an attribute of a virtual instance is given a list on some paths
+def count_lists():
+    total = 0
+    for i in range(6):
+        node = Node(0)
+        node.value = [i, 2] if i % 2 else 1.5
+        total += isinstance(node.value, list) + 10 * isinstance(node.value, float)
+    return total
+total = count_lists()
 ## a number of a class that its heirs read
 class Heavy(Vec):
     pass

@@ -31,6 +31,8 @@ def _update(tracer: Tracer, table: Obj, source: Sym, /) -> Sym | None:
     if is_counter:
         packing.put_in(tracer, dicts.values_of(table), integer(0))
     if isinstance(source, Obj) and source.cls in kinds.DICTS:
+        # The method would use the hashes that the source has, where the recipe asks each key.
+        building.plain_items(tracer, source)
         recipe, pairs = recipes.add if is_counter else recipes.update, View(source, "items")
         return _follow(
             tracer, recipe, table, pairs, Inside(source.origins), dicts.values_of(source)
