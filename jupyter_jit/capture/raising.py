@@ -56,6 +56,12 @@ def _catcher(tracer: Tracer) -> tuple[int, Catcher] | None:
     return None
 
 
+def _is_lost(tracer: Tracer, wager: Wager) -> bool:
+    """There is no bet within a generator. After one exit, Python would run all the rest of it."""
+    in_generator = any(frame.is_fed for frame in tracer.path.frames)
+    return in_generator or wager in tracer.experience.lost
+
+
 def _wager(tracer: Tracer) -> Wager | None:
     """Returns the bet that nothing goes to the handler of the current step."""
     if tracer.whole or not (found := _catcher(tracer)):
@@ -71,7 +77,7 @@ def catch(tracer: Tracer, holds: Value, reason: Reason) -> bool:
     cls = CERTAIN.get((reason, frame.scope.program.steps[frame.step].kind))
     if not cls or not (wager := _wager(tracer)):
         return False
-    if wager in tracer.experience.lost:
+    if _is_lost(tracer, wager):
         tracer.block, failed = tracer.branch(holds)
         with tracer.arm(failed, 0.1):
             _throw(tracer, Raised(tracer.assumptions.constant(cls), reason, wager[0]))
@@ -98,7 +104,7 @@ def _throw(tracer: Tracer, raised: Raised) -> None:
 def begin_statement(tracer: Tracer) -> None:
     """Before a `raise` statement: native code does not even put together its message for a bet."""
     wager = _wager(tracer)
-    if wager not in tracer.experience.lost:
+    if not (wager and _is_lost(tracer, wager)):
         raise Stop(RAISE, wager)
 
 

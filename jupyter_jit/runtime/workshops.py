@@ -5,12 +5,13 @@ All else that compiling does needs the GIL, so running Python beside that would 
 
 from __future__ import annotations
 
+import gc
 import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from time import perf_counter
+from time import perf_counter, sleep
 from types import CodeType
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 # In seconds. A job ends its lull itself, so this only bounds a lull that is forgotten.
 _LONGEST_LULL = 5.0
+_A_TURN, _BETWEEN_TURNS = 50e-6, 3e-3
 
 
 @dataclass
@@ -43,6 +45,7 @@ class _Errand(threading.Thread):
         self._job, self._work = job, work
         self.cell = outlooks.cells.running
         self.is_in_llvm = False
+        self._next_turn = 0.0
         self.has_let_go, self.has_ended = threading.Event(), threading.Event()
 
     def run(self) -> None:
@@ -54,6 +57,15 @@ class _Errand(threading.Thread):
                 workshop.job = None
                 self.has_ended.set()
                 self.has_let_go.set()
+
+    def give_way(self) -> None:
+        """Lets it have the GIL between LLVM's calls.
+
+        It would never ask a thread for that which lets go often and briefly, as for LAPACK.
+        """
+        if perf_counter() > self._next_turn:
+            sleep(_A_TURN)
+            self._next_turn = perf_counter() + _BETWEEN_TURNS
 
     @contextmanager
     def _in_llvm(self) -> Iterator[None]:
@@ -76,6 +88,17 @@ class _Workshop:
         self.job: Job | None = None
         self.errand: _Errand | None = None
         self.seconds = 0.0
+        self._pauses_collector = False
+
+    def start_afresh(self) -> None:
+        """In a forked child, which has none of the other threads."""
+        self._resume_collector()
+        _Workshop.__init__(self)
+
+    def _resume_collector(self) -> None:
+        if self._pauses_collector:
+            gc.enable()
+            self._pauses_collector = False
 
     def hire(self, threads: int) -> None:
         with self.lock, interrupts.held():
@@ -83,10 +106,16 @@ class _Workshop:
 
     @contextmanager
     def holding_up(self) -> Iterator[None]:
-        start = perf_counter()
+        """Compiling makes many objects, for which the collector would go over the user's too."""
+        start, pauses = perf_counter(), gc.isenabled()
         try:
+            if pauses:
+                self._pauses_collector = True
+                gc.disable()
             yield
         finally:
+            if pauses:
+                self._resume_collector()
             seconds = perf_counter() - start
             self.seconds += seconds
             clocks.spent.seconds += seconds
@@ -104,6 +133,7 @@ class _Workshop:
         """Whether Python should carry on beside a job. If not, waits for what is left of it."""
         errand = self.errand
         if errand and errand.is_in_llvm and errand.cell == outlooks.cells.running:
+            errand.give_way()
             return True
         self.catch_up()
         return False
@@ -119,4 +149,4 @@ class _Workshop:
 
 workshop = _Workshop()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: _Workshop.__init__(workshop))
+    os.register_at_fork(after_in_child=workshop.start_afresh)

@@ -165,6 +165,20 @@ def f(n):
 """
 
 
+def test_a_handler_in_a_generator_is_compiled_before_it_is_needed():
+    native("""
+        def readings(lines):
+            for line in lines:
+                try:
+                    yield float(line)
+                except ValueError:
+                    continue
+        def warm(lines):
+            return sum(1 for level in readings(lines) if level > 2)
+        result = warm(["n/a", "1.5", "2.5", "3"] * 5)
+    """)
+
+
 @pytest.mark.parametrize(**programs(CONSUMERS))
 def test_a_call_consumes_a_generator(script):
     native(f"{_DEFINED}{script}\nresult = f(40)\n")

@@ -1,6 +1,7 @@
 """In the first cell that runs it, code is compiled only if that repays, and beside Python."""
 
 import contextlib
+import gc
 import threading
 from weakref import WeakValueDictionary
 
@@ -129,3 +130,16 @@ def test_a_bug_on_the_other_thread_leaves_the_loop_to_python(session, in_llvm):
     workshop.catch_up()
     assert session["total"] == 8_400_000
     assert session.kinds() == {"internal-error"}
+
+
+@pytest.mark.parametrize("is_on", [True, False])
+def test_the_collector_rests_while_compiling_and_is_left_as_it_was(is_on):
+    try:
+        (gc.enable if is_on else gc.disable)()
+        with workshop.holding_up():
+            with workshop.holding_up():
+                pass
+            assert not gc.isenabled()
+        assert gc.isenabled() == is_on
+    finally:
+        gc.enable()

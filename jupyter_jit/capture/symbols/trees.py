@@ -94,10 +94,14 @@ _REBUILT_FROM = _BRANCHES | {Fld: ("token", "number")} | meshed.REBUILT_FROM
 
 def walk(node: Any, branches: dict[type, tuple[str, ...]] = _BRANCHES) -> Iterator[Any]:
     """Yields a symbol, or a tuple of them, and every symbol and leaf inside."""
-    yield node
-    children = node if type(node) is tuple else ()
-    for child in children or [getattr(node, name) for name in branches.get(type(node), ())]:
-        yield from walk(child, branches)
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        if type(node) is tuple:
+            pending += node[::-1]
+        elif type(node) in branches:
+            for name in branches[type(node)][::-1]:
+                pending.append(getattr(node, name))
 
 
 def leaves(node: Any) -> list[Value]:

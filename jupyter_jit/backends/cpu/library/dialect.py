@@ -10,9 +10,10 @@ import ast
 import builtins
 import inspect
 import operator
-import textwrap
+import sys
 from collections.abc import Callable, Sequence
 from functools import cache, reduce
+from types import ModuleType
 from typing import Any, TypeVar
 
 from jupyter_jit.backends.cpu.writer import Module, Reg, Variable, Writer, i64
@@ -129,10 +130,15 @@ _signature = cache(inspect.signature)
 
 
 @cache
+def _definitions(module: ModuleType) -> dict[str, ast.FunctionDef]:
+    statements = ast.parse(inspect.getsource(module)).body
+    return {each.name: each for each in statements if isinstance(each, ast.FunctionDef)}
+
+
+@cache
 def _parsed(function: Callable[..., Any]) -> tuple[ast.FunctionDef, frozenset[str]]:
     """Returns a function's tree, and the names that it assigns to."""
-    (tree,) = ast.parse(textwrap.dedent(inspect.getsource(function))).body
-    assert isinstance(tree, ast.FunctionDef)
+    tree = _definitions(sys.modules[function.__module__])[function.__name__]
     names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
     return tree, frozenset(name.id for name in names if isinstance(name.ctx, ast.Store))
 
