@@ -4,6 +4,8 @@ A line that starts with `# %%` begins a cell. `jit` cells get the magic, the `ti
 and a `once` cell runs only in the first pass. Each figure is the best pass over the file.
 """
 
+import contextlib
+import io
 import re
 import time
 from contextlib import ExitStack
@@ -39,7 +41,8 @@ class Notebook:
         for marks, cell in self.cells:
             source = f"{self.magic}\n{cell}" if self.magic and "jit" in marks else cell
             start = time.perf_counter()
-            self.ipython.run_cell(source).raise_error()
+            with contextlib.redirect_stdout(io.StringIO()):
+                self.ipython.run_cell(source).raise_error()
             if "timed" in marks:
                 seconds = time.perf_counter() - start
         self.cells = [(marks, cell) for marks, cell in self.cells if "once" not in marks]

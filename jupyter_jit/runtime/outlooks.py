@@ -14,7 +14,7 @@ from jupyter_jit.runtime.counters import counters
 
 # As multiples of `hot_seconds`: a lull, the shortest measurement, the work that repays compiling,
 # and a lap so long that it would be a waste to leave another to Python.
-_LULL, _SAMPLE, _REPAYING, _LONG_LAP = 2, 1, 15, 5
+_LULL, _SAMPLE, _REPAYING, _LONG_LAP = 2, 1, 25, 5
 # Asking any other iterator how much it has left might run the user's code.
 _COUNTABLE = (type(iter(range(0))), type(iter([0])), type(iter((0,))))
 
@@ -76,7 +76,8 @@ class Outlook:
         if self._repays or not self._is_first_time:
             return True
         unit = limits.hot_seconds
-        left = length_hint(iterator) if type(iterator) in _COUNTABLE else 0
+        is_counted = type(iterator) in _COUNTABLE
+        left = length_hint(iterator) if is_counted else 0
         mark = self._mark
         # What has been compiled since may have taken most of its work.
         if mark is None or mark.compilations != counters.compilations:
@@ -85,7 +86,10 @@ class Outlook:
         # With nothing to count, it is taken to be half way through.
         work = max(elapsed * left / done, elapsed) if done > 0 else 2 * elapsed
         is_long = lap >= _LONG_LAP * unit
-        self._repays = is_long or (elapsed >= _SAMPLE * unit and work >= _REPAYING * unit)
+        if is_long:
+            self._repays = not is_counted or lap * left >= _REPAYING * unit
+        else:
+            self._repays = elapsed >= _SAMPLE * unit and work >= _REPAYING * unit
         self._has_short_laps = self._repays and not is_long
         if not self._repays:
             resting.lull(_LULL * unit)

@@ -40,16 +40,21 @@ def verdicts(readings, laps=0):
 
 def test_a_counted_loop_is_judged_by_what_it_has_left():
     readings = [(0, 0, 0), (20, 100, 0.2)]
-    assert verdicts(readings, laps=1000) == ([False, True], True)
-    assert verdicts(readings, laps=500) == ([False, False], False)
+    assert verdicts(readings, laps=1500) == ([False, True], True)
+    assert verdicts(readings, laps=1000) == ([False, False], False)
 
 
 def test_other_code_is_taken_to_be_half_way_through():
-    assert verdicts([(0, 0, 0), (60, 0, 1), (80, 0, 1)]) == ([False, False, True], True)
+    assert verdicts([(0, 0, 0), (110, 0, 1), (130, 0, 1)]) == ([False, False, True], True)
 
 
 def test_a_long_lap_is_not_left_to_python_again():
     assert verdicts([(0, 0, 60)]) == ([True], False)
+    assert verdicts([(0, 1, 60)], laps=9) == ([True], False)
+
+
+def test_the_last_few_long_laps_are():
+    assert verdicts([(0, 1, 60)], laps=4) == ([False], False)
 
 
 @pytest.fixture
