@@ -81,6 +81,8 @@ class Memory:
         self._lanes, self._w, self._count = lanes, lanes.w, lanes.lanes
         stores = (op for op in lanes.body.walk() if op.name == "store")
         self._masks = {op: self._w.holding(lanes.nobody) for op in stores}
+        # A store for no lane takes hundreds of cycles unless its address is valid.
+        self._pointers = {op: self._w.holding(lanes.out.frame) for op in self._masks}
         self._stores: list[_Store] = []
         lanes.registers.begin()
 
@@ -184,7 +186,9 @@ class Memory:
         else:
             line, always = self._line(op), not mask and op in lanes.body.ops
             spaced = line if line and always and line.step != 1 else None
-            pointer = w.holding(spaced.pointer if spaced else self._destination(op, line))
+            address = spaced.pointer if spaced else self._destination(op, line)
+            pointer = w.variable(address) if address.lanes else self._pointers[op]
+            pointer.set(address)
             self._masks[op].set(active)
             self._stores.append(_Store(self._masks[op], w.holding(value), pointer, spaced))
 
